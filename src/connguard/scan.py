@@ -11,7 +11,7 @@ from connguard.files.tree import Tree
 from connguard.model.errors import UsageError
 from connguard.model.request import Request
 from connguard.model.result import Result, Status
-from connguard.reading import read_environments
+from connguard.units import read_environments
 
 
 def scan(tree: Tree, request: Request) -> Result:
@@ -23,7 +23,7 @@ def scan(tree: Tree, request: Request) -> Result:
     result = judge(request.revise_fleets(fleets), for_config(findings, settings), request.today)
     if request.with_remedies and result.status is Status.OVER:
         from connguard.budget.remedies import with_remedies
-        from connguard.catalog.ceilings.sizes import larger_machine
+        from connguard.capacity.ceilings.larger_machines import larger_machine
 
         result = with_remedies(result, request.today, larger_machine)
     fail_on = request.fail_on or settings.top.child("fail_on").text() or result.fail_on

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from connguard.assemble.draft import Draft
+from connguard.clients.usage import UsageReader
 from connguard.config import Config, listed
 from connguard.files.tree import is_within
 from connguard.model.errors import UsageError
@@ -13,7 +14,6 @@ from connguard.model.fleet import Fleet
 from connguard.model.names import is_glob
 from connguard.model.request import Request
 from connguard.model.values import Value
-from connguard.pools.usage import UsageReader
 
 
 def assemble(

@@ -112,7 +112,7 @@ class Amendment:
     def _read(self, written: Value, key: str) -> Range:
         if not isinstance(written, Map):
             return written.count(key)
-        from connguard.pools.pointers import follow
+        from connguard.clients.settings.pointers import follow
 
         try:
             return follow(written, key, self.runtimes, self.config)

@@ -10,7 +10,10 @@ from connguard.assemble.declarations import Section
 from connguard.assemble.linking import Caller, Linker
 from connguard.assemble.pods import Pod
 from connguard.assemble.scaling import Size
+from connguard.clients.settings.unread_inputs import endpoints_among
+from connguard.clients.usage import UsageReader
 from connguard.config import Config
+from connguard.containers.variable_names import split
 from connguard.formats.secret_names import secret_named
 from connguard.model import ranges
 from connguard.model.address import RESOURCE
@@ -19,9 +22,6 @@ from connguard.model.facts import Unread, no_surge
 from connguard.model.findings import Declaration, Finding, digest_of_numbers, gap
 from connguard.model.fleet import Client
 from connguard.model.values import Value, merged
-from connguard.pools.names import split
-from connguard.pools.signs import endpoints_among
-from connguard.pools.usage import UsageReader
 
 _STORES = ("secretsmanager_secret", "ssm_parameter", "secret_manager_secret", "AWS::SecretsManager::", "AWS::SSM::")
 

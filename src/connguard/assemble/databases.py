@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 
 from connguard.assemble.declarations import Section
-from connguard.catalog.ceilings import ceiling_of, reserved_slots
+from connguard.capacity.ceilings import ceiling_of, reserved_slots
 from connguard.config import texts
 from connguard.model import ranges
 from connguard.model.errors import UsageError

@@ -15,6 +15,7 @@ from connguard.assemble.references import References
 from connguard.assemble.scaling import Scaling
 from connguard.assemble.targets import Targets
 from connguard.assemble.trails import Trails
+from connguard.clients.usage import UsageReader
 from connguard.config import Config, texts
 from connguard.model.facts import Environment
 from connguard.model.findings import Finding, Kind
@@ -22,7 +23,6 @@ from connguard.model.fleet import Fleet, Proxy
 from connguard.model.names import names_of, qualifiers
 from connguard.model.ranges import Range
 from connguard.model.values import merged
-from connguard.pools.usage import UsageReader
 
 
 class Draft:

@@ -9,11 +9,11 @@ from connguard.assemble import hosts
 from connguard.assemble.databases import undiscovered
 from connguard.assemble.targets import ONLY_SERVER, Targets
 from connguard.assemble.trails import Listener, Trail, Trails
+from connguard.containers.servers import recognise_host
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Database, Login, Pooler, Route
 from connguard.model.fleet import Link
 from connguard.model.names import some_of
-from connguard.servers import recognise_host
 
 
 class Caller(NamedTuple):

@@ -7,9 +7,9 @@ from connguard.assemble.references import References
 from connguard.assemble.runtimes import runtime_of
 from connguard.assemble.scaling import Scaling, Size
 from connguard.assemble.trails import Listener
+from connguard.containers.servers import recognise_container
 from connguard.model.containers import Container, Runtime
 from connguard.model.facts import Database, Pooler, Workload
-from connguard.servers import recognise_container
 
 
 @dataclass(slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from connguard.assemble.databases import percentage
 from connguard.assemble.linking import Caller, Linker
-from connguard.catalog.ceilings import pooler_clients
+from connguard.capacity.ceilings import pooler_clients
 from connguard.model import ranges
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Pooler, Route

@@ -8,7 +8,7 @@ from connguard.assemble.databases import quotas_of, server_of, undiscovered
 from connguard.assemble.declarations import Section
 from connguard.assemble.inventory import Inventory
 from connguard.assemble.trails import Listener, Trails
-from connguard.catalog.ceilings import family_of
+from connguard.capacity.ceilings import family_of
 from connguard.config import texts
 from connguard.formats.secret_names import secret_in, spellings_of
 from connguard.model.containers import Endpoint

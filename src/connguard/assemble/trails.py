@@ -10,14 +10,14 @@ from connguard.assemble import hosts
 from connguard.assemble.index import Index, same_scope
 from connguard.assemble.inventory import Inventory
 from connguard.assemble.references import References, as_json
+from connguard.clients.settings.unread_inputs import endpoints_among, makes_a_server
+from connguard.containers.endpoints import read_stored
 from connguard.model import limits
 from connguard.model.address import HOST, LOCAL_HOSTS, RESOURCE, SERVICE, Address
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Database, Pooler
 from connguard.model.names import is_glob
 from connguard.model.values import Map, Value
-from connguard.pools.endpoints import read_stored
-from connguard.pools.signs import endpoints_among, makes_a_server
 
 Listener = Database | Pooler
 T = TypeVar("T")

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from connguard.adapters.platforms.choices import any_of
+from connguard.containers.variable_names import Role, classify
 from connguard.model.containers import Container, EnvVar
 from connguard.model.facts import Workload
 from connguard.model.values import Unknown
-from connguard.pools.names import Role, classify
 
 
 def updated(workload: Workload, updates: Sequence[Workload]) -> Workload:

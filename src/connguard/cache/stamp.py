@@ -6,7 +6,7 @@ from hashlib import sha256
 
 import connguard
 
-PACKAGES = ("cache", "config", "formats", "model")  # all remembered work is in these, or is a library's alone
+PACKAGES = ("cache", "config", "formats", "model", "render")  # all remembered work is in these, or is a library's alone
 
 
 def stamp() -> bytes:

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import click
 
-from connguard.ahead import errand_for
 from connguard.cache.scout import scouting
 from connguard.cli import OWN_PROCESS
 from connguard.files.tree import Tree
 from connguard.model.request import Request
+from connguard.prefetch import errand_for
 
 
 def start(tree: Tree, request: Request, use_cache: bool) -> None:

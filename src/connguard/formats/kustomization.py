@@ -63,7 +63,7 @@ def is_inline(text: str) -> bool:
 
 def local_chart(tree: Tree, folder: str, document: Value, chart: Value) -> str | None:
     """Where a helmCharts entry finds its chart, or else that chart's source."""
-    from connguard.formats.published import source_of
+    from connguard.formats.published_charts import source_of
 
     home = document.get("helmGlobals", "chartHome").text() or "charts"
     name, version, repository = (chart.child(key).spelling() for key in ("name", "version", "repo"))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from connguard import config
 from connguard.files.tree import Tree
-from connguard.live import newcomers
+from connguard.live import unwritten_workloads
 from connguard.live.differences import differences, paired_clients
 from connguard.live.measures import FULL, measured
 from connguard.live.merging import Merge
@@ -18,8 +18,8 @@ from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Fleet
 from connguard.model.request import Request
 from connguard.model.result import EnvironmentResult, Result, Status
-from connguard.reading import read_environments
 from connguard.scan import scan
+from connguard.units import read_environments
 
 
 class LiveScan:
@@ -74,9 +74,9 @@ class LiveScan:
         fleet = next((each for each in fleets if each.name == before.name), before)
         others = [each for each in fleets if each is not fleet]
         if self._merge:
-            fleet = newcomers.with_known_names(fleet, before, self._merge.confirmed)
-            fleet = newcomers.without_replaced_releases(fleet, self._merge.releases())
-            fleet = newcomers.without_strangers(fleet, before)
+            fleet = unwritten_workloads.with_known_names(fleet, before, self._merge.confirmed)
+            fleet = unwritten_workloads.without_replaced_releases(fleet, self._merge.releases())
+            fleet = unwritten_workloads.without_strangers(fleet, before)
         fleet, self.censuses = measured(fleet, self._sources.servers, self._sources.timeout)
         findings = (*fleet.findings, *differences(before, fleet))
         heard = tuple(each for each in findings if not (each.kind is Kind.ADVICE and each.rule in fleet.muted))

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from connguard.adapters.databases.pgbouncer_pairs import ANY, Entry
 from connguard.budget.loads import Loads
+from connguard.capacity.pgbouncer.pairs import ANY, Entry
 from connguard.live import sessions
 from connguard.live.snapshot import SourceError, live_source, unread
 from connguard.live.sources import SqlServer

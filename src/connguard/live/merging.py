@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from connguard.assemble.index import Index
 from connguard.config import texts
-from connguard.live import grafts, twins
+from connguard.live import matching, running_figures
+from connguard.live.matching import Deployed
 from connguard.live.scalers import Scalers
 from connguard.live.snapshot import Snapshot
-from connguard.live.twins import Deployed
 from connguard.model.address import HOST, SERVICE, Address
 from connguard.model.facts import Alias, Database, Environment, Fact, Scaler, Service, Template, Unit, Unread, Workload
 from connguard.model.findings import Finding, Kind
@@ -27,9 +27,9 @@ class Merge:
         """`clients` are those of the scan of the files; `elsewhere` has what other environments deploy."""
         self._written, self._snapshot, self._clients = written, snapshot, clients
         self._facts = facts = [fact for unit in written.units for fact in unit.facts]
-        things = [thing for thing in twins.deployed(facts) if thing.id in clients or not isinstance(thing, Workload)]
-        running = twins.deployed(snapshot.facts)
-        self._twins = twins.pair(things, running, written.configured_as or written.name)
+        things = [thing for thing in matching.deployed(facts) if thing.id in clients or not isinstance(thing, Workload)]
+        running = matching.deployed(snapshot.facts)
+        self._twins = matching.pair(things, running, written.configured_as or written.name)
         paired = set(map(id, self._twins.values()))
         unpaired = [thing for thing in running if id(thing) not in paired]
         self._foreign = [each for each in unpaired if isinstance(each, Workload) and each.identity in elsewhere]
@@ -50,7 +50,7 @@ class Merge:
 
     def releases(self) -> dict[str, set[str]]:
         """For each unread release, the ids of what it really deployed."""
-        namespaces = {thing.id: thing.namespace for thing in twins.deployed(self._snapshot.facts)}
+        namespaces = {thing.id: thing.namespace for thing in matching.deployed(self._snapshot.facts)}
         return {
             release.id: {
                 id
@@ -65,9 +65,9 @@ class Merge:
         twin = self._twins.get(id(fact))
         if isinstance(fact, Workload) and isinstance(twin, Workload):
             containers = fact.containers or next((each.containers for each in self._templates.first(fact.template)), ())
-            yield grafts.grafted_workload(fact, twin, containers, self._clients[fact.id].code)
+            yield running_figures.grafted_workload(fact, twin, containers, self._clients[fact.id].code)
         elif twin and isinstance(fact, Deployed):
-            yield grafts.grafted_listener(fact, twin)
+            yield running_figures.grafted_listener(fact, twin)
         elif isinstance(fact, Workload) and self._is_covered(fact):
             yield replace(fact, reserves=ZERO)  # it takes nothing from the account while it does not exist
         elif isinstance(fact, Scaler):
@@ -81,7 +81,7 @@ class Merge:
         return id(fact) not in self._left_out
 
     def _is_covered(self, thing: Deployed) -> bool:
-        kinds = [thing.kind] if isinstance(thing, Workload) else [name.kind for name in twins.names_of(thing)]
+        kinds = [thing.kind] if isinstance(thing, Workload) else [name.kind for name in matching.names_of(thing)]
         return any(self._snapshot.covers(kind, thing.namespace) for kind in kinds)
 
     def _remarks(self) -> Iterator[Finding]:

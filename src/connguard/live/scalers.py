@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from connguard.assemble.index import Index
-from connguard.live.twins import Deployed
+from connguard.live.matching import Deployed
 from connguard.model.facts import Effect, Fact, Scaler, Workload
 
 Role = tuple[str, Effect, bool]  # a running workload's id, and what a scaler does to it

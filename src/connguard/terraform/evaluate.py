@@ -11,7 +11,7 @@ from connguard.terraform.interface import Resource, Root
 from connguard.terraform.module import Module
 from connguard.terraform.package import Package
 from connguard.terraform.sources import ANYTHING, REMOTE, Sources
-from connguard.terraform.variables import Inputs, automatic_var_files
+from connguard.terraform.var_files import Inputs, automatic_var_files
 
 
 def open_root(

@@ -53,7 +53,7 @@ def declared_variables(tree: Tree, folder: str) -> set[str]:
 
 def variables_set_by(tree: Tree, var_file: str) -> Mapping[str, Value]:
     """For a broken file, the names that it seems to set, with unknown values."""
-    from connguard.terraform.variables import read_var_file, salvage
+    from connguard.terraform.var_files import read_var_file, salvage
 
     try:
         return read_var_file(tree, var_file)

@@ -8,9 +8,9 @@ from itertools import islice
 
 from connguard.adapters.cloudformation.stack import Stack
 from connguard.adapters.platforms.choices import any_of, for_each_option
+from connguard.adapters.platforms.env_entries import in_secret
 from connguard.adapters.platforms.overrides import overridden
 from connguard.adapters.platforms.text import split
-from connguard.adapters.platforms.variables import in_secret
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import yaml
 from connguard.model import limits

@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from connguard.adapters.platforms.choices import any_of, entry, for_each_option
+from connguard.adapters.platforms.env_entries import in_secret
 from connguard.adapters.platforms.text import as_unknown, fields, split
-from connguard.adapters.platforms.variables import in_secret
 from connguard.catalog import table
 from connguard.formats.fragments import joined
 from connguard.model.address import RESOURCE, Address

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from connguard.adapters.databases.rds_parameters import class_machine, group_settings, rds_ceiling
 from connguard.adapters.databases.references import leading, name_of, named, parts_of, pointing, referent
-from connguard.adapters.databases.settings import either, layered, machine_ceiling, reserve_from, with_advice
-from connguard.catalog.ceilings import engine_named
-from connguard.catalog.ceilings.figures import unknown_ceiling
-from connguard.catalog.ceilings.rds import serverless_default, serverless_machine
+from connguard.capacity.ceilings import engine_named
+from connguard.capacity.ceilings.figures import unknown_ceiling
+from connguard.capacity.ceilings.rds import serverless_default, serverless_machine
+from connguard.capacity.server_settings import either, layered, machine_ceiling, reserve_from, with_advice
 from connguard.model.address import RDS, Address
 from connguard.model.facts import Database, Fact
 from connguard.model.ranges import Range

@@ -4,13 +4,7 @@ from collections.abc import Iterator
 
 from connguard.adapters.databases.built_in_pooler import built_in_pooler, is_switched_on
 from connguard.adapters.databases.references import chain_above, inherited, name_of, parts_of
-from connguard.adapters.databases.settings import (
-    ceiling_from,
-    machine_ceiling,
-    named_blocks,
-    reserve_from,
-    with_advice,
-)
+from connguard.capacity.server_settings import ceiling_from, machine_ceiling, named_blocks, reserve_from, with_advice
 from connguard.model.address import HOST, Address
 from connguard.model.facts import Database, Fact
 from connguard.terraform.interface import Resource, Root

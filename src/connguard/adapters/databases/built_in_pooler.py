@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from connguard.adapters.databases.pgbouncer import PgBouncer
-from connguard.adapters.databases.pgbouncer_pairs import ANY, Entry
+from connguard.capacity.pgbouncer.arithmetic import PgBouncer
+from connguard.capacity.pgbouncer.pairs import ANY, Entry
 from connguard.catalog import table
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Database, Pooler

@@ -5,16 +5,10 @@ from dataclasses import replace
 
 from connguard.adapters.databases.built_in_pooler import built_in_pooler, is_switched_on
 from connguard.adapters.databases.references import chain_above, inherited, name_of, named, pointing
-from connguard.adapters.databases.settings import (
-    ceiling_from,
-    machine_ceiling,
-    named_blocks,
-    reserve_from,
-    with_advice,
-)
+from connguard.capacity.ceilings import engine_named
+from connguard.capacity.ceilings.machines import machine_named
+from connguard.capacity.server_settings import ceiling_from, machine_ceiling, named_blocks, reserve_from, with_advice
 from connguard.catalog import table
-from connguard.catalog.ceilings import engine_named
-from connguard.catalog.ceilings.machines import machine_named
 from connguard.model import ranges
 from connguard.model.address import CLOUD_SQL
 from connguard.model.facts import Database, Fact

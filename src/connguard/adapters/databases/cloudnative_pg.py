@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from connguard.adapters.databases.operators import deployed, login_secret, servers, toward
-from connguard.adapters.databases.pgbouncer import PgBouncer
-from connguard.adapters.databases.pgbouncer_pairs import ANY, Entry
-from connguard.adapters.databases.settings import settings_in, within_user_limit
 from connguard.adapters.manifest import Manifest
+from connguard.capacity.pgbouncer.arithmetic import PgBouncer
+from connguard.capacity.pgbouncer.pairs import ANY, Entry
+from connguard.capacity.server_settings import settings_in, within_user_limit
 from connguard.model.facts import Fact
 from connguard.model.values import ABSENT, Map, Scalar
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from connguard.adapters.databases.operators import deployed, login_secret, servers, toward
-from connguard.adapters.databases.pgbouncer import PgBouncer
-from connguard.adapters.databases.pgbouncer_lines import entry_settings
-from connguard.adapters.databases.pgbouncer_pairs import ANY, Entry
-from connguard.adapters.databases.settings import Unseen, layered, settings_in
 from connguard.adapters.manifest import Manifest
+from connguard.capacity.pgbouncer.arithmetic import PgBouncer
+from connguard.capacity.pgbouncer.lines import entry_settings
+from connguard.capacity.pgbouncer.pairs import ANY, Entry
+from connguard.capacity.server_settings import Unseen, layered, settings_in
 from connguard.model import ranges
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Fact, Pooler

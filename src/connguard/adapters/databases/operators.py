@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from connguard.adapters.databases.settings import ceiling_from, reserve_from, stock_ceiling
 from connguard.adapters.kubernetes.surge import rolling, unless_recreated
 from connguard.adapters.manifest import Manifest
+from connguard.capacity.server_settings import ceiling_from, reserve_from, stock_ceiling
 from connguard.model.address import KUBERNETES_SECRET, SERVICE, Address
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Alias, Database, Pooler

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 
 from connguard.adapters.databases.references import referent
-from connguard.adapters.databases.settings import Unseen, for_any, named_blocks, unseen
-from connguard.catalog.ceilings.figures import LABEL, unknown_ceiling
-from connguard.catalog.ceilings.formula import FormulaError
-from connguard.catalog.ceilings.machines import GIB, Machine, machine_named
-from connguard.catalog.ceilings.rds import HOW, formula_ends
+from connguard.capacity.ceilings.figures import LABEL, unknown_ceiling
+from connguard.capacity.ceilings.formula import FormulaError
+from connguard.capacity.ceilings.machines import GIB, Machine, machine_named
+from connguard.capacity.ceilings.rds import HOW, formula_ends
+from connguard.capacity.server_settings import Unseen, for_any, named_blocks, unseen
 from connguard.model.ranges import Range
 from connguard.model.source import Origin
 from connguard.model.values import ABSENT, Map, Unknown, Value

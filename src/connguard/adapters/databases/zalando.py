@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator
 
 from connguard.adapters.databases.operators import deployed, servers, toward
-from connguard.adapters.databases.pgbouncer import PgBouncer
-from connguard.adapters.databases.pgbouncer_pairs import ANY, Entry
-from connguard.adapters.databases.settings import settings_in
 from connguard.adapters.manifest import Manifest
+from connguard.capacity.ceilings.figures import estimate
+from connguard.capacity.pgbouncer.arithmetic import PgBouncer
+from connguard.capacity.pgbouncer.pairs import ANY, Entry
+from connguard.capacity.server_settings import settings_in
 from connguard.catalog import table
-from connguard.catalog.ceilings.figures import estimate
 from connguard.model.facts import Fact, Pooler
 from connguard.model.ranges import Range
 from connguard.model.source import Origin

@@ -8,11 +8,11 @@ from connguard.adapters.gcloud.make import commands_in_makefile
 from connguard.adapters.gcloud.pipelines import commands_in_pipeline
 from connguard.adapters.gcloud.workloads import facts_of
 from connguard.files.tree import Tree
-from connguard.formats.shell import Shell
-from connguard.formats.shell.places import locator
-from connguard.formats.shell.variables import scope_of
 from connguard.model.facts import Fact
 from connguard.model.values import Scalar, Value
+from connguard.scripts.shell import Shell
+from connguard.scripts.shell.assignments import scope_of
+from connguard.scripts.shell.places import locator
 
 
 def read(tree: Tree, path: str, env: Mapping[str, Value]) -> Iterator[Fact]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from connguard.formats.fragments import Fragments, split_fragments
-from connguard.formats.shell import Command, command_of
 from connguard.model.values import Scalar, Value
+from connguard.scripts.shell import Command, command_of
 
 _FLAGS = {
     "image": "--image",

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from connguard.adapters.platforms import cloud_run
 from connguard.formats.fragments import Fragments, joined, split_fragments
-from connguard.formats.shell import Command
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Scalar, Value
+from connguard.scripts.shell import Command
 
 PROGRAM = "gcloud"
 _KINDS = {

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from connguard.adapters.gcloud.commands import Deployment, pairs
 from connguard.adapters.platforms.choices import any_of
+from connguard.adapters.platforms.env_entries import in_secret, mapped
 from connguard.adapters.platforms.text import as_unknown, split
-from connguard.adapters.platforms.variables import in_secret, mapped
 from connguard.files.tree import Tree, folder_of
 from connguard.formats import yaml
 from connguard.formats.fragments import Fragments, joined

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from connguard.adapters.gcloud.commands import PROGRAM
 from connguard.formats.fragments import Fragments, joined, substituted
 from connguard.formats.lines import numbered_matches
-from connguard.formats.shell import Command, Shell
-from connguard.formats.shell.places import locator
-from connguard.formats.shell.variables import Defaulted, Scope, bounded, choice, variable
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown
+from connguard.scripts.shell import Command, Shell
+from connguard.scripts.shell.assignments import Defaulted, Scope, bounded, choice, variable
+from connguard.scripts.shell.places import locator
 
 _LOGICAL_LINE = re.compile(r"^(?:[^\n\\]|\\.)++", re.MULTILINE | re.DOTALL)
 _ASSIGNMENT = re.compile(r"(?:[\w./% -]++: *+)?(?:export +|override +)?(\w++) *+(:{0,2}|[?+!])=[ \t]*+([^#]*+)")

@@ -10,11 +10,11 @@ from connguard.adapters.platforms.overrides import overridden
 from connguard.files.tree import Tree
 from connguard.formats import yaml
 from connguard.formats.fragments import Fragments, substituted
-from connguard.formats.shell import Command, Shell, command_of
-from connguard.formats.shell.places import locator
-from connguard.formats.shell.variables import Scope, bounded, variable
 from connguard.model.errors import UnreadableError
 from connguard.model.values import List, Map, Scalar, Unknown, Value
+from connguard.scripts.shell import Command, Shell, command_of
+from connguard.scripts.shell.assignments import Scope, bounded, variable
+from connguard.scripts.shell.places import locator
 
 _EXPRESSION = re.compile(r"\$\{\{\s*+(.{1,2000}?)\s*+\}\}")
 _REFERENCE = re.compile(rf"{_EXPRESSION.pattern}|\$\{{(\w+)\}}|\$(\w+)")

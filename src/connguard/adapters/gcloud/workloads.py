@@ -9,13 +9,13 @@ from connguard.adapters.platforms.choices import any_of
 from connguard.adapters.platforms.text import split
 from connguard.files.tree import Tree
 from connguard.formats.fragments import joined
-from connguard.formats.shell.variables import Defaulted
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.facts import Fact, Scaler, Workload, no_surge
 from connguard.model.ranges import Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Partial, Unknown, Value
+from connguard.scripts.shell.assignments import Defaulted
 
 _PLACE = ("--project", "--region")
 _SQL = ("--add-cloudsql-instances", "--set-cloudsql-instances")

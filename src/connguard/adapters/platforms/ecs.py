@@ -7,8 +7,8 @@ from dataclasses import replace
 from connguard.adapters import rollouts
 from connguard.adapters.platforms import setting
 from connguard.adapters.platforms.choices import possible_blocks
+from connguard.adapters.platforms.env_entries import Secrets, in_secret, listed
 from connguard.adapters.platforms.text import as_unknown, fields, is_known
-from connguard.adapters.platforms.variables import Secrets, in_secret, listed
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.containers import Container, EnvFrom, EnvVar, Stage

@@ -8,7 +8,7 @@ from connguard.adapters.cloudformation import sam
 from connguard.adapters.cloudformation.facts import facts_of
 from connguard.adapters.cloudformation.stack import Stack
 from connguard.adapters.serverless import plugins
-from connguard.adapters.serverless.variables import Variables
+from connguard.adapters.serverless.interpolation import Variables
 from connguard.files.tree import Tree
 from connguard.model.facts import Fact, Unread
 from connguard.model.findings import unreadable

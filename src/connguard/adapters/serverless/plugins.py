@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from connguard.adapters.platforms.text import leaves
-from connguard.adapters.serverless.variables import Variables
+from connguard.adapters.serverless.interpolation import Variables
 from connguard.model.facts import Unread
 from connguard.model.values import List, Value, located
 

@@ -6,7 +6,7 @@ from functools import partial
 
 from connguard.adapters import rollouts
 from connguard.adapters.platforms import setting
-from connguard.adapters.platforms.variables import mapped
+from connguard.adapters.platforms.env_entries import mapped
 from connguard.adapters.terraform.references import referenced
 from connguard.adapters.terraform.secrets import secret_at
 from connguard.adapters.terraform.workloads import workload

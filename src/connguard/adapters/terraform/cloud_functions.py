@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from connguard.adapters.platforms import cloud_run
-from connguard.adapters.platforms.variables import listed, mapped
+from connguard.adapters.platforms.env_entries import listed, mapped
 from connguard.adapters.terraform.code import code_behind
 from connguard.adapters.terraform.secrets import secret_at
 from connguard.adapters.terraform.workloads import workload

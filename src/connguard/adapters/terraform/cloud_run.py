@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from connguard.adapters.platforms import cloud_run
 from connguard.adapters.platforms.choices import possible_blocks
-from connguard.adapters.platforms.variables import listed
+from connguard.adapters.platforms.env_entries import listed
 from connguard.adapters.terraform.code import code_behind
 from connguard.adapters.terraform.secrets import secret_at
 from connguard.adapters.terraform.workloads import workload

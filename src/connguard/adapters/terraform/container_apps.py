@@ -6,7 +6,7 @@ from dataclasses import replace
 from connguard.adapters import rollouts
 from connguard.adapters.platforms import setting
 from connguard.adapters.platforms.choices import possible_blocks
-from connguard.adapters.platforms.variables import in_secret, listed
+from connguard.adapters.platforms.env_entries import in_secret, listed
 from connguard.adapters.terraform.workloads import workload
 from connguard.model import ranges
 from connguard.model.containers import Container, Stage

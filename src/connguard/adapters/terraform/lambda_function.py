@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from connguard.adapters.platforms import aws_lambda
-from connguard.adapters.platforms.variables import mapped
+from connguard.adapters.platforms.env_entries import mapped
 from connguard.adapters.terraform.code import code_at, code_behind
 from connguard.adapters.terraform.workloads import workload
 from connguard.model import ranges

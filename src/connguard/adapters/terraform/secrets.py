@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from connguard.adapters.platforms.variables import in_secret
+from connguard.adapters.platforms.env_entries import in_secret
 from connguard.adapters.terraform.references import ignores, referenced
 from connguard.formats.secret_names import secret_named
 from connguard.model.facts import Alias, Fact

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from connguard.adapters.databases.pgbouncer import PgBouncer
+from connguard.capacity.pgbouncer.arithmetic import PgBouncer
 from connguard.live.snapshot import SourceError
 from connguard.model.facts import Login
 from connguard.model.ranges import Range

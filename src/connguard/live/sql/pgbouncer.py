@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from connguard.adapters.databases.pgbouncer import PgBouncer
-from connguard.adapters.databases.pgbouncer_pairs import Entry
+from connguard.capacity.pgbouncer.arithmetic import PgBouncer
+from connguard.capacity.pgbouncer.pairs import Entry
 from connguard.live.sql.answers import PoolerAnswer, Sessions
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Login

@@ -14,7 +14,7 @@ from connguard.terraform.functions import BUILT_IN
 from connguard.terraform.functions.call import Call, NotKnownError, known
 from connguard.terraform.functions.files import exists
 from connguard.terraform.unknowns import EvaluationError
-from connguard.terraform.variables import read_var_file
+from connguard.terraform.var_files import read_var_file
 
 UNIT_FILES = ("terragrunt.hcl", "terragrunt.hcl.json")
 

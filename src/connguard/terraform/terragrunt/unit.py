@@ -17,7 +17,7 @@ from connguard.terraform.module import Module, Site, unavailable_outputs
 from connguard.terraform.package import Package, terraform_files
 from connguard.terraform.sources import Sources, is_local, own_folder, public_name
 from connguard.terraform.terragrunt.configuration import Configuration
-from connguard.terraform.variables import Inputs, automatic_var_files, read_generated
+from connguard.terraform.var_files import Inputs, automatic_var_files, read_generated
 
 _GET_ENV = re.compile(r'get_env\("(\w+)"\)')
 _DEPLOYS = re.compile(r'^\s*(?:resource|module)\s+"', re.MULTILINE)

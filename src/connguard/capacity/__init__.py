@@ -1,0 +1,1 @@
+"""What a server or pooler can hold."""

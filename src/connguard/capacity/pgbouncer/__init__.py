@@ -1,0 +1,1 @@
+"""PgBouncer's limits, however it is deployed."""

@@ -1,0 +1,152 @@
+"""PgBouncer's arithmetic, for every operator, image and provider that runs it.
+
+It keeps one pool for each pair of a database entry and a user, and may cap the sum for an entry and for a user.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from connguard.capacity.pgbouncer.pairs import ANY, UNNAMED, Entry, Pair, merged, merged_users, pairs_of
+from connguard.capacity.server_settings import either, for_any
+from connguard.catalog import table
+from connguard.model import ranges
+from connguard.model.facts import Login, Pooler, Route
+from connguard.model.ranges import INFINITE, ZERO, Range
+from connguard.model.source import Source
+from connguard.model.values import ABSENT, Value
+
+
+@dataclass(slots=True)
+class PgBouncer:
+    settings: Value
+    entries: Sequence[Entry]
+    users: Value = ABSENT  # each user's own settings
+    product: str = "PgBouncer"
+    defaults: Mapping[str, int | str] = field(default_factory=dict)  # where they differ from PgBouncer's own
+    labels: Mapping[str, str] = field(default_factory=dict)  # settings that a person knows by another name
+
+    def pooler(self, pooler_id: str, name: str, source: Source | None) -> Pooler:
+        by_server: dict[object, list[Entry]] = defaultdict(list)
+        for entry in self.entries:
+            by_server[entry.endpoint.host, entry.endpoint.port, entry.endpoint.addresses].append(entry)
+        routes = tuple(
+            Route(entries[0].endpoint, tuple(entry.name for entry in entries), partial(self._cap, entries))
+            for entries in by_server.values()
+        )
+        port = self.settings.child("listen_port")
+        number = port.integer() if port.present else int(self._default("listen_port"))
+        return Pooler(
+            pooler_id,
+            name,
+            source,
+            routes,
+            self._client_limit(),
+            mode=self._mode(),
+            ports=(number,) if number else (),
+            wait_seconds=self._limit("query_wait_timeout"),
+        )
+
+    def _default(self, name: str) -> int | str:
+        return self.defaults.get(name) or table("poolers")["pgbouncer"][name]
+
+    def _count(self, name: str, value: Value) -> Range:
+        label = self.labels.get(name, name)
+        if value.present:
+            return value.count(label).from_zero() if name == "reserve_pool_size" else value.count(label)
+        return ranges.default(int(self._default(name)), label, self.product, value.source)
+
+    def _limit(self, name: str, value: Value = ABSENT) -> Range:
+        """A setting for which 0 means no limit."""
+
+        def of_one(option: Value) -> Range:
+            figure = self._count(name, option)
+            return replace(figure, low=INFINITE, high=INFINITE) if figure.high == 0 else figure
+
+        return for_any(value.otherwise(self.settings.child(name)), of_one)
+
+    def _cap_of(self, name: str, own: Value) -> Range:
+        """An entry's or a user's own cap, or with none or 0 the global one."""
+        value = own.child(name)
+        return self._limit(name, ABSENT if value.integer() == 0 else value)
+
+    def _caps(self, name: str, own: Value) -> list[Range]:
+        return [] if (cap := self._cap_of(name, own)).is_unlimited else [cap]
+
+    def _mode(self) -> str:
+        general = self.settings.child("pool_mode")
+        values = [entry.settings.child("pool_mode").otherwise(general) for entry in self.entries]
+        values += [mode for user in self.users.entries().values() if (mode := user.child("pool_mode")).present]
+        modes = {(value.text() or "").lower() if value.present else str(self._default("pool_mode")) for value in values}
+        return modes.pop() if len(modes) == 1 and modes < {"session", "transaction", "statement"} else ""
+
+    def _client_limit(self) -> Range:
+        """Limits for an entry or a user bind only those clients, so they are exact only for a lone entry."""
+        overall = self._count("max_client_conn", self.settings.child("max_client_conn"))
+        by_entry = [cap for entry in self.entries for cap in self._caps("max_db_client_connections", entry.settings)]
+        users = (ABSENT, *self.users.entries().values())
+        by_user = [cap for user in users for cap in self._caps("max_user_client_connections", user)]
+        if len(self.entries) == 1 and self.entries[0].name != ANY:
+            overall, by_entry = ranges.smallest([*by_entry, overall]), []
+        return either([overall, ranges.smallest([*by_entry, *by_user, overall])])
+
+    def _cap(self, entries: Sequence[Entry], logins: Sequence[Login]) -> Range:
+        logins = logins or [Login(None if entry.name == ANY else entry.name, None) for entry in entries]
+        options = [pairs_of(login, entries) for login in logins]
+        most = list(dict.fromkeys(pair for pairs in options for pair in pairs))
+        most += [pair for pair in dict.fromkeys(self._lookups(most)) if pair not in most]
+        fewest = merged([pairs[0] for pairs in options if len(pairs) == 1])
+        bounds = [self._bound(fewest)] if fewest else [self._bound([pair]) for pair in options[0]]
+        if len(users := merged_users(fewest)) < len(fewest) and self._user_cap(UNNAMED):
+            bounds.append(self._bound(users))
+        upper = self._bound(most)
+        if all(bound.ends == upper.ends for bound in bounds):
+            return upper
+        return ranges.one_of([*bounds, upper], "cap, by how many user and database pairs there are")
+
+    def _lookups(self, pairs: Sequence[Pair]) -> Iterable[Pair]:
+        """`auth_user` has a pool of its own, which fills only while many clients log in at once."""
+        for entry, database, _ in pairs:
+            name = entry.settings.child("auth_user").otherwise(self.settings.child("auth_user"))
+            if name.spelling() and name is not self.settings.rest() and not entry.settings.child("user").present:
+                yield Pair(entry, database, name.text() or f"{UNNAMED}auth_user")
+
+    def _bound(self, pairs: Sequence[Pair]) -> Range:
+        by_entry: dict[tuple[Entry, str], list[Range]] = defaultdict(list)
+        by_user: dict[str, list[Range]] = defaultdict(list)
+        for pair in pairs:
+            pool = self._pool(pair)
+            by_entry[pair.entry, pair.database].append(pool)
+            by_user[pair.user].append(pool)
+        entry_sums = (
+            ranges.smallest([ranges.total(pools), *self._caps("max_db_connections", entry.settings)])
+            for (entry, _), pools in by_entry.items()
+        )
+        user_caps = {user: self._user_cap(user) for user in by_user}
+        bounds = [ranges.total(entry_sums, "cap")]
+        if any(user_caps.values()):
+            sums = (ranges.smallest([ranges.total(pools), *user_caps[user]]) for user, pools in by_user.items())
+            bounds.append(ranges.total(sums, "cap"))
+        return ranges.smallest(bounds, "cap")
+
+    def _settings_for(self, user: str) -> list[Value]:
+        """A user whose name could not be read may be any of those with settings of their own."""
+        return [self.users.child(user), *(self.users.entries().values() if user.startswith(UNNAMED) else ())]
+
+    def _user_cap(self, user: str) -> list[Range]:
+        caps = [self._cap_of("max_user_connections", own) for own in self._settings_for(user)]
+        return [] if all(cap.is_unlimited for cap in caps) else [either(caps)]
+
+    def _pool(self, pair: Pair) -> Range:
+        pools = [self._pool_of(user, pair.entry.settings) for user in self._settings_for(pair.user)]
+        return ranges.one_of({pool.ends: pool for pool in reversed(pools)}.values())
+
+    def _pool_of(self, user: Value, entry: Value) -> Range:
+        own = user.child("pool_size").otherwise(entry.child("pool_size"))
+        size = self._limit("default_pool_size", own)
+        reserve = user.child("reserve_pool_size").otherwise(entry.child("reserve_pool_size"))
+        reserve = reserve.otherwise(entry.child("reserve_pool")).otherwise(self.settings.child("reserve_pool_size"))
+        is_off = not reserve.present or self.settings.child("reserve_pool_timeout").integer() == 0
+        extra = ZERO if is_off else self._count("reserve_pool_size", reserve)
+        return (size.named("pool_size") if own.present else size) + extra

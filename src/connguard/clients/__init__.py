@@ -1,0 +1,1 @@
+"""What one container opens toward SQL databases."""

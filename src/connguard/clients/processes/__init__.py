@@ -1,0 +1,1 @@
+"""How many processes and threads a container runs."""

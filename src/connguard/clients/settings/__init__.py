@@ -1,0 +1,1 @@
+"""What a container's variables, flags and mounted files say about SQL."""

@@ -1,0 +1,82 @@
+"""Application config that is mounted into the container, where it replaces or outranks the source's."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+from connguard.clients.settings.connections import without_foreign
+from connguard.clients.settings.sql_evidence import has_a_place
+from connguard.clients.settings.sql_variables import sql_variables
+from connguard.clients.settings.unread_inputs import flattened
+from connguard.formats import yaml
+from connguard.formats.lines import relocated
+from connguard.model.errors import UnreadableError
+from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, interpolate
+
+_SPRING = re.compile(r"/application\.(ya?ml|properties)\Z")
+_APPLICATION_CONFIG = re.compile(
+    r"/(application[\w-]*\.(ya?ml|properties)|database\.yml|appsettings[\w.]*\.json|\w*settings\.py|knexfile\.\w+|\.env)\Z"
+)
+_NAMES_A_DATABASE = re.compile(r"(?i)db|database|postgres|mysql|maria")
+_PLACEHOLDER = re.compile(r"\$\{([\w.-]+)(?::([^{}]*))?\}")
+_DATASOURCE = re.compile(r"(spring|quarkus)\.(datasource|r2dbc)\.")
+
+
+def mounted_properties(files: Mapping[str, Value], env: Mapping[str, Value]) -> dict[str, Value]:
+    """The data source settings of a mounted application.yml or application.properties."""
+    found = {}
+    for path, content in files.items():
+        for key, value in _settings(path, content) or ():
+            text = Scalar(value.text(), relocated(value.source, content))
+            found[key] = interpolate(text, _PLACEHOLDER, lambda name: _filled(name, env))
+    return found
+
+
+def mounted_database(files: Mapping[str, Value]) -> dict[str, Value]:
+    """The settings of the database that a mounted YAML or JSON file names: `db: {host, maxOpenConns}` and the like."""
+    for path, content in files.items():
+        text = content.text() if path.endswith((".yaml", ".yml", ".json")) else None
+        if text and _NAMES_A_DATABASE.search(text) and not _APPLICATION_CONFIG.search(path):
+            with suppress(UnreadableError):
+                settings = flattened(_without_lists(yaml.document(text, path)), "", 0)
+                found = {key: Scalar(value.text(), relocated(value.source, content)) for key, value in settings}
+                if has_a_place(variables := without_foreign(sql_variables(found))):
+                    return {variable.name: variable.value for variable in variables}
+    return {}
+
+
+def _without_lists(value: Value) -> Value:
+    """A list of databases is of those that a program watches or offers, as a dashboard's data sources are."""
+    if not isinstance(value, Map):
+        return value
+    return Map({key: _without_lists(item) for key, item in value.items.items() if not isinstance(item, List)})
+
+
+def overriding_file(files: Mapping[str, Value]) -> str | None:
+    """The name of a mounted file that may size a pool and was not understood."""
+    for path, content in files.items():
+        if _APPLICATION_CONFIG.search(path) and _settings(path, content) is None:
+            text = content.text()
+            if text is None or re.search("pool|max.?conn|max-size", text, re.IGNORECASE):
+                return path.rpartition("/")[2]
+    return None
+
+
+def _settings(path: str, content: Value) -> list[tuple[str, Value]] | None:
+    """None unless it is Spring's main file, readable, and with no data source in a later profile's document."""
+    text = content.text() if _SPRING.search(path) else None
+    if text is None:
+        return None
+    from connguard.clients.source.frameworks.jvm_config import layers_in  # slow to load, and seldom needed
+
+    try:
+        layers = [[pair for pair in layer.items() if _DATASOURCE.match(pair[0])] for layer in layers_in(text, path)]
+    except UnreadableError:
+        return None
+    return None if any(layers[1:]) else next(iter(layers), [])
+
+
+def _filled(placeholder: re.Match[str], env: Mapping[str, Value]) -> str | Value:
+    name, fallback = placeholder.groups()
+    value = env.get(name) or env.get(re.sub("[.-]", "_", name).upper(), ABSENT)
+    return value if value.present else Unknown(name, "is not set") if fallback is None else fallback

@@ -1,0 +1,39 @@
+"""Ecto: a pool for each repo that config/*.exs configures."""
+
+from collections.abc import Iterator
+
+from connguard.catalog.libraries import library
+from connguard.clients.source.openings import Context, Opening, parameter, size_of
+from connguard.code.builtins import or_else
+from connguard.code.interpreter import Interpreter
+from connguard.code.values import Call, Slots, Turn, field, variables_of
+from connguard.files.tree import folder_of, join
+from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value
+
+
+def read(context: Context) -> Iterator[Opening]:
+    project, row = context.project, library("ecto")
+    stage = context.env.get("MIX_ENV", ABSENT).text() or "prod"
+    reader = Interpreter(project.imports, context.env, context.node_cpus)
+    settings = Map(Slots())  # by "repo key"
+
+    def configure(call: Call) -> None:
+        repo, options = call.argument(1), call.argument(2)
+        if isinstance(repo, Unknown) and "Repo" in repo.name and options.present:
+            for key in ("url", "hostname", "pool_size", "pool_count"):
+                if (value := field(options, key)).present or variables_of(value):
+                    reader.put(settings, f"{repo.name} {key}", value)
+
+    reader.hooks["config"] = configure
+    reader.hooks |= dict.fromkeys(("config_env", "Mix.env"), lambda call: Scalar(stage))
+    home = folder_of(min(project.manifests("elixir"), key=len))
+    for name in ("config", stage, "releases", "runtime"):
+        if project.tree.is_file(path := join(home, f"config/{name}.exs")):
+            reader.module((path,))
+    for repo in dict.fromkeys(key.partition(" ")[0] for key in settings.items):
+        url, size, count = (field(settings, f"{repo} {key}") for key in ("url", "pool_size", "pool_count"))
+        size = or_else(parameter(url, "pool_size"), size if size.present else Value(size.source))
+        figure = size_of(row, size, row.default_size(project.dependencies["ecto"]))
+        figure = figure * count.count("pool_count") if count.present else figure
+        place = or_else(url, field(settings, f"{repo} hostname"))
+        yield Opening("ecto", figure, (Turn(repo),), place, consumed=(*variables_of(size), *variables_of(url)))

@@ -1,0 +1,72 @@
+"""Go structs that a library fills from env variables, by the tags of their fields."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from functools import partial
+from typing import NamedTuple
+
+from connguard.clients.source.openings import Context, Opening
+from connguard.clients.source.pool_calls import Sites
+from connguard.clients.source.pool_search import read_source
+from connguard.clients.source.project import Project
+from connguard.code.builtins import as_number, or_else
+from connguard.code.imports import text_of
+from connguard.code.interpreter import Interpreter
+from connguard.formats.lines import numbered_matches
+from connguard.model.source import Source
+from connguard.model.values import Scalar, Unknown, Value
+
+_TAGGED_NUMBER = re.compile(r"(?m)^[ \t]*+(\w++) ++u?int\d*+ ++`([^`\n]*+)`")
+_VARIABLE = re.compile(r'\b(?:env|envconfig):"(\w*+)')
+_FALLBACK = re.compile(r'(?:\b(?:default|envDefault|env-default):"|, *default=)(-?\d++)')
+_FROM_A_FILE = re.compile(r"\b(?:yaml|toml|mapstructure|koanf):")
+
+
+class _Field(NamedTuple):
+    tag: str
+    source: Source
+
+
+def read(context: Context) -> list[Opening]:
+    def prepare(sites: Sites) -> None:
+        sites.reader.by_field = partial(_value, context.project, sites.reader)
+
+    return read_source(context, "go", prepare)
+
+
+def _value(project: Project, reader: Interpreter, name: str) -> Value | None:
+    """A field goes by its name alone, so it has to be the only one with that name and be set in no other way."""
+    fields = _fields(project).get(name, [])
+    if len({one.tag for one in fields}) != 1 or _is_written(project, name):
+        return None
+    tag, source = fields[0]
+    named, fallback = _VARIABLE.search(tag), _FALLBACK.search(tag)
+    if not (named or "split_words" in tag):
+        return None
+    ending = (named and named[1]) or re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).upper()
+    variables = [one for one in reader.env if f"_{one}".endswith(f"_{ending}")]  # a struct around it may add a prefix
+    if len(variables) > 1 or (not variables and _FROM_A_FILE.search(tag)):
+        return None
+    unset = Scalar(int(fallback[1][:18]), source) if fallback else Unknown(ending, "is not set", source)
+    return as_number(or_else(reader.variable(next(iter(variables), ending), source), unset), source, "go")
+
+
+def _fields(project: Project) -> Mapping[str, list[_Field]]:
+    if "go fields" not in project.memo:
+        found = project.memo["go fields"] = defaultdict(list)
+        for path in project.sources("go"):
+            text = text_of(project.tree, path)
+            for line, field in numbered_matches(_TAGGED_NUMBER, text) if "`" in text else ():
+                found[field[1]].append(_Field(field[2], Source(path, line)))
+    fields: Mapping[str, list[_Field]] = project.memo["go fields"]
+    return fields
+
+
+def _is_written(project: Project, name: str) -> bool:
+    """By anything but a copy from a field of the same name."""
+    if (key := ("go written", name)) not in project.memo:
+        write = re.compile(rf"(?:\.{name} *+[-+*/]?=(?!=)|(?<![\w.\"]){name}:)(?![^\n]*\.{name}\b)|&[\w.]+\.{name}\b")
+        texts = (text_of(project.tree, path) for path in project.sources("go"))
+        project.memo[key] = any(name in text and write.search(text) for text in texts)
+    return bool(project.memo[key])

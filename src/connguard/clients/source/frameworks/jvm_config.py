@@ -1,0 +1,103 @@
+"""Spring's and Quarkus's layers of properties, with their relaxed names and ${...} placeholders."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from connguard.clients.source.project import Project
+from connguard.code.values import from_variables, read_from, variables_of
+from connguard.files.tree import folder_of
+from connguard.formats import properties, yaml
+from connguard.model.values import ABSENT, List, Scalar, Unknown, Value, keyed_leaves, spliced
+
+Layer = Mapping[str, Value]  # by key as it is written
+_FILE = re.compile(r"application(?:-([\w.-]+))?\.(?:ya?ml|properties)")
+_DEEPEST_PLACEHOLDER = 8
+_LONGEST = 4096
+
+
+def relaxed(key: str) -> str:
+    return re.sub(r"[^a-z0-9%]", "", key.lower())
+
+
+def config_folders(project: Project) -> Mapping[str, Sequence[tuple[str, str]]]:
+    """For each module, its config files with their profiles, weakest first."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    for path in project.own_files:
+        if named := _FILE.fullmatch(posixpath.basename(path)):
+            home = re.sub(r"(^|/)(src/main/resources(/config)?|config)$", "", folder_of(path)) or "."
+            if home == project.folder or ("src/main/resources" in path and home != folder_of(path)):
+                found.setdefault(home, []).append((path, named[1] or ""))
+
+    def strength(entry: tuple[str, str]) -> tuple[bool, ...]:
+        return "src/main/" not in entry[0], folder_of(entry[0]).endswith("config"), entry[0].endswith(".properties")
+
+    return {home: sorted(files, key=strength) for home, files in found.items()} or {project.folder: []}
+
+
+def layers_in(text: str, path: str) -> list[Layer]:
+    if path.endswith(".properties"):
+        return [document.items for document in properties.documents(text, path)]
+    return [_flattened(document) for document in yaml.sound_documents(text, path)]
+
+
+def _flattened(document: Value) -> Layer:
+    return {".".join(keys): _as_text(value) for keys, value in keyed_leaves(document)}
+
+
+def _as_text(value: Value) -> Value:
+    is_list = isinstance(value, List)
+    return Scalar(",".join(item.spelling() for item in value.elements()), value.source) if is_list else value
+
+
+class Properties:
+    """The env wins over every layer, and a later layer over an earlier one."""
+
+    def __init__(self, env: Mapping[str, Value], layers: Sequence[Layer]) -> None:
+        self._env = env
+        self._variables = {relaxed(name): name for name in env}
+        self._written = {relaxed(key): value for layer in layers for key, value in layer.items()}
+        self.keys = [*(key for layer in layers for key in layer), *env]
+        self._resolved: dict[str, Value] = {}
+
+    def get(self, key: str, depth: int = 0) -> Value:
+        if key not in self._resolved:
+            name = key if key in self._env else self._variables.get(relaxed(key))
+            value = read_from(self._env[name], name) if name else self._written.get(relaxed(key), ABSENT)
+            self._resolved[key] = Unknown(key, "refers to itself", value.source)
+            self._resolved[key] = self.resolve(value, depth)
+        return self._resolved[key]
+
+    def is_in_env(self, key: str) -> bool:
+        return relaxed(key) in self._variables
+
+    def resolve(self, value: Value, depth: int = 0) -> Value:
+        text = value.text() or ""
+        if "${" not in text:
+            return value
+        if depth > _DEEPEST_PLACEHOLDER or len(text) > _LONGEST:
+            return Unknown("the property", "has too many placeholders", value.source)
+        pieces: list[str | Value] = []
+        done = 0
+        for start, end in _placeholders(text):
+            name, colon, fallback = text[start + 2 : end - 1].partition(":")
+            found = self.get(name, depth + 1)
+            if not found.present:
+                place = value.source and value.source._replace(column=value.source.column + start + len(name) + 3)
+                unset = Unknown(name, "is not set", value.source)
+                found = from_variables(self.resolve(Scalar(fallback, place), depth + 1) if colon else unset, [name])
+            pieces += [text[done:start], found]
+            done = end
+        return from_variables(spliced([*pieces, text[done:]], value.source), variables_of(value))
+
+
+def _placeholders(text: str) -> Iterator[tuple[int, int]]:
+    """The outermost ones."""
+    starts = []
+    for mark in re.finditer(r"\$\{|\}", text):
+        if mark[0] != "}":
+            starts.append(mark.start())
+        elif starts:
+            start = starts.pop()
+            if not starts:
+                yield start, mark.end()

@@ -1,0 +1,78 @@
+"""A place that opens a pool, and how its size is read."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from connguard.catalog.libraries import Library
+from connguard.clients.source.project import Project, pattern
+from connguard.code.values import Turn, is_nan, lift, supplier_of, variables_of
+from connguard.containers.connection_strings import squeezed
+from connguard.containers.endpoints import read_connection
+from connguard.formats.masked import Mask
+from connguard.model import ranges
+from connguard.model.ranges import ZERO, Range
+from connguard.model.source import Origin, Source
+from connguard.model.values import ABSENT, Partial, Scalar, Unknown, Value, alternatives
+
+
+class Context(NamedTuple):
+    """What a container brings to the reading of its source."""
+
+    project: Project
+    env: Mapping[str, Value]
+    command: Sequence[str]
+    node_cpus: Range | None
+    threads: Range | None
+    handler: str = ""  # a function's, as `module.name`
+
+
+@dataclass(slots=True)
+class Opening:
+    library: str
+    size: Range
+    way: tuple[Turn, ...]  # the first step names its file or function, which may or may not run
+    url: Value = ABSENT
+    overflow: Range = ZERO
+    consumed: Iterable[str] = ()
+
+
+FOREIGN = Opening("", ZERO, ())  # what is opened is SQLite or the like
+
+
+def size_of(row: Library, value: Value, missing: Range) -> Range:
+    """What a setting comes to; `missing` when it is not there."""
+    value = lift(lambda one: Scalar(None, one.source, one.refs) if is_nan(one) else one, value)
+    label = supplier_of(value) or row.setting
+    options = alternatives(value)
+    sizes = [missing if type(option) is Value else row.size_from(option, label) for option in options]
+    return any_of(sizes, value.reason if isinstance(value, Unknown) else "", value.source)
+
+
+def any_of(sizes: Sequence[Range], why: str, source: Source | None) -> Range:
+    return ranges.undecided(sizes, sizes[0].label, why, source or sizes[0].source)
+
+
+def is_foreign(*values: Value) -> bool:
+    """Whether one of these drivers or URLs is certain to be no SQL server's."""
+    is_other = pattern("foreign").match
+    return any(all(is_other(option.spelling()) for option in alternatives(value)) for value in values)
+
+
+def parameter(url: Value, *names: str) -> Value:
+    """A parameter of a connection string, absent if it is not in sight."""
+    mask = Mask()
+    options = read_connection(url, mask).options if isinstance(url, Scalar | Partial) else {}
+    found = (options[key] for name in names if (key := squeezed(name)) in options)
+    text = next(found, None)
+    return Value(url.source) if text is None else mask.restore(text, url.source).with_refs(url.refs)
+
+
+def unless_in_url(default: Range, url: Value, name: str) -> Range:
+    """A default that the connection string may replace."""
+    if isinstance(url, Unknown) and not variables_of(url):
+        return ranges.unknown(name, f"the connection string may set {name}, and {url.reason}", url.source)
+    if url.text() or isinstance(url, Partial) or default.is_open:
+        return default
+    why = f"{default.note}'s default, as the connection string is not in the repository and may set {name}"
+    return replace(default, origin=Origin.ASSUMED, note=why)

@@ -1,0 +1,194 @@
+"""The calls in patterns.toml, as hooks that note each pool that the source opens."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+
+from connguard import catalog
+from connguard.catalog import Row
+from connguard.code.builtins import or_else
+from connguard.code.interpreter import KEYED_STORES, Closure, Interpreter
+from connguard.code.operators import is_set_variable
+from connguard.code.state import Scope
+from connguard.code.values import Call, External, Handle, Slots, Turn, clock, field, lift, unfollowed, variables_of
+from connguard.model.values import Map, Unknown, Value, alternatives
+
+CONNECTION = "connection"  # the row of libraries.toml for a driver that is used without a pool
+FLASK_KEYS = {
+    "SQLALCHEMY_BINDS": "binds",
+    "SQLALCHEMY_DATABASE_URI": "url",
+    "SQLALCHEMY_ENGINE_OPTIONS": "options",
+    "SQLALCHEMY_MAX_OVERFLOW": "max_overflow",
+    "SQLALCHEMY_POOL_SIZE": "pool_size",
+}
+
+
+@dataclass(slots=True)
+class Site:
+    pattern: Row
+    call: Call
+    options: Value
+    handle: Handle  # its "size" and "url", which later calls may change
+    opened_at: int
+    is_single_use: bool = False
+    is_keyed: bool = False  # one is kept for each tenant, or the like
+
+    def at(self, path: str) -> Value:
+        first, *rest = path.split(".")
+        return field(self.call.argument(int(first)) if first.isdigit() else field(self.options, first), *rest)
+
+    def get(self, key: str) -> Value:
+        """The first of the pattern's paths under `key` that is set. Of URLs, the first that says anything."""
+        values = [self.at(path) for path in self.pattern.get(key, ())]
+        if key == "url":
+            values = sorted((value for value in values if not isinstance(value, Map)), key=is_unfollowed)
+        return reduce(or_else, values, Value(self.call.source))
+
+    def wrapped(self) -> Value | None:
+        """A pool that was opened elsewhere and is only handed to this call."""
+        for path in self.pattern.get("reuses", ()):
+            value = self.at(path)
+            is_pool = any(isinstance(one, Handle) for one in alternatives(value))
+            is_named = path.rpartition(".")[2] in self.call.argument(0).entries()
+            if is_pool or (is_unfollowed(value) if path.isdigit() else is_named and value.present):
+                return value
+        return None
+
+
+@dataclass(slots=True)
+class ConfigEntry:
+    """A Flask config key, wherever it is set."""
+
+    key: str
+    value: Value
+    owner: str  # the class, or else the file
+    way: tuple[Turn, ...]
+
+
+def is_unfollowed(value: Value) -> bool:
+    return isinstance(value, Unknown) and not value.refs and not value.options
+
+
+class Sites:
+    def __init__(self, reader: Interpreter) -> None:
+        self.reader = reader
+        self._opened: list[Site] = []
+        self._loose: list[Site] = []
+        self.config: list[ConfigEntry] = []
+        self.options_files: dict[str, Value] = {}  # by library
+        self.defaults: dict[str, Value] = {}  # sizes that are set on a library itself, by library
+        for pattern in catalog.table("patterns")["calls"]:
+            hook = self._set if pattern.get("role") == "sets" else self._open
+            reader.hooks |= dict.fromkeys(pattern["names"], partial(hook, pattern))
+        reader.hooks |= dict.fromkeys(catalog.table("patterns")["single_use"], self._use_once)
+        reader.hooks |= dict.fromkeys(KEYED_STORES, self._store)
+        reader.on_setting, reader.on_write = self._note, self._write
+
+    def found(self) -> Sequence[Site]:
+        """A size that was set on something unrecognised goes to a pool that has none, or stands for one itself."""
+        opened, loose = (
+            [site for site in sites if self.reader.counts(site.call.way)] for sites in (self._opened, self._loose)
+        )
+        for site in opened:
+            self._once_for_all_rounds(site)
+        for name in {site.pattern["library"] for site in loose}:
+            setters = [site for site in loose if site.pattern["library"] == name]
+            unsized = [
+                site for site in opened if site.pattern["library"] == name and not site.handle.get("size").present
+            ]
+            if len(setters) == len(unsized) == 1:
+                self.reader.put(unsized[0].handle, "size", setters[0].get("size"))
+                continue
+            for site in unsized[len(setters) :]:  # one helper may size them all
+                self.reader.put(site.handle, "size", unfollowed(setters[0].call.source, "which pool is sized"))
+            opened = [site for site in opened if not any(site is one for one in unsized[: len(setters)])] + setters
+        return opened
+
+    def _once_for_all_rounds(self, site: Site) -> None:
+        """A loop around a singleton's getter opens nothing more."""
+        for run in self.reader.singletons:
+            if site.opened_at in run:
+                way = (turn._replace(repeats=turn.repeats and turn.fork in run) for turn in site.call.way)
+                site.call = site.call._replace(way=tuple(way))
+
+    def _site(self, pattern: Row, call: Call) -> Site:
+        site = Site(pattern, call, self._options(pattern, call), Handle(Slots(), call.source), next(clock))
+        for key in ("size", "url"):
+            if key in pattern:
+                self.reader.put(site.handle, key, site.get(key))
+        if pattern.get("keeps_options"):
+            self.reader.put(site.handle, "options", site.options)
+        return site
+
+    def _options(self, pattern: Row, call: Call) -> Value:
+        position, unread = pattern.get("options"), unfollowed(call.source, "its configuration")
+        if position is None:
+            return Map(call.keywords.entries(), unlisted=unread) if pattern.get("needs_options") else call.keywords
+        if not call.arguments and (given := self.options_files.get(pattern["library"])):
+            return lift(lambda one: one if isinstance(one, Map) else unread, given)
+        if not call.arguments or position >= len(call.arguments):
+            return unread if pattern.get("needs_options") or call.keywords.rest() else Value(call.source)
+        options = call.arguments[position]
+        if call.name.endswith("Async"):
+            maker = self.reader.injected(field(options, "useClass"), call.source)
+            methods = (field(maker, f"create{name}Options") for name in ("TypeOrm", "Sequelize", "MikroOrm"))
+            factory = next((one for one in (field(options, "useFactory"), *methods) if isinstance(one, Closure)), None)
+            if factory is None:
+                return unread
+            options = self.reader.enter(factory, maker, [], Map({}, unlisted=unread))
+        return lift(lambda one: Value(call.source) if _is_url(one) else one, options)
+
+    def _open(self, pattern: Row, call: Call) -> Value | None:
+        site = self._site(pattern, call)
+        if wrapped := site.wrapped():
+            return wrapped
+        if pattern.get("role") != "prepares":
+            self._opened.append(site)
+        return site.handle
+
+    def _set(self, pattern: Row, call: Call) -> Value:
+        site = self._site(pattern, call)
+        if any(isinstance(one, Handle) for one in alternatives(call.receiver)):
+            for key, value in site.handle.items.items():
+                self.reader.put(call.receiver, key, value if value.present else unfollowed(call.source))
+        elif "size" in pattern:
+            self._loose.append(site)
+        return call.receiver
+
+    def _use_once(self, call: Call) -> None:
+        # In a chain of calls every link starts at the same place.
+        if self._opened and self._opened[-1].handle is call.receiver and call.source == call.receiver.source:
+            self._opened[-1].is_single_use = True
+
+    def _store(self, call: Call) -> None:
+        self._keep(call.argument(0), call.argument(1))
+
+    def _write(self, owner: Value, key: Value, value: Value) -> None:
+        self._keep(key, value)
+        patterns = catalog.table("patterns")
+        if isinstance(owner, External) and (name := patterns["default_sizes"].get(f"{owner.name}.{key.text()}")):
+            self.defaults[name] = value
+        if key.text() in patterns["live_sizes"]:
+            for site in self._holding(alternatives(owner)):
+                self.reader.put(site.handle, "size", value)
+
+    def _keep(self, key: Value, value: Value) -> None:
+        """A variable or a symbol is one key for as long as the process lives."""
+        is_symbol = isinstance(key, External) and key.name.startswith("Symbol")
+        if key.present and key.text() is None and not (variables_of(key) or is_symbol):
+            held = [each for one in alternatives(value) for each in (one, *one.entries().values())]
+            for site in self._holding(held):
+                site.is_keyed = True
+
+    def _holding(self, values: Sequence[Value]) -> list[Site]:
+        return [site for site in self._opened if any(site.handle is value for value in values)]
+
+    def _note(self, key: str, value: Value, scope: Scope) -> None:
+        if key in FLASK_KEYS:
+            way = self.reader.memory.way
+            owner = scope.class_name or (value.source.file.rpartition("/")[2] if value.source else "")
+            self.config.append(ConfigEntry(FLASK_KEYS[key], value, owner, way))
+
+
+def _is_url(value: Value) -> bool:
+    return is_set_variable(value) or not isinstance(value, Map | Unknown)

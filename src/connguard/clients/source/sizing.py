@@ -1,0 +1,141 @@
+"""What one construction in the source opens."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from connguard.catalog.libraries import Library, library
+from connguard.clients.source.frameworks import prisma
+from connguard.clients.source.openings import (
+    FOREIGN,
+    Context,
+    Opening,
+    any_of,
+    is_foreign,
+    parameter,
+    size_of,
+    unless_in_url,
+)
+from connguard.clients.source.pool_calls import ConfigEntry, Site, Sites
+from connguard.code.builtins import or_else
+from connguard.code.values import Handle, either, field, force, lift, variables_of
+from connguard.model import ranges
+from connguard.model.ranges import INFINITE, ZERO, Range
+from connguard.model.source import Source
+from connguard.model.values import List, Map, Unknown, Value, alternatives
+
+_NOT_PRODUCTION = re.compile(r"(?i)test|dev(?!ice)|local")
+_PRODUCTION = re.compile(r"(?i)prod|base|default|common|^(app)?(config|settings)\w*$|(?<!staging)\.py$")
+
+
+def openings_at(site: Site, sites: Sites, context: Context) -> Iterator[Opening]:
+    for opening in _openings(site, sites, context):
+        size = opening.size
+        if site.is_keyed and size.high and not size.is_unlimited:
+            size = ranges.unknown(size.label, "a pool is kept for each key, such as a tenant", size.source, size.low)
+        yield opening if size is opening.size else replace(opening, size=size)
+
+
+def _openings(site: Site, sites: Sites, context: Context) -> Iterator[Opening]:
+    pattern, source = site.pattern, site.call.source
+    driver, url = site.get("driver"), field(site.handle, "url")
+    row = library(pattern.get("by_driver", {}).get(driver.text(), pattern["library"]))
+    if row.name == "prisma":
+        url = or_else(url, prisma.url_of(context, sites.reader))
+        row = prisma.library_of(context.project)
+        if row.setting != pattern["url_size"]:  # from version 7 on
+            site = replace(site, pattern={"library": row.name})
+    if is_foreign(driver, url):
+        yield FOREIGN
+    elif site.is_single_use:
+        yield Opening(row.name, ZERO, site.call.way, url, ranges.default(1, "a single query", row.title, source))
+    elif pattern.get("flask"):
+        yield from _flask(site, sites.config)
+    elif row.name == "sqlalchemy":
+        yield _engine(site.options, url, site)
+    else:
+        opening = _pool(site, row, url, sites, context)
+        yield opening
+        yield from _copies(opening, site.get("copies"))
+
+
+def _pool(site: Site, row: Library, url: Value, sites: Sites, context: Context) -> Opening:
+    pattern, source = site.pattern, site.call.source
+    size, missing = field(site.handle, "size"), row.default_size(source, context.node_cpus)
+    if default := sites.defaults.get(row.name):
+        why = "only some versions of the library heed its defaults"
+        missing = any_of((size_of(row, force(default), missing), missing), why, default.source)
+    if name := pattern.get("url_size"):
+        size = or_else(size, lift(lambda one: parameter(one, name), url))
+        missing = unless_in_url(missing, url, name) if pattern.get("usually_in_url") else missing
+    if variable := pattern.get("size_variable"):
+        size = or_else(size, sites.reader.variable(variable, source))
+    # The library has read the URL, or pays it no heed: either way its parameters count for nothing more.
+    consumed = (*variables_of(size), *variables_of(url))
+    return Opening(pattern["library"], size_of(row, size, missing), site.call.way, url, consumed=consumed)
+
+
+def _copies(opening: Opening, copies: Value) -> Iterator[Opening]:
+    """Replication keeps further pools of the same size."""
+    if isinstance(copies, List) and not copies.unlisted:
+        yield from [opening] * len(copies.items)
+    elif isinstance(copies, Map):
+        yield opening
+    elif isinstance(copies, Unknown) and not opening.size.is_open:
+        why = f"replication may add pools, and {copies.reason}"
+        yield replace(opening, size=ranges.unknown(opening.size.label, why, copies.source, 0))
+
+
+def _engine(options: Value, url: Value, site: Site) -> Opening:
+    row, source = library("sqlalchemy"), site.call.source
+    if isinstance(own_pool := field(options, "pool"), Handle):
+        options = field(own_pool, "options")
+    variants = [
+        _engine_sizes(row, one, pool_class, source)
+        for one in alternatives(force(options))
+        for pool_class in alternatives(field(one, "poolclass"))
+    ]
+    why = "it depends on a condition that is only known at run time"
+    size, overflow = (any_of(figures, why, source) for figures in zip(*variants, strict=True))
+    consumed = [name for key in ("pool_size", "max_overflow") for name in variables_of(field(options, key))]
+    return Opening(row.name, size, site.call.way, url, overflow, consumed)
+
+
+def _engine_sizes(row: Library, options: Value, pool_class: Value, source: Source) -> tuple[Range, Range]:
+    kind = pool_class.name.rpartition(".")[2] if isinstance(pool_class, Unknown) else ""
+    if kind in ("NullPool", "StaticPool"):
+        return ranges.written(INFINITE if kind == "NullPool" else 1, "poolclass", source), ZERO
+    size = size_of(row, field(options, "pool_size"), row.default_size(source))
+    is_sized = "pool_size" in options.entries()  # only a queue pool takes a size
+    if "pool" in options.entries() or (pool_class.present and not kind.endswith("QueuePool") and not is_sized):
+        size = ranges.unknown(row.setting, "its options or pool class cannot be read without running the code", source)
+    overflows = [_overflow(row, one, source) for one in alternatives(field(options, "max_overflow"))]
+    return size, any_of(overflows, "max_overflow depends on a condition that is only known at run time", source)
+
+
+def _overflow(row: Library, value: Value, source: Source) -> Range:
+    if (value.integer() or 0) < 0:
+        return ranges.written(INFINITE, "max_overflow", value.source)
+    return value.count("max_overflow", row.default_overflow(source)).from_zero()
+
+
+def _flask(site: Site, config: Sequence[ConfigEntry]) -> Iterator[Opening]:
+    def chosen(key: str) -> Value:
+        entries = [entry for entry in config if entry.key == key and not _NOT_PRODUCTION.search(entry.owner)]
+        branches = {entry.way[:2] for entry in entries if len(entry.way) > 1}
+        is_sure = any(len(entry.way) == 1 and _PRODUCTION.search(entry.owner) for entry in entries) or len(branches) > 1
+        values = [force(entry.value) for entry in entries] + [Value(site.call.source)] * (not is_sure)
+        return either(values, site.call.source)
+
+    def overlaid(options: Value) -> Value:
+        given = field(site.options, "engine_options")
+        keys = ("pool_size", "max_overflow", "poolclass")
+        found = {key: or_else(or_else(field(options, key), field(given, key)), chosen(key)) for key in keys}
+        return Map({key: value for key, value in found.items() if value.present})
+
+    opening = _engine(lift(overlaid, chosen("options")), chosen("url"), site)
+    yield opening
+    binds = chosen("binds")
+    if any(one.entries() or one.rest() for one in alternatives(binds)):
+        extra = ranges.unknown("SQLALCHEMY_BINDS", "each bind has a pool of its own", binds.source, 0)
+        yield replace(opening, size=extra, overflow=ZERO)

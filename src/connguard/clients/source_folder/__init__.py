@@ -1,0 +1,1 @@
+"""Which folder a container's code is in."""

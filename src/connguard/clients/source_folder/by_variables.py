@@ -1,0 +1,70 @@
+"""Which project's code reads the variables that a container is given, for an image whose name leads nowhere."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from connguard.catalog.paths import is_own_file
+from connguard.clients.source_folder.builds import is_project
+from connguard.containers.variable_names import is_commonplace
+from connguard.files.tree import Tree, folder_of, is_within
+from connguard.model.errors import UnreadableError
+
+_CODE = re.compile(
+    r"\.(?:py|[cm]?[jt]s|go|rb|java|kt|scala|cs|exs?|php|rs)\Z"
+    r"|(?:\A|/)(?:config/(?:[\w-]+\.(?:yml|json)|[\w/-]+\.yaml)|resources/application[\w-]*\.\w+|[\w-]+\.prisma)\Z"
+)
+_VARIABLE = re.compile(r"\b[a-z0-9]++(?:_[a-z0-9]++)++")
+_FEWEST = 3  # names of its own that the code has to hold
+
+
+class VariableReaders:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    @cached_property
+    def code_files(self) -> Sequence[str]:
+        return list(filter(is_own_file, filter(_CODE.search, self._tree.files)))
+
+    def folder_reading(self, variables: Iterable[str]) -> str | None:
+        """The project that names at least half of the uncommon ones, and over twice as many as any other does."""
+        own = {name.lower() for name in variables if "_" in name and not is_commonplace(name)}
+        if len(own) < _FEWEST:
+            return None
+        counts = Counter(folder for name in own for folder in self._folders_by_word.get(name, ()))
+        (folder, best), (_, second) = (*counts.most_common(2), ("", 0), ("", 0))[:2]
+        return folder if best >= max(_FEWEST, len(own) / 2) and best > 2 * second else None
+
+    def reading_all(self, variables: Sequence[str]) -> set[str]:
+        readers = [self._folders_by_word.get(name.lower(), set()) for name in variables if "_" in name]
+        return set.intersection(*readers) if readers else set()
+
+    def holding(self, handler: str) -> set[str]:
+        """The projects that have a file such as this function's handler names."""
+        from connguard.clients.source.reachable_files import files_of_handler
+
+        projects = map(self._project_of, files_of_handler(self.code_files, handler))
+        return {folder for folder in projects if folder is not None}
+
+    def reads_any(self, folder: str, variables: Iterable[str]) -> bool:
+        readers = (reader for name in variables for reader in self._folders_by_word.get(name.lower(), ()))
+        return any(is_within(reader, folder) for reader in readers)
+
+    @cached_property
+    def _folders_by_word(self) -> Mapping[str, set[str]]:
+        found = defaultdict(set)
+        for path in self.code_files:
+            if (folder := self._project_of(path)) is not None:
+                with suppress(UnreadableError):
+                    for word in set(_VARIABLE.findall(self._tree.read(path).lower())):
+                        found[word].add(folder)
+        return found
+
+    def _project_of(self, path: str) -> str | None:
+        top = self._tree.repository_of(path)
+        while path != top and path != ".":
+            if is_project(self._tree, path := folder_of(path)):
+                return path
+        return None

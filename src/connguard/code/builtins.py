@@ -1,0 +1,262 @@
+"""The standard functions through which a size is read and converted. Their names are in patterns.toml."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING
+
+from connguard import catalog
+from connguard.code import operators
+from connguard.code.values import (
+    Call,
+    Failure,
+    Lazy,
+    Slots,
+    field,
+    force,
+    from_variables,
+    is_nan,
+    lift,
+    unfollowed,
+    variables_of,
+)
+from connguard.model.source import Source
+from connguard.model.values import List, Map, Scalar, Unknown, Value
+
+if TYPE_CHECKING:
+    from connguard.code.interpreter import Interpreter
+
+Builtin = Callable[["Interpreter", Call, str], Value | None]
+FIELD_DEFAULT = "(default)"
+_CHANGES = re.compile(
+    r"(?i)apply|assign|bind|decode|default|extend|fill|init|load|merge|override|parse|pop|process|read|set|unmarshal"
+)
+_ONLY_LOOKS = re.compile(r"(?i)append|assert|check|console|debug|dump|info|log|print|push|valid|warn")
+
+
+def find(name: str, suffix: str) -> Builtin | None:
+    return _by_name().get(name) or _by_name().get(suffix)
+
+
+def may_change_arguments(name: str, for_effect: bool) -> bool:
+    """`for_effect`: its result is dropped, so it is called for what it does."""
+    return bool(_CHANGES.match(name.rpartition(".")[2])) or (for_effect and not _ONLY_LOOKS.search(name))
+
+
+def constant(reader: "Interpreter", name: str, source: Source) -> Value | None:
+    if name == "__dirname":
+        return Scalar(".", source)
+    return _cpus(reader, source) if name == "os.cpus().length" else None
+
+
+def _cpus(reader: "Interpreter", source: Source) -> Value:
+    if reader.node_cpus and reader.node_cpus.is_exact:
+        return Scalar(reader.node_cpus.low, reader.node_cpus.source)
+    return Unknown("the node's CPU count", "is not known (node_cpus)", source)
+
+
+def or_else(value: Value, fallback: Value) -> Value:
+    return lift(lambda one: one if one.present else from_variables(force(fallback), variables_of(one)), value)
+
+
+def _read_variable(reader: "Interpreter", call: Call, language: str) -> Value | None:
+    if (name := call.argument(0, "key").text()) is None:
+        return None
+    value = reader.variable(name, call.source)
+    if language == "go":
+        text = or_else(value, Scalar("", call.source))
+        return List([text, Scalar(value.present)]) if call.name.endswith("LookupEnv") else text
+    fallback = call.argument(1, "default")
+    if value.present and not isinstance(fallback, Map | List):
+        value = from_variables(value, variables_of(fallback))
+    value = or_else(value, fallback)
+    is_number = call.name.endswith(".int") or getattr(field(call.keywords, "cast"), "name", "") == "int"
+    return as_number(value, call.source, language) if is_number else value
+
+
+def _read_required(reader: "Interpreter", call: Call, language: str) -> Value | None:
+    """These raise an error where others give nothing, so a program that runs has found the variable somewhere."""
+    value, name = _read_variable(reader, call, language), call.argument(0, "key").spelling()
+    if value is None:
+        return None
+    unset = Unknown(name, "is not set", call.source)
+    return lift(lambda one: from_variables(unset, [name]) if type(one) is Value else one, value)
+
+
+def _declare_variables(reader: "Interpreter", call: Call, language: str) -> None:
+    """`os.environ.setdefault(NAME, default)`, and django-environ's `Env(NAME=(type, default))`."""
+    if call.arguments:
+        reader.fallbacks.setdefault(call.argument(0).spelling(), call.argument(1))
+    pairs = ((name, force(entry)) for name, entry in call.keywords.entries().items())
+    reader.fallbacks |= {name: entry.child(1) for name, entry in pairs if isinstance(entry, List)}
+
+
+def as_number(value: Value, source: Source, language: str, whole: bool = True) -> Value:
+    def convert(one: Value) -> Value:
+        if isinstance(one, Unknown):
+            return one
+        text = (one.text() or "").strip()
+        if re.fullmatch(r"[-+]?\d{1,18}(\.\d{1,18})?", text):
+            return Scalar(int(float(text)) if whole or "." not in text else float(text), one.source, one.refs)
+        if text or (not isinstance(one, Scalar) and one.present):
+            return Unknown("the value", "is not a number", one.source, one.refs)
+        if language == "javascript":
+            return Scalar(math.nan, source, one.refs)
+        return Failure("the value", "is not set", source, one.refs)
+
+    return lift(convert, value)
+
+
+def _subject(call: Call) -> Value:
+    """What a method is called on, or a function's first argument."""
+    return call.receiver if call.name.startswith(".") or not call.arguments else call.arguments[0]
+
+
+def _whole(reader: "Interpreter", call: Call, language: str) -> Value:
+    number = as_number(_subject(call), call.source, language, whole=call.name not in ("Number", "float", "parseFloat"))
+    if call.name.endswith(".to_i"):
+        return lift(lambda one: Scalar(0, call.source, one.refs) if isinstance(one, Failure) else one, number)
+    return number
+
+
+def _parsed(reader: "Interpreter", call: Call, language: str) -> Value:
+    """A number and an error, as Go returns them."""
+
+    def pair(one: Value) -> Value:
+        if isinstance(one, Failure):
+            return List([Scalar(0, call.source, one.refs), Scalar("error")])
+        return List([one, Scalar(None) if isinstance(one, Scalar) or variables_of(one) else unfollowed(call.source)])
+
+    return lift(pair, as_number(call.argument(0), call.source, language))
+
+
+def _same(reader: "Interpreter", call: Call, language: str) -> Value:
+    return _subject(call)
+
+
+def _extreme(reader: "Interpreter", call: Call, language: str) -> Value | None:
+    given = call.arguments if len(call.arguments) > 1 else _subject(call).elements()
+    values = [force(value) for value in given]
+    values = [as_number(value, call.source, language) for value in values] if language == "javascript" else values
+    numbers = {number: value for value in values if (number := operators.number_in(value)) is not None}
+    if any(operators.number_in(value) is None for value in values) or not numbers or any(map(math.isnan, numbers)):
+        return next((value for value in values if type(value) is Unknown and not value.options), None)
+    chosen = numbers[(max if call.name.lower().endswith("max") else min)(numbers)]
+    return from_variables(chosen, [name for value in values for name in variables_of(value)])
+
+
+def _rounded_up(reader: "Interpreter", call: Call, language: str) -> Value | None:
+    number = operators.number_in(subject := _subject(call))
+    return (
+        None if number is None or math.isnan(number) else operators.computed(math.ceil(number), [subject], call.source)
+    )
+
+
+def _entry(reader: "Interpreter", call: Call, language: str) -> Value | None:
+    if not isinstance(call.receiver, Map):
+        return None
+    value = or_else(reader.member(call.receiver, call.argument(0), call.source), call.argument(1))
+    if call.name.endswith("setdefault"):
+        reader.put(call.receiver, call.argument(0).spelling(), value)
+    return value
+
+
+def _merged(reader: "Interpreter", call: Call, language: str) -> Value | None:
+    """`dict(a, b=1)` and `a.copy()` make a new map; `a.update(b)` and `Object.assign(a, b)` change the first."""
+    given = [call.receiver, *call.arguments] if call.name.startswith(".") else list(call.arguments)
+    into = given.pop(0) if call.name.endswith(("update", "assign")) and given else Map(Slots(), call.source)
+    if not isinstance(into, Map):
+        return None
+    for other in (*given, call.keywords):
+        reader.spread(into, unfollowed(call.source) if isinstance(other, List) else other)
+    return into
+
+
+def _presence(reader: "Interpreter", call: Call, language: str) -> Value:
+    def ask(one: Value) -> Value:
+        if isinstance(one, Unknown) and not operators.is_set_variable(one):
+            return one
+        is_blank = not one.present or one.text() == ""
+        if call.name.endswith("presence"):
+            return Value(call.source, one.refs) if is_blank else one
+        return Scalar(is_blank != call.name.endswith("present?"), call.source)
+
+    return lift(ask, call.receiver)
+
+
+def _text_case(reader: "Interpreter", call: Call, language: str) -> Value:
+    return lift(lambda one: Scalar(one.spelling().lower(), one.source, one.refs) if one.text() else one, _subject(call))
+
+
+def _formatted(reader: "Interpreter", call: Call, language: str) -> Value | None:
+    if (layout := call.argument(0).text()) is None:
+        return None
+    pieces: list[Value] = []
+    for position, piece in enumerate(re.split(r"%[dsv]", layout)):
+        pieces += [call.argument(position), Scalar(piece)] if position else [Scalar(piece)]
+    return operators.join(pieces, call.source)
+
+
+def _fallback(reader: "Interpreter", call: Call, language: str) -> Value:
+    return or_else(call.receiver, call.argument(0))
+
+
+def _described(reader: "Interpreter", call: Call, language: str) -> Value:
+    """A field of a settings class."""
+    default, factory = call.argument(0, "default"), field(call.keywords, "default_factory")
+    if factory.present:
+        default = Lazy(lambda: reader.invoke(factory, [], call.source), call.source)
+    return Map({**call.keywords.entries(), FIELD_DEFAULT: default}, call.source)
+
+
+def _attribute(reader: "Interpreter", call: Call, language: str) -> Value:
+    return or_else(reader.member(call.argument(0), call.argument(1), call.source), call.argument(2))
+
+
+def _is_nan(reader: "Interpreter", call: Call, language: str) -> Value:
+    def ask(one: Value) -> Value:
+        number = one if is_nan(one) else as_number(one, call.source, language)
+        verdict = is_nan(number) == call.name.endswith("NaN")
+        return unfollowed(call.source) if isinstance(number, Unknown) else Scalar(verdict, call.source)
+
+    return lift(ask, call.argument(0))
+
+
+def _has_text(reader: "Interpreter", call: Call, language: str) -> Value | None:
+    def ask(whole: Value) -> Value:
+        part = call.argument(0)
+        holds = operators.contains(whole, part)
+        if holds and call.name.lower().endswith("startswith"):
+            holds = whole.spelling().startswith(part.spelling())
+        return unfollowed(call.source) if holds is None else Scalar(holds, call.source)
+
+    return None if isinstance(call.receiver, Map) else lift(ask, call.receiver)
+
+
+_KINDS: Mapping[str, Builtin] = {
+    "variable": _read_variable,
+    "required_variable": _read_required,
+    "declared_variables": _declare_variables,
+    "attribute": _attribute,
+    "has_text": _has_text,
+    "not_a_number": _is_nan,
+    "number": _whole,
+    "number_and_error": _parsed,
+    "same": _same,
+    "extreme": _extreme,
+    "rounded_up": _rounded_up,
+    "entry": _entry,
+    "merged": _merged,
+    "presence": _presence,
+    "lower_case": _text_case,
+    "formatted": _formatted,
+    "fallback": _fallback,
+    "field": _described,
+    "cpus": lambda reader, call, language: _cpus(reader, call.source),
+}
+
+
+@cache
+def _by_name() -> Mapping[str, Builtin]:
+    return {name: _KINDS[kind] for kind, names in catalog.table("patterns")["builtins"].items() for name in names}

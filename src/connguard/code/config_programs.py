@@ -1,0 +1,133 @@
+"""Settings in config files that are programs: gunicorn.conf.py, puma.rb, a pm2 file, YAML with ERB in it."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from connguard.code.imports import Imports
+from connguard.code.interpreter import Interpreter, guarded
+from connguard.code.languages import language_of, parse
+from connguard.code.languages.syntax import Node
+from connguard.code.values import Call, Slots, field, force, settled, unfollowed
+from connguard.files.tree import Tree
+from connguard.formats.yaml import document
+from connguard.model.ranges import Range
+from connguard.model.source import Source
+from connguard.model.values import ABSENT, List, Map, Scalar, Value, concatenate
+
+# Any key but those that have no bearing on where a pool leads or how large it is.
+_WEIGHTY_KEY = re.compile(
+    r"(?m)^(?![ \t]*(?:gssencmode|ssl\w*|encoding|\w*timeout|username|password"
+    r"|prepared_statements|advisory_locks):)[^#\n]*:"
+)
+_TAG = re.compile(r"<%(?!%)([=#-]?)(.*?)-?%>", re.DOTALL)
+_STAND_IN = re.compile(r"erb(\d+)bre")
+
+
+def setting_in(tree: Tree, path: str, name: str, env: Mapping[str, Value], node_cpus: Range | None) -> Value:
+    """Python's `name = x`, the last argument of Ruby's `name x`, or every `name: x` that JavaScript exports.
+
+    Absent if it is not set, and a List if JavaScript sets it more than once. Never raises.
+    """
+
+    def read() -> Value:
+        reader = ruby_reader(tree, env, node_cpus)
+        given = Map(Slots())
+        reader.hooks[name] = lambda call: reader.put(given, name, call.argument(max(len(call.arguments) - 1, 0)))
+        module = settled(reader.module((path,)))
+        if language_of(path) != "javascript":
+            return field(given if language_of(path) == "ruby" else module, name)
+        found = list(_everywhere(module.entries().get("default", module), name))
+        return List(found, Source(path)) if len(found) > 1 else found[0] if found else Value(Source(path))
+
+    return guarded(read, path)
+
+
+def _everywhere(value: Value, name: str) -> Iterator[Value]:
+    if isinstance(value, Map) and name in value.items:
+        yield value.items[name]
+    elif isinstance(value, List):
+        yield from (found for item in value.items for found in _everywhere(item, name))
+    elif isinstance(value, Map) and "apps" in value.items:
+        yield from _everywhere(value.items["apps"], name)
+    elif rest := value.rest():
+        yield rest
+
+
+def ruby_reader(tree: Tree, env: Mapping[str, Value], node_cpus: Range | None = None) -> Interpreter:
+    reader = Interpreter(Imports(tree), env, node_cpus)
+    stage = env.get("RAILS_ENV") or env.get("RACK_ENV")
+    if stage and stage.text():
+        reader.hooks["Rails.env"] = lambda call: stage
+        for name in ("development", "production", "staging", "test"):
+            reader.hooks[f".{name}?"] = lambda call: (
+                Scalar(call.name == f".{stage.text()}?") if call.receiver is stage else None
+            )
+    return reader
+
+
+def erb_yaml(tree: Tree, path: str, env: Mapping[str, Value], node_cpus: Range | None = None) -> Value:
+    """A value that ERB writes keeps the place of its literal or variable. Never raises."""
+
+    def read() -> Value:
+        program, pieces = tree.parsed(path, _as_program)
+        reader = ruby_reader(tree, env, node_cpus)
+        written: dict[int, Call] = {}
+        reader.hooks["_"] = lambda call: written.update({call.arguments[-1].integer() or 0: call})
+        reader.run([program], "ruby")
+        for call in written.values():
+            if len(call.way) > 1 and _WEIGHTY_KEY.search(pieces[call.arguments[-1].integer() or 0]):
+                return unfollowed(call.source, "which lines its ERB writes")
+        lines = [
+            piece if number in written or not number else "\n" * piece.count("\n")
+            for number, piece in enumerate(pieces)
+        ]
+        values = {number: _output(call) for number, call in written.items()}
+        return _filled(document("".join(lines), path), values, {})
+
+    return guarded(read, path)
+
+
+def _output(call: Call) -> Value:
+    value = force(call.arguments[0])
+    if len(call.way) > 1:
+        return unfollowed(call.source)
+    return value if value.present else Scalar(None, call.source, value.refs)
+
+
+def _as_program(text: str, path: str) -> tuple[Node, Sequence[str]]:
+    """Ruby with the tags' code where it was, which calls `_(value, n)` for each piece of YAML that it writes."""
+    code: list[str] = []
+    pieces: list[str] = []
+    parts = _TAG.split(text)
+    for position in range(0, len(parts), 3):
+        plain, mark, inner = (*parts[position : position + 3], "#", "")[:3]
+        code.append((f";_({len(pieces)});" if position else "") + re.sub(r"[^\n]", " ", plain))
+        pieces.append(plain)
+        breaks = "\n" * inner.count("\n")
+        if mark == "=":
+            code.append(f"_(({inner}),{len(pieces)})")
+            pieces.append(f"erb{len(pieces)}bre{breaks}")
+        else:
+            code.append(breaks if mark == "#" else " " * (2 + len(mark)) + re.sub(r"#(?!\{)[^\n\"']*\Z", "", inner))
+            pieces.append(breaks)
+    return parse("".join(code), path, "ruby"), pieces
+
+
+def _filled(value: Value, values: Mapping[int, Value], done: dict[int, Value]) -> Value:
+    if id(value) in done:
+        return done[id(value)]
+    result = value
+    if isinstance(value, Map):
+        is_open = any(_STAND_IN.search(key) for key in value.items)
+        items = {key: _filled(item, values, done) for key, item in value.items.items()}
+        result = Map(items, value.source, unlisted=unfollowed(value.source, "a key") if is_open else None)
+    elif isinstance(value, List):
+        result = List([_filled(item, values, done) for item in value.items], value.source)
+    elif whole := _STAND_IN.fullmatch(value.spelling()):
+        result = values.get(int(whole[1]), ABSENT)
+    elif _STAND_IN.search(value.spelling()):
+        pieces = _STAND_IN.split(value.spelling())
+        parts = [values.get(int(piece), ABSENT) if odd % 2 else piece for odd, piece in enumerate(pieces)]
+        result = concatenate(parts, value.source)
+    done[id(value)] = result
+    return result

@@ -1,0 +1,137 @@
+"""Which files an import names."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+
+from connguard.code import tsconfig
+from connguard.code.languages import language_of
+from connguard.files.tree import Tree, folder_of, join
+
+_SCRIPT_ENDINGS = (
+    "",
+    ".ts",
+    ".js",
+    ".tsx",
+    ".mjs",
+    ".cjs",
+    ".json",
+    "/index.ts",
+    "/index.js",
+    "/src/index.ts",
+    "/src/index.js",
+)
+_ALIAS = re.compile(r"(?:[@~#$]/?|src/)(.+)")
+
+
+def text_of(tree: Tree, path: str) -> str:
+    """Empty if it cannot be read."""
+    return tree.parsed_or(path, _itself, "")
+
+
+def _itself(text: str, path: str) -> str:
+    return text
+
+
+def upward(tree: Tree, folder: str) -> Iterator[str]:
+    """A folder and those above it, to its repository's root."""
+    top = tree.repository_of(folder)
+    while folder not in (top, "."):
+        yield folder
+        folder = folder_of(folder)
+    yield top
+
+
+class Imports:
+    """`packages` are the workspace's own, by the name that they are imported by, and `lone_packages` Python's."""
+
+    def __init__(
+        self,
+        tree: Tree,
+        files: Sequence[str] = (),
+        packages: Mapping[str, str] = {},
+        lone_packages: Mapping[str, str] = {},
+    ) -> None:
+        self.lone_packages = lone_packages
+        self.tree = tree
+        self._files = files
+        self._packages = packages
+        self._found: dict[tuple[str, str, str], tuple[str, ...]] = {}
+
+    def find(self, name: str, importer: str) -> tuple[str, ...]:
+        """Empty for what is not in the repository. Only a Go package has several files."""
+        language, folder = language_of(importer), importer.rpartition("/")[0] or "."
+        if (name, folder, language) not in self._found:
+            self._found[name, folder, language] = self._find(name, folder, language)
+        found = self._found[name, folder, language]
+        return () if found == (importer,) else found
+
+    def _find(self, name: str, folder: str, language: str) -> tuple[str, ...]:
+        if language == "go":
+            return self._go_package(name, folder)
+        ways = {"javascript": self._scripts, "python": self._python_modules, "java": self._java_classes}
+        paths = filter(self.tree.is_file, ways[language](name, folder) if language in ways else ())
+        return next(((path,) for path in paths if language_of(path) == language or path.endswith(".json")), ())
+
+    def unit_of(self, file: str) -> tuple[str, ...]:
+        """The files that share a scope with this one."""
+        return self._go_files(folder_of(file)) or (file,) if file.endswith(".go") else (file,)
+
+    def _scripts(self, name: str, folder: str) -> Iterator[str]:
+        if name.startswith("."):
+            stems = [self.tree.resolve(folder, name)]
+        else:
+            package = re.match(r"(@[^/]+/)?[^/]*", name)
+            home = self._packages.get(package[0]) if package else None
+            alias = _ALIAS.fullmatch(name)
+            bases, rest = ([home], name[len(package[0]) + 1 :]) if home and package else ([], "")
+            if alias and not home:
+                bases, rest = list(upward(self.tree, folder)), alias[1]
+            stems = [self.tree.resolve(base, posixpath.join(inner, rest)) for base in bases for inner in (".", "src")]
+            stems[:0] = tsconfig.mapped(self.tree, name, upward(self.tree, folder))
+        for stem in filter(None, stems):
+            yield from (posixpath.normpath(stem + ending) for ending in _SCRIPT_ENDINGS)
+            yield re.sub(r"js$", "ts", stem)
+
+    def _python_modules(self, name: str, folder: str) -> Iterator[str]:
+        rest = name.lstrip(".")
+        if dots := len(name) - len(rest):
+            roots = [self.tree.resolve(folder, "../" * (dots - 1) or ".")]
+        else:
+            outer = [above for above in upward(self.tree, folder) if not self.tree.is_file(join(above, "__init__.py"))]
+            roots = [root for base in (*outer, *self._packages.values()) for root in (base, join(base, "src"))]
+            roots += [above for above in upward(self.tree, folder) if "." in rest or above == "."]
+        for root in filter(None, roots):
+            stem = posixpath.normpath(posixpath.join(root, rest.replace(".", "/")))
+            yield from (f"{stem}.py", join(stem, "__init__.py"))
+        # A Lambda layer or a build step puts a package from elsewhere in the repository on the path.
+        package, _, inner = name.partition(".")
+        if inner and (home := self.lone_packages.get(package)):
+            stem = join(home, inner.replace(".", "/"))
+            yield from (f"{stem}.py", join(stem, "__init__.py"))
+
+    def _java_classes(self, name: str, folder: str) -> Iterator[str]:
+        yield join(folder, f"{name}.java")
+        if len(named := self._java_files.get(f"{name}.java", [])) == 1:
+            yield named[0]
+
+    @cached_property
+    def _java_files(self) -> Mapping[str, list[str]]:
+        named: dict[str, list[str]] = {}
+        for path in self._files:
+            named.setdefault(posixpath.basename(path), []).append(path)
+        return named
+
+    def _go_package(self, name: str, folder: str) -> tuple[str, ...]:
+        for home in (*upward(self.tree, folder), *self._packages.values()):
+            if self.tree.is_file(manifest := join(home, "go.mod")):
+                module = re.search(r"(?m)^module\s+(\S+)", text_of(self.tree, manifest))
+                if module and f"{name}/".startswith(f"{module[1]}/"):
+                    return self._go_files(self.tree.resolve(home, f".{name[len(module[1]) :]}") or "")
+        return ()
+
+    def _go_files(self, folder: str) -> tuple[str, ...]:
+        names = self.tree.folders.get(folder, ())
+        skipped = ("_test.go", ".pb.go", "_gen.go", ".gen.go")
+        return tuple(join(folder, name) for name in names if name.endswith(".go") and not f"_{name}".endswith(skipped))

@@ -1,0 +1,137 @@
+"""Go."""
+
+import re
+from typing import ClassVar
+
+from ast_grep_py import SgNode
+
+from connguard.code.languages.syntax import Lowering, Node, children, of_kind, text_of
+
+_FAILURE = re.compile(r"return (nil, .*|(.*, )?(err|(fmt\.Errorf|errors\.\w+)\(.*))", re.DOTALL)
+_FUNCTIONS = ("func_literal", "function_declaration", "method_declaration")
+
+
+class Lower(Lowering):
+    constants: ClassVar = {"true": True, "false": False, "nil": None}
+    numbers = ("int_literal", "float_literal")
+    strings = ("interpreted_string_literal", "raw_string_literal")
+    wrappers = ("expression_statement", "literal_element", "parenthesized_expression")
+    ignored = ("defer_statement", "package_clause", "type_declaration")
+    shapes: ClassVar = {
+        "block": "scoped",
+        "break_statement": "leave",
+        "const_declaration": "block",
+        "import_declaration": "block",
+        "import_spec_list": "block",
+        "index_expression": "member operand index",
+        "short_var_declaration": "declare left right",
+        "statement_list": "block",
+        "var_declaration": "block",
+        "var_spec_list": "block",
+        "variadic_argument": "splat",
+    }
+    operators: ClassVar = {"/": "//"}
+
+    on_binary_expression = Lowering.binary
+    on_assignment_statement = Lowering.assignment
+
+    def module(self, root: SgNode) -> Node:
+        written = self.forgetting(root, ("assignment_statement", "inc_statement"), _FUNCTIONS)
+        pointed = [self.make("forget", found, self.lower(found)) for found in root.find_all(pattern="&$NAME")]
+        return self.make("block", root, *self.each(root), *written, *pointed)
+
+    def on_expression_list(self, node: SgNode) -> Node:
+        parts = self.each(node)
+        return parts[0] if len(parts) == 1 else self.make("list", node, *parts)
+
+    def on_unary_expression(self, node: SgNode) -> Node:
+        operator, operand = text_of(node, "operator"), self.field(node, "operand")
+        if operator == "&" and operand.op in ("name", "member"):
+            return self.make("address", node, operand)
+        return operand if operator in "&*" else self.operation(node, operator, operand)
+
+    def on_inc_statement(self, node: SgNode) -> Node:
+        return self.make("forget", node, *self.each(node))
+
+    def on_selector_expression(self, node: SgNode) -> Node:
+        return self.member(node, self.field(node, "operand"), text_of(node, "field"))
+
+    def on_call_expression(self, node: SgNode) -> Node:
+        return self.call(node, self.field(node, "function"), self.each(node.field("arguments")))
+
+    def on_composite_literal(self, node: SgNode) -> Node:
+        return self.field(node, "body")
+
+    def on_literal_value(self, node: SgNode) -> Node:
+        parts = self.each(node)
+        return self.make("map" if all(part.op == "pair" for part in parts) else "list", node, *parts)
+
+    def on_keyed_element(self, node: SgNode) -> Node:
+        key, *_, value = children(node)
+        return self.pair(node, key.text().strip('"'), self.lower(value))
+
+    def on_var_spec(self, node: SgNode) -> Node:
+        names = [self.lower(name) for name in node.field_children("name") if name.is_named()]
+        target = names[0] if len(names) == 1 else self.make("list", node, *names)
+        value = self.field(node, "value") if node.field("value") else self.make("opaque", node)
+        at_top = not any(holder.kind() == "block" for holder in node.ancestors())
+        return self.make("declare", node, target, self.make("later", node, value) if at_top else value)
+
+    on_const_spec = on_var_spec
+
+    def on_import_spec(self, node: SgNode) -> Node:
+        path = text_of(node, "path").strip('"`')
+        name = text_of(node, "name") or re.sub(r"/v\d+$", "", path).rpartition("/")[2]
+        return self.declare(node, name, self.make("load", node, self.literal(node, path)))
+
+    def on_return_statement(self, node: SgNode) -> Node:
+        """A path that ends in an error opens nothing and gives no size."""
+        return (
+            self.make("nothing", node) if _FAILURE.fullmatch(node.text()) else self.make("give", node, *self.each(node))
+        )
+
+    def on_if_statement(self, node: SgNode) -> Node:
+        first, then, otherwise = (self.field(node, part) for part in ("initializer", "consequence", "alternative"))
+        only_reports = otherwise.op == "nothing" and not any(part.op in ("assign", "give") for part in then.walk())
+        if only_reports and text_of(node, "condition") == "err != nil":
+            return self.make("scoped", node, first)
+        return self.make(
+            "scoped", node, first, self.make("choice", node, self.field(node, "condition"), then, otherwise)
+        )
+
+    def on_expression_switch_statement(self, node: SgNode) -> Node:
+        cases = [
+            (self.each(case.field("value")), self.make("scoped", case, *self.each(case)))
+            for case in of_kind(node, "expression_case", "default_case")
+        ]
+        subject = self.field(node, "value") if node.field("value") else self.literal(node, True)
+        return self.make("scoped", node, self.field(node, "initializer"), self.switch(node, subject, cases))
+
+    def on_for_statement(self, node: SgNode) -> Node:
+        for clause in of_kind(node, "range_clause", "for_clause"):
+            first = clause.field("initializer") or clause
+            return self.make("scoped", node, self.loop(node, self.field(first, "left"), self.field(node, "body")))
+        return self.make("opaque", node, self.field(node, "body"))
+
+    def on_func_literal(self, node: SgNode) -> Node:
+        parameters = []
+        for declared in children(node.field("parameters")):
+            names = self._names(declared) or [self.make("nothing", declared)]
+            variadic = declared.kind() == "variadic_parameter_declaration"
+            parameters += [self.make("splat", declared, *names)] if variadic else names
+        others = [part for field in ("receiver", "result") for part in children(node.field(field))]
+
+        def body() -> Node:
+            names = [name for declared in others for name in self._names(declared)]
+            unknown = [self.make("declare", node, name, self.make("opaque", node)) for name in names]
+            return self.make("block", node, *unknown, self.field(node, "body"))
+
+        return self.function(node, text_of(node, "name"), parameters, body)
+
+    def _names(self, declared: SgNode) -> list[Node]:
+        return [self.lower(name) for name in of_kind(declared, "identifier")]
+
+    def on_function_declaration(self, node: SgNode) -> Node:
+        return self.declare(node, text_of(node, "name"), self.on_func_literal(node))
+
+    on_method_declaration = on_func_literal

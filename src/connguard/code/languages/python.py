@@ -1,0 +1,155 @@
+"""Python."""
+
+from typing import ClassVar
+
+from ast_grep_py import SgNode
+
+from connguard.code.languages.syntax import CONSTRUCTOR, THIS, Lowering, Node, children, of_kind, text_of
+
+
+class Lower(Lowering):
+    constants: ClassVar = {"true": True, "false": False, "none": None}
+    numbers = ("integer", "float")
+    strings = ("string",)
+    wrappers = ("as_pattern_target", "await", "expression_statement", "parenthesized_expression", "typed_parameter")
+    ignored = ("decorator", "type")
+    shapes: ClassVar = {
+        "block": "block",
+        "break_statement": "leave",
+        "concatenated_string": "template",
+        "default_parameter": "default name value",
+        "delete_statement": "forget",
+        "dictionary": "map",
+        "dictionary_splat": "spread",
+        "dictionary_splat_pattern": "spread",
+        "else_clause": "block body",
+        "expression_list": "list",
+        "finally_clause": "block",
+        "global_statement": "share",
+        "list": "list",
+        "list_splat": "splat",
+        "list_splat_pattern": "splat",
+        "named_expression": "declare name value",
+        "nonlocal_statement": "share",
+        "pair": "pair key value",
+        "pattern_list": "list",
+        "return_statement": "give",
+        "set": "list",
+        "subscript": "member value subscript",
+        "tuple": "list",
+        "tuple_pattern": "list",
+        "typed_default_parameter": "default name value",
+        "with_clause": "block",
+        "with_item": "block",
+        "with_statement": "block",
+    }
+    operators: ClassVar = {"or": "||", "and": "&&", "not": "!", "is": "==", "is not": "!="}
+
+    on_binary_operator = on_boolean_operator = Lowering.binary
+    on_unary_operator = on_not_operator = Lowering.unary
+
+    def module(self, root: SgNode) -> Node:
+        shared = [name for statement in root.find_all(kind="global_statement") for name in self.each(statement)]
+        written = self.forgetting(root, ("assignment", "augmented_assignment"), ("function_definition",))
+        members = [forget for forget in written if forget.parts[0].op == "member"]
+        return self.make("block", root, *self.each(root), *members, self.make("forget", root, *shared))
+
+    def on_attribute(self, node: SgNode) -> Node:
+        return self.member(node, self.field(node, "object"), text_of(node, "attribute"))
+
+    def on_keyword_argument(self, node: SgNode) -> Node:
+        return self.pair(node, text_of(node, "name"), self.field(node, "value"))
+
+    def on_call(self, node: SgNode) -> Node:
+        arguments = node.field("arguments")
+        given = self.each(arguments) if arguments and arguments.kind() == "argument_list" else []
+        return self.call_with_pairs(node, self.field(node, "function"), given or self._generated(arguments))
+
+    def _generated(self, arguments: SgNode | None) -> list[Node]:
+        return [self.lower(arguments)] if arguments and arguments.kind() == "generator_expression" else []
+
+    def on_assignment(self, node: SgNode) -> Node:
+        return self.assignment(node, "declare")
+
+    on_augmented_assignment = on_assignment
+
+    def on_as_pattern(self, node: SgNode) -> Node:
+        parts = self.each(node)
+        return self.make("declare", node, parts[-1], parts[0])
+
+    def on_comparison_operator(self, node: SgNode) -> Node:
+        operator = " ".join(child.text() for child in node.children() if not child.is_named())
+        return self.operation(node, operator, *self.each(node))
+
+    def on_conditional_expression(self, node: SgNode) -> Node:
+        parts = self.each(node)
+        return self.make("choice", node, parts[1], parts[0], parts[2]) if len(parts) == 3 else self.make("opaque", node)
+
+    def on_if_statement(self, node: SgNode) -> Node:
+        chain = self.make("block", node, *map(self.lower, of_kind(node, "else_clause")))
+        for arm in reversed([node, *of_kind(node, "elif_clause")]):
+            chain = self.make("choice", arm, self.field(arm, "condition"), self.field(arm, "consequence"), chain)
+        return chain
+
+    def on_case_clause(self, node: SgNode) -> Node:
+        return self.make("opaque", node, self.field(node, "consequence"))
+
+    def on_try_statement(self, node: SgNode) -> Node:
+        body = self.make("block", node, self.field(node, "body"), *map(self.lower, of_kind(node, "else_clause")))
+        handlers = [self.lower(children(clause)[-1]) for clause in of_kind(node, "except_clause")]
+        last = self.make("block", node, *map(self.lower, of_kind(node, "finally_clause")))
+        return self.make("attempt", node, body, self.make("block", node, *handlers[:1]), last)
+
+    def on_for_statement(self, node: SgNode) -> Node:
+        return self.loop(node, self.field(node, "left"), self.field(node, "body"))
+
+    def on_list_comprehension(self, node: SgNode) -> Node:
+        targets = self.make("list", node, *(self.field(part, "left") for part in of_kind(node, "for_in_clause")))
+        return self.make("scoped", node, self.loop(node, targets, self.field(node, "body")))
+
+    on_dictionary_comprehension = on_generator_expression = on_set_comprehension = on_list_comprehension
+
+    def on_lambda(self, node: SgNode) -> Node:
+        parameters = self.each(node.field("parameters"))
+        return self.function(node, "", parameters, lambda: self.make("give", node, self.field(node, "body")))
+
+    def on_decorated_definition(self, node: SgNode) -> Node:
+        return self.field(node, "definition")
+
+    def on_function_definition(self, node: SgNode) -> Node:
+        name = text_of(node, "name").replace("__init__", CONSTRUCTOR)
+        decorators = " ".join(decorator.text() for decorator in of_kind(node.parent(), "decorator"))
+        parameters = [part for part in self.each(node.field("parameters")) if part.op != "opaque"]
+        own = [parameters.pop(0)] if parameters and parameters[0].value in ("self", "cls") else []
+
+        def body() -> Node:
+            aliases = [self.make("declare", node, alias, self.name(node, THIS)) for alias in own]
+            return self.make("block", node, *aliases, self.field(node, "body"))
+
+        function = self.function(node, name, parameters, body, "cache" in decorators)
+        function.is_getter = "property" in decorators
+        return self.declare(node, name, function)
+
+    def on_class_definition(self, node: SgNode) -> Node:
+        bases = [base for base in self.each(node.field("superclasses")) if base.op != "pair"]
+        return self.classify(node, bases, self.each(node.field("body")))
+
+    def on_import_statement(self, node: SgNode) -> Node:
+        bound = []
+        for part in children(node):
+            module = text_of(part, "name") or part.text().partition(".")[0]
+            loaded = self.make("load", part, self.literal(part, module))
+            bound.append(self.declare(part, text_of(part, "alias") or module, loaded))
+        return self.make("block", node, *bound)
+
+    def on_import_from_statement(self, node: SgNode) -> Node:
+        module = self.literal(node, text_of(node, "module_name"))
+        if of_kind(node, "wildcard_import"):
+            return self.make("include", node, self.make("load", node, module))
+        bound = []
+        for part in node.field_children("name"):
+            name = text_of(part, "name") or part.text()
+            bound.append(
+                self.declare(part, text_of(part, "alias") or name, self.make("load", part, module, value=name))
+            )
+        return self.make("block", node, *bound)

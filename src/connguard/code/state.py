@@ -1,0 +1,106 @@
+"""Variables, and what becomes of them when it is not known which branch runs."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from connguard.code.values import Slots, Turn, clock, either
+from connguard.model.source import Source
+from connguard.model.values import Value
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    """One run of a function, or of a module's top level."""
+
+    last_line: float = math.inf  # nothing after it matters
+    results: list[Value] = field(default_factory=list)
+    returned: bool = False
+    is_trying: bool = False
+    failed: bool = False  # inside a `try`
+    keeps: bool = False  # it stores something outside itself, as a singleton's getter does
+
+
+@dataclass(slots=True, eq=False)
+class Scope:
+    language: str
+    frame: Frame
+    parent: "Scope | None" = None
+    variables: Slots = field(default_factory=Slots)
+    shared: frozenset[str] = frozenset()  # names that `global` hands to an outer scope
+    class_name: str = ""  # set while a class's body is read
+
+    def inner(self, frame: Frame | None = None) -> "Scope":
+        return Scope(self.language, frame or self.frame, self)
+
+    def holder(self, name: str) -> "Scope | None":
+        scope: Scope | None = self
+        while scope and name not in scope.variables:
+            scope = scope.parent
+        return scope
+
+
+class Memory:
+    """Every write goes through here, so that a branch's writes can be taken back and merged with the other's."""
+
+    def __init__(self) -> None:
+        self.way: tuple[Turn, ...] = (Turn(None),)  # None: outside any run that counts
+        self._journal: list[tuple[Slots, str, Value | None]] = []
+
+    def store(self, slots: Slots, key: str, value: Value) -> None:
+        self._journal.append((slots, key, slots.get(key)))
+        slots[key] = value
+
+    @contextmanager
+    def aside(self, way: tuple[Turn, ...]) -> Iterator[None]:
+        """For a function or a module: its early returns narrow only its own way."""
+        before, self.way = self.way, way
+        try:
+            yield
+        finally:
+            self.way = before
+
+    def fork(self, branches: Sequence[Callable[[], Value]], scope: Scope, at: Source, repeats: bool = False) -> Value:
+        """Runs each branch from the same state. Afterwards a variable is any of what they left in it."""
+        fork, way, frame = next(clock), self.way, scope.frame
+        results, changes, going_on = [], [], []
+        for number, branch in enumerate(branches):
+            self.way = (*way, Turn(fork, number, repeats))
+            mark = len(self._journal)
+            results.append(branch())
+            changes.append(self._take_back(mark, fork))
+            if not frame.returned:
+                going_on.append(number)
+            frame.returned = False
+        own = {id(outer.variables) for outer in _scopes_of(scope)}
+        for place, slots in {place: slots for change in changes for place, (slots, _) in change.items()}.items():
+            is_variable = place[0] in own
+            seen = [changes[number] for number in going_on] if is_variable and going_on else changes
+            left = [change[place][1] if place in change else slots.get(place[1]) for change in seen]
+            values = [value or Value(at) for value in left if value or not is_variable]
+            if values:
+                self.store(slots, place[1], either(values, at))
+        frame.returned = not going_on
+        self.way = (*way, Turn(fork, going_on[0])) if len(going_on) == 1 < len(branches) else way
+        return either(results, at)
+
+    def _take_back(self, mark: int, fork: int) -> dict[tuple[int, str], tuple[Slots, Value]]:
+        written: dict[tuple[int, str], tuple[Slots, Value]] = {}
+        while len(self._journal) > mark:
+            slots, key, before = self._journal.pop()
+            if slots.born < fork:
+                written.setdefault((id(slots), key), (slots, slots[key]))
+                if before is None:
+                    del slots[key]
+                else:
+                    slots[key] = before
+        return written
+
+
+def _scopes_of(scope: Scope) -> Iterator[Scope]:
+    """Those that end with its frame."""
+    outer: Scope | None = scope
+    while outer and outer.frame is scope.frame:
+        yield outer
+        outer = outer.parent

@@ -1,0 +1,1 @@
+"""What any container is and runs: its image, start command, flags and endpoints."""

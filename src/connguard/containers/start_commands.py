@@ -1,0 +1,177 @@
+"""The programs that a container ends up running, with shells, wrappers and start scripts seen through."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
+
+from connguard import catalog
+from connguard.containers.flags import last_flag
+from connguard.containers.visible_files import Workspace
+from connguard.formats import dotenv, yaml
+from connguard.formats.lines import place_of_line
+from connguard.model.containers import Runtime
+from connguard.model.errors import UnreadableError
+from connguard.model.values import ABSENT, Scalar, Value
+from connguard.scripts.dockerfile import Image
+from connguard.scripts.shell import Command, Shell
+from connguard.scripts.shell.assignments import scope_of
+
+_MOST_SCRIPTS = 20  # followed for one container
+_SHELL_LINE = re.compile(r"#!.*\b(?:ba|a|da|z)?sh\b")
+_MAY_BE_A_SCRIPT = re.compile(r"(\.sh|\.bash|/[\w-]+|entrypoint)\Z")
+_SOURCES = (".", "source")
+_WRAPPERS = frozenset({"exec", "env", "nohup", "tini", "dumb-init", "--", "bundle", "npx", "time", "launcher"})
+
+
+def listed(kind: str) -> Sequence[str]:
+    names: Sequence[str] = catalog.table("runners")["commands"][kind]
+    return names
+
+
+def program(word: Value) -> str:
+    return posixpath.basename(word.spelling())
+
+
+def line_of(words: Sequence[Value]) -> str:
+    return " ".join(word.spelling()[:200] for word in words[:50])
+
+
+def is_a(kind: str, command: Command) -> bool:
+    """`kind` is "tasks", "migrations" or "development"."""
+    return _pattern(kind).search(line_of(command.words)) is not None
+
+
+@cache
+def _pattern(kind: str) -> re.Pattern[str]:
+    return re.compile("|".join(listed(kind)))
+
+
+def start_line(runtime: Runtime, image: Image, env: Mapping[str, Value]) -> Command:
+    """As Kubernetes and ECS have it: an entrypoint of the container's own drops the image's command too."""
+    entrypoint = runtime.entrypoint or image.entrypoint
+    is_replaced = runtime.entrypoint or is_a("development", Command(image.command, env))
+    arguments = runtime.arguments or (() if is_replaced else image.command)
+    if not arguments and not runtime.entrypoint:
+        bases = catalog.table("runners")["base_images"].items()
+        spelled = image.base or runtime.image.spelling()
+        arguments = tuple(Scalar(name, runtime.source) for base, name in bases if re.fullmatch(base, spelled))
+    return Command((*entrypoint, *arguments), env)
+
+
+class Launcher:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        self._scripts_left = _MOST_SCRIPTS
+
+    def programs(self, start: Command) -> list[Command]:
+        """Without the shell utilities. A command that cannot be seen through stays as it is."""
+        if not start.words and not self._workspace.own("Procfile"):
+            return []
+        return list(self._expand(start if start.words else start._replace(words=(Scalar("web"),))))
+
+    def _expand(self, command: Command) -> Iterator[Command]:
+        command = _unwrapped(command)
+        if not command.words or program(command.words[0]) in listed("utilities"):
+            return
+        scripts = self._scripts(command.words) if self._scripts_left > 0 else []
+        self._scripts_left -= len(scripts)
+        if not scripts:
+            yield command
+        for script, arguments in scripts:
+            yield from self._run(command, script, arguments, command.in_background or len(scripts) > 1)
+
+    def _run(self, command: Command, script: Value, arguments: Sequence[Value], beside: bool) -> list[Command]:
+        try:
+            steps = Shell(scope_of(command.env), arguments, self._workspace.cpus).run(from_its_first_line(script))
+        except UnreadableError:
+            return [command]
+        steps = [step for step in steps if not step.is_aside]
+        # A file that is sourced on the way only sets things up.
+        steps = [step for step in steps if step is steps[-1] or step.words[0].text() not in _SOURCES]
+        found = [
+            one for step in steps for one in self._expand(step._replace(in_background=step.in_background or beside))
+        ]
+        # A wrapper such as wait-for-it.sh passes its arguments on in ways that cannot be followed.
+        is_lost = len(arguments) > 1 and not any(arguments[-1] in step.words for step in steps)
+        return [*found, command] if is_lost else found
+
+    def _scripts(self, words: Sequence[Value]) -> list[tuple[Value, Sequence[Value]]]:
+        """The shell code that these words stand for, with its arguments. Several run side by side."""
+        names = [program(word) for word in words]
+        if file := self._script_file(words[0], False):
+            return [(file, words[1:])]
+        for at, name in enumerate(names[:-1]):
+            if name in listed("shells") or (at == 0 and name in _SOURCES):
+                return self._under_shell(words[at + 1 :])
+        if names[0] in ("npm", "yarn", "pnpm"):
+            task = next((name for name in names[1:] if name != "run" and not name.startswith("-")), "")
+            return [(script, ()) for script in [self._package().get("scripts", task)] if script.text()]
+        if names[0] == "supervisord":
+            return self._supervised(words)
+        if len(words) == 1 and " " in words[0].spelling():
+            return [(words[0], ())]
+        processes = self._procfile()
+        if names[:2] in (["foreman", "start"], ["honcho", "start"]):
+            return [(line, ()) for name, line in processes.items() if name != "release"]
+        return [(processes[names[0]], words[1:])] if names[0] in processes and len(words) == 1 else []
+
+    def _supervised(self, words: Sequence[Value]) -> list[tuple[Value, Sequence[Value]]]:
+        found: list[tuple[Value, Sequence[Value]]] = []
+        for line, numprocs in supervised_programs(words, self._workspace):
+            copies = numprocs.integer()
+            if copies is None or copies > _MOST_SCRIPTS:
+                return []
+            found += [(Scalar(re.sub(r"%\(ENV_(\w+)\)s", r"${\1}", line.spelling()), line.source), ())] * copies
+        return found
+
+    def _under_shell(self, words: Sequence[Value]) -> list[tuple[Value, Sequence[Value]]]:
+        for at, word in enumerate(words):
+            if re.fullmatch(r"-[a-z]*c[a-z]*", word.spelling()):
+                rest = [word for word in words[at + 1 :] if word.text() != "--"]
+                return [(script, rest[2:]) for script in rest[:1]]
+            if not word.spelling().startswith("-") and (file := self._script_file(word, True)):
+                return [(file, words[at + 1 :])]
+        return []
+
+    def _script_file(self, word: Value, is_shell_code: bool) -> Value | None:
+        path, workspace = word.spelling(), self._workspace
+        if not (is_shell_code or _MAY_BE_A_SCRIPT.search(path)):
+            return None
+        content = workspace.mounted_at(path).otherwise(workspace.text(workspace.locate(path)))
+        text = content.text()
+        return content if text and (is_shell_code or path.endswith(".sh") or _SHELL_LINE.match(text)) else None
+
+    def _package(self) -> Value:
+        path = self._workspace.own("package.json")
+        return self._workspace.tree.parsed_or(path, yaml.document, ABSENT) if path else ABSENT
+
+    def _procfile(self) -> Mapping[str, Value]:
+        path = self._workspace.own("Procfile")
+        return dotenv.sections(self._workspace.text(path).text() or "", path)[""] if path else {}
+
+
+def supervised_programs(words: Sequence[Value], workspace: Workspace) -> list[tuple[Value, Value]]:
+    """The `command` and `numprocs` of each program that a supervisord command line starts."""
+    path = last_flag(words, "-c").otherwise(last_flag(words, "--configuration")).spelling()
+    file = workspace.locate(path or "supervisord.conf")
+    sections = dotenv.sections(workspace.text(file).text() or "", file or "")
+    programs = (keys for name, keys in sections.items() if name.startswith("program:") and "command" in keys)
+    return [(keys["command"], keys.get("numprocs", Scalar(1))) for keys in programs]
+
+
+def _unwrapped(command: Command) -> Command:
+    words, own = list(command.words), dict[str, Value]()
+    while words:
+        first = words[0].spelling()
+        if assignment := re.fullmatch(r"([A-Za-z_]\w*)=(\S*)", first):
+            own[assignment[1]] = Scalar(assignment[2], words[0].source)
+        elif program(words[0]) not in _WRAPPERS:
+            break
+        del words[0]
+    return command._replace(words=tuple(words), env={**command.env, **own} if own else command.env)
+
+
+def from_its_first_line(script: Value) -> Value:
+    text = script.text()
+    return script if text is None else Scalar(text, place_of_line(script, 0), script.refs)

@@ -1,0 +1,91 @@
+"""The files that a container can open: those mounted into it, and those of its source."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from connguard.catalog.paths import is_own_file
+from connguard.containers.flags import NODE_CPUS
+from connguard.files.tree import Tree, is_within, join
+from connguard.model.errors import UnreadableError
+from connguard.model.ranges import Range
+from connguard.model.source import Source
+from connguard.model.values import ABSENT, Scalar, Unknown, Value
+
+_MONOREPO_FILES = ("nest-cli.json", "nx.json", "turbo.json")
+
+
+class FileNames:
+    """The tree's files by base name, listed when first needed."""
+
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+
+    @cached_property
+    def paths(self) -> Mapping[str, Sequence[str]]:
+        found = defaultdict(list)
+        for path in self._tree.files:
+            found[path.rpartition("/")[2]].append(path)
+        return found
+
+
+@dataclass(slots=True)
+class Workspace:
+    tree: Tree
+    names: FileNames
+    folder: str | None
+    mounted: Mapping[str, Value]
+    node_cpus: Range | None
+
+    @property
+    def cpus(self) -> Value:
+        if self.node_cpus and self.node_cpus.is_exact:
+            return Scalar(self.node_cpus.low, self.node_cpus.source)
+        return Unknown(NODE_CPUS, "is not declared")
+
+    def application_named(self, words: Iterable[str]) -> str:
+        """Of a project that keeps several applications under `apps`, the one with such a name. Or else all of it."""
+        home = self.folder or "."
+        named = [folder for word in words if self.tree.is_folder(folder := join(home, f"apps/{word}"))]
+        return named[0] if len(named) == 1 and any(map(self.own, _MONOREPO_FILES)) else home
+
+    def mounted_at(self, path: str) -> Value:
+        ending = "/" + posixpath.normpath(path).lstrip("/")
+        return next((content for place, content in self.mounted.items() if place.endswith(ending)), ABSENT)
+
+    def own(self, name: str) -> str | None:
+        """The path in the tree of a file at a fixed place in the source."""
+        path = join(self.folder or ".", name)
+        return path if self.folder is not None and self.tree.is_file(path) else None
+
+    def locate(self, path: str) -> str | None:
+        """The source file that a path in the image was copied from: the only one with the longest common ending."""
+        parts = [part for part in posixpath.normpath(path).split("/") if part]
+        endings = ["/".join(parts[start:]) for start in range(max(0, len(parts) - 10), len(parts))]
+        if self.folder is None or not endings:
+            return None
+        if direct := next(filter(None, map(self.own, endings)), None):
+            return direct
+        alike = self._in_source(self.names.paths.get(parts[-1], ()))
+        for ending in endings:
+            if found := [file for file in alike if file.endswith(f"/{ending}")]:
+                return found[0] if len(found) == 1 else None
+        return None
+
+    def matching(self, pattern: str) -> list[str]:
+        below = self.tree.below(self.folder) if self.folder is not None else ()
+        return self._in_source(filter(re.compile(pattern).search, below))
+
+    def _in_source(self, paths: Iterable[str]) -> list[str]:
+        folder = self.folder or "."
+        return [path for path in paths if is_within(path, folder) and is_own_file(path.removeprefix(f"{folder}/"))]
+
+    def text(self, path: str | None) -> Value:
+        """A file of the tree."""
+        try:
+            return Scalar(self.tree.read(path), Source(path)) if path else ABSENT
+        except UnreadableError as error:
+            return Unknown(path or "", f"could not be read: {error.cause}", error.source)

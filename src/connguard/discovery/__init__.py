@@ -1,1 +1,0 @@
-"""Files to units, and units to environments."""

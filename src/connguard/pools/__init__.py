@@ -1,1 +1,0 @@
-"""From a container's env, command and source to its endpoints, pools and processes."""

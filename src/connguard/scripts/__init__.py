@@ -1,0 +1,1 @@
+"""The commands that a repository's scripts, pipelines and Dockerfiles would run."""

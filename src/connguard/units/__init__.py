@@ -1,0 +1,26 @@
+"""Finds the units of a scan, has each one read into facts, and groups them into environments."""
+
+from dataclasses import replace
+
+from connguard.config import Config
+from connguard.files.tree import Tree
+from connguard.model.facts import Alias, Environment, Service, Template
+from connguard.model.findings import Finding
+from connguard.model.request import Request
+from connguard.units.environments.grouping import environments_of
+from connguard.units.environments.layout import Layout
+
+
+def read_environments(tree: Tree, config: Config, request: Request) -> tuple[list[Environment], list[Finding]]:
+    """The findings are those that belong to no unit."""
+    layout = Layout(tree, config, request)
+    environments: list[Environment] = []
+    findings: list[Finding] = []
+    for group in layout.groups():
+        if any(not isinstance(fact, Alias | Service | Template) for unit in group.units for fact in unit.facts):
+            made, remarks = environments_of(group.name, group.units)
+            for environment in made:
+                key = environment.name if environment.name in layout.entries else group.name
+                environments.append(replace(environment, configured_as=key, unassigned=group.unassigned))
+            findings += () if group.unassigned else remarks
+    return environments, list({(f.rule, f.subject): f for f in (*findings, *layout.findings)}.values())

@@ -1,0 +1,169 @@
+"""The units of each environment: as connguard.yaml defines it, or else as its paths suggest."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from connguard.config import Config, listed
+from connguard.files.tree import Tree, is_within
+from connguard.model.errors import UsageError
+from connguard.model.findings import Finding, Kind
+from connguard.model.names import some_of
+from connguard.model.request import Request
+from connguard.units.environments.grouping import Found, environments_of
+from connguard.units.environments.unnamed_units import join_nearest
+from connguard.units.find.orphan_values import find_orphans, find_unjudged_defaults
+from connguard.units.find.scope import Scope, exclusion, overlap
+from connguard.units.path_words import DEFAULT, canonical, environment_in
+from connguard.units.plan import Plan, Tool
+from connguard.units.read.configured import Settings, matches, releases_of, settings_of
+from connguard.units.read.reader import Reader
+from connguard.units.read.survey import Survey
+
+
+class Group(NamedTuple):
+    name: str
+    units: list[Found]
+    unassigned: bool = False  # left out by the configured environments
+
+
+class Layout:
+    def __init__(self, tree: Tree, config: Config, request: Request) -> None:
+        self.tree, self.config = tree, config
+        self.paths = request.paths or (".",)
+        self.reader = Reader(tree, request)
+        self.entries = config.top.child("environments").entries()
+        self.settings = {name: settings_of(config, name) for name in self.entries}
+        self.defined = [name for name, entry in self.entries.items() if entry.entries().keys() & {"paths", "helm"}]
+        self.amended = {canonical(name): name for name in self.entries if name not in self.defined}
+        self.findings: list[Finding] = []
+        self._claimed: set[str] = set()  # the paths of defined environments' units, and of what those include
+        self._used = {file for settings in self.settings.values() for file in settings.var_files}
+
+    def groups(self) -> Iterator[Group]:
+        yield from [Group(name, self._define(name)) for name in self.defined]
+        scope = Scope(self.tree, self.paths, exclusion(self.config, self.config.top))
+        survey = Survey(self.reader, scope, lambda name: self.settings.get(self.amended.get(name, ""), Settings()))
+        plans = self._amend(survey.inventory.plans)
+        wanted = [plan for plan in plans if plan.path not in self._claimed or self._may_be_amended(plan)]
+        inferred = self._infer(survey, survey.read(wanted))
+        kept = {name: units for name, units in inferred.items() if not self.defined or name in self.amended.values()}
+        yield from (Group(name, units) for name, units in kept.items())
+        placed = self._claimed | {unit.plan.path for units in kept.values() for unit in units}
+        for name, units in inferred.items():
+            if name not in kept:
+                yield Group(name, [unit for unit in units if unit.plan.path not in placed], unassigned=True)
+        unused = self._unused_variants(plans, kept)
+        used = (self._used | survey.used | self.reader.evaluated) - unused
+        orphans = list(find_orphans(scope, used, unused, survey.inventory.charts))
+        if not (self.defined or self.reader.request.environments):
+            self.findings += find_unjudged_defaults(scope, plans)
+        if harmless := sorted(unused - {orphan.subject for orphan in orphans}):
+            message = f"No configured environment uses {some_of(harmless)}."
+            self.findings.append(Finding(Kind.NOTE, "left-out", "values", message))
+        self.findings += [*survey.notes(), *orphans, *_overrides(scope, kept.values(), used)]
+
+    def _define(self, name: str) -> list[Found]:
+        entry, settings = self.entries[name], self.settings[name]
+        paths = [path for written in listed(entry.child("paths")) for path in matches(self.config, written)]
+        excludes = exclusion(self.config, self.config.top, entry)
+        survey = Survey(self.reader, Scope(self.tree, overlap(paths, self.paths), excludes), lambda _: settings)
+        releases = list(releases_of(self.config, name))
+        self._used.update(file for plan in releases for file in plan.inputs)
+        releases = [plan for plan in releases if overlap([plan.path, *plan.inputs], self.paths)]
+        charts = {plan.path for plan in releases}
+        found = (plan for plan in survey.inventory.plans if plan.tool is not Tool.HELM or plan.path not in charts)
+        plans = [*_for_environment(self._with_var_files(found, settings), name), *releases]
+        units = survey.read(plans)
+        self._claimed |= {*(plan.path for plan in plans), *(unit.plan.path for unit in units)}
+        self._claimed |= survey.inventory.included | survey.scope.folders.keys() - {"."}
+        self._used |= {file for plan in plans for file in plan.inputs}
+        self.findings += survey.notes()
+        return units
+
+    def _with_var_files(self, plans: Iterable[Plan], settings: Settings) -> Iterator[Plan]:
+        for plan in plans:
+            if plan.tool is Tool.TERRAFORM and settings.var_files:
+                from connguard.units.read.terraform import configured_var_files
+
+                if files := configured_var_files(self.tree, plan.path, settings):
+                    plan = Plan(plan.tool, plan.path, files)
+            yield plan
+
+    def _amend(self, plans: Sequence[Plan]) -> list[Plan]:
+        """Configured var files take the place of the inferred ones."""
+        given: dict[tuple[str, str], Plan] = {}
+        for name, key in self.amended.items():
+            roots = [plan for plan in plans if environment_in(plan.path) in ("", name)]
+            for old, new in zip(roots, self._with_var_files(roots, self.settings[key]), strict=True):
+                if new is not old:
+                    given[new.path, name] = replace(new, alone=name)
+        taken = {(plan.path, mark) for plan in given.values() for mark in ("", plan.alone, *plan.inputs)}
+        kept = (
+            plan
+            for plan in plans
+            if plan.tool is not Tool.TERRAFORM
+            or taken.isdisjoint((plan.path, mark) for mark in (plan.environment, *plan.inputs[-1:]))
+        )
+        return [*kept, *given.values()]
+
+    def _may_be_amended(self, plan: Plan) -> bool:
+        return plan.environment in self.amended or (bool(self.amended) and not plan.environment)
+
+    def _infer(self, survey: Survey, units: list[Found]) -> dict[str, list[Found]]:
+        groups = join_nearest(units)
+        nameless = [unit for unit in units if not unit.plan.environment]
+        missing = [name for name in self.amended if name not in groups and not self._names_a_split(name, groups)]
+        has_names = bool(groups.keys() - {DEFAULT})
+        for name in missing:
+            key = self.amended[name]
+            if not has_names or self.settings[key] != Settings():
+                groups[name] = nameless
+            elif any(is_within(self.config.folder, path) for path in self.paths):
+                cause = f"no environment {key} was found, only {', '.join(groups)}. Rename it, or give it paths."
+                raise UsageError(cause, self.entries[key].source)
+        if any(name in groups for name in missing) and DEFAULT not in self.amended:
+            groups.pop(DEFAULT, None)
+        return {self.amended.get(name, name): self._as_amended(survey, name, group) for name, group in groups.items()}
+
+    def _names_a_split(self, name: str, groups: dict[str, list[Found]]) -> bool:
+        splits = (split for group, units in groups.items() for split in environments_of(group, units)[0])
+        return self.settings[self.amended[name]] == Settings() and any(split.name == name for split in splits)
+
+    def _as_amended(self, survey: Survey, name: str, units: list[Found]) -> list[Found]:
+        if (key := self.amended.get(name)) is None:
+            return units
+        excludes = exclusion(self.config, self.entries[key])
+        kept = (unit for unit in units if not any(map(excludes, (unit.plan.path, *unit.plan.inputs[-1:]))))
+        return [survey.under(unit, self.settings[key]) for unit in kept]
+
+    def _unused_variants(self, plans: Sequence[Plan], inferred: dict[str, list[Found]]) -> set[str]:
+        judged = self._used | {file for units in inferred.values() for unit in units for file in unit.plan.inputs}
+        return {file for plan in plans if plan.path in self._claimed for file in plan.inputs[-1:]} - judged
+
+
+def _overrides(scope: Scope, groups: Iterable[list[Found]], used: set[str]) -> Iterable[Finding]:
+    """Scripts matter only to the charts whose releases nothing else describes."""
+    charts: dict[str, list[Found]] = {}
+    for unit in (unit for units in groups for unit in units if unit.plan.tool is Tool.HELM and not unit.plan.parent):
+        charts.setdefault(unit.plan.path, []).append(unit)
+    if not charts:
+        return ()
+    from connguard.units.find.helm_commands import find_overrides
+
+    return find_overrides(scope, charts, used)
+
+
+def _for_environment(plans: Iterable[Plan], name: str) -> list[Plan]:
+    """Of a root's or chart's variants: those for this environment, else those for none, else all."""
+    by_path: dict[tuple[Tool, str], list[Plan]] = {}
+    for plan in dict.fromkeys(plans):
+        by_path.setdefault((plan.tool, plan.path), []).append(plan)
+    names = {name, environment_in(name)} - {""}
+    return [
+        plan
+        for variants in by_path.values()
+        for plan in [plan for plan in variants if plan.environment in names]
+        or [plan for plan in variants if not plan.environment]
+        or variants
+    ]

@@ -1,0 +1,1 @@
+"""What is deployed as a whole: roots, charts, overlays and loose files."""

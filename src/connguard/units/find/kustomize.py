@@ -1,0 +1,79 @@
+"""Kustomize roots, and what they include."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from connguard.files.tree import Tree
+from connguard.formats import kustomization
+from connguard.model.errors import UnreadableError
+from connguard.model.values import ABSENT, Value
+from connguard.units.find.scope import Scope
+from connguard.units.path_words import environment_in
+from connguard.units.plan import Plan, Tool
+
+
+class Kustomizations(NamedTuple):
+    plans: list[Plan]
+    folders: set[str]
+    included: set[str]  # files and folders, charts and their values among them
+
+
+def find_kustomizations(scope: Scope) -> Kustomizations:
+    tree = scope.tree
+    present = (folder for folder, names in scope.folders.items() if kustomization.FILE_NAMES.intersection(names))
+    folders = [folder for folder in present if kustomization.file_in(tree, folder)]
+    folders = [folder for folder in folders if not _only_lists_environments(tree, folder)]
+    includers: dict[str, set[str]] = {}
+    for folder in folders:
+        for path in _reach(tree, folder):
+            includers.setdefault(path, set()).add(folder)
+    roots = [
+        folder
+        for folder in folders
+        if _read(tree, folder).child("kind").text() != "Component" and _stands_alone(folder, includers)
+    ]
+    return Kustomizations([Plan(Tool.KUSTOMIZE, folder) for folder in roots], set(folders), set(includers))
+
+
+def _only_lists_environments(tree: Tree, folder: str) -> bool:
+    """Building it would add staging to production, and change nothing in either."""
+    if environment_in(folder) or _read(tree, folder).entries().keys() - {"apiVersion", "kind", "resources", "bases"}:
+        return False
+    return len({environment_in(path) for path in _references(tree, folder) if tree.is_folder(path)} - {""}) > 1
+
+
+def _stands_alone(folder: str, includers: dict[str, set[str]]) -> bool:
+    others = includers.get(folder, set()) - _in_circle(folder, includers)
+    own = environment_in(folder)
+    return not others or (bool(own) and own not in map(environment_in, others))
+
+
+def _in_circle(folder: str, includers: dict[str, set[str]]) -> set[str]:
+    return {other for other in includers.get(folder, ()) if folder in includers.get(other, ())}
+
+
+def _reach(tree: Tree, root: str) -> set[str]:
+    reached: set[str] = set()
+    waiting = [root]
+    for folder in waiting:
+        for path in set(_references(tree, folder)) - reached:
+            reached.add(path)
+            if kustomization.file_in(tree, path):
+                waiting.append(path)
+    return reached
+
+
+def _references(tree: Tree, folder: str) -> Iterator[str]:
+    document = _read(tree, folder)
+    written = [*kustomization.references(document)]
+    for chart in document.child("helmCharts").elements():
+        written += kustomization.values_files(chart)
+        yield from filter(None, [kustomization.local_chart(tree, folder, document, chart)])
+    yield from filter(None, (tree.resolve(folder, reference) for reference in written))
+
+
+def _read(tree: Tree, folder: str) -> Value:
+    try:
+        return kustomization.read(tree, folder)
+    except UnreadableError:
+        return ABSENT  # rendering it reports the cause

@@ -1,0 +1,92 @@
+"""The files that a scan looks at."""
+
+import posixpath
+from collections.abc import Callable, Iterable, Sequence
+
+from connguard.config import Config, texts
+from connguard.files import globs
+from connguard.files.tree import Tree, by_folder, folder_of, is_within
+from connguard.model.errors import UsageError
+from connguard.model.values import Value
+from connguard.units.path_words import parts
+
+_SKIPPED = frozenset(
+    {
+        *("example", "examples", "_examples", "sample", "samples"),
+        *("tests", "__tests__", "testdata", "test-data", "test_data", "fixtures", "__fixtures__", "test-fixtures"),
+        *("vendor", "vendored", "third_party", "third-party", "node_modules", "site-packages", ".venv"),
+        *(".terraform", ".terragrunt-cache", ".serverless", ".aws-sam"),
+    }
+)
+_SKIPPED_RUNS = (("src", "test"), ("docs",))  # the second only at the top, since it may name a service
+_SAMPLE_MARKS = (".example.", ".sample.", "-example.", "-sample.")
+
+
+class Scope:
+    """What lies below the named paths, less what is excluded, and less examples, test data and vendored code."""
+
+    def __init__(self, tree: Tree, named: Sequence[str], excludes: Callable[[str], bool]) -> None:
+        self.tree, self.named, self.excludes = tree, frozenset(named), excludes
+        self.skipped: dict[str, list[str]] = {}
+        files = {path for top in named for path in self._below(top) if not excludes(path)}
+        self.files = sorted(files)
+        self.folders = by_folder(self.files)
+
+    def _below(self, top: str) -> Iterable[str]:
+        if self.tree.is_file(top):
+            yield top
+        verdicts: dict[str, str | None] = {}
+        for path in self.tree.below(top):
+            folder, _, name = path.rpartition("/")
+            if folder not in verdicts:
+                verdicts[folder] = skipped_folder(folder, top)
+            if skipped := verdicts[folder] or (path if is_sample(name) else None):
+                self.skipped.setdefault(skipped, []).append(path)
+            else:
+                yield path
+
+
+def skipped_folder(folder: str, top: str) -> str | None:
+    steps = parts(folder)
+    for depth in range(len(parts(top)), len(steps)):
+        if steps[depth].lower() in _SKIPPED or steps[max(depth - 1, 0) : depth + 1] in _SKIPPED_RUNS:
+            return "/".join(steps[: depth + 1])
+    return None
+
+
+def is_sample(name: str) -> bool:
+    return any(mark in f".{name.lower()}" for mark in _SAMPLE_MARKS)
+
+
+def exclusion(config: Config, *settings: Value) -> Callable[[str], bool]:
+    """Whether `exclude` leaves a path out."""
+    patterns = [pattern for setting in settings for pattern in texts(setting.child("exclude"))]
+    if not patterns:
+        return lambda path: False
+    try:
+        fits = globs.matcher(pattern.removeprefix("./") for pattern in patterns)
+    except ValueError:
+        source = settings[-1].child("exclude").source
+        raise UsageError("exclude holds a pattern that .gitignore would not accept. Correct it.", source) from None
+    home = config.folder
+
+    def excludes(path: str) -> bool:
+        relative = path if home == "." else posixpath.relpath(path, home)
+        return fits(relative if config.tree.is_file(path) else f"{relative}/")
+
+    return excludes
+
+
+def enclosing(path: str, folders: Iterable[str]) -> str | None:
+    """The nearest of `folders` that holds `path`, or is it."""
+    while path not in folders:
+        if path in (".", "..", "/"):
+            return None
+        path = folder_of(path)
+    return path
+
+
+def overlap(paths: Iterable[str], others: Sequence[str]) -> list[str]:
+    """What lies within both."""
+    pairs = ((path, other) for path in paths for other in others)
+    return [a if is_within(a, b) else b for a, b in pairs if is_within(a, b) or is_within(b, a)]

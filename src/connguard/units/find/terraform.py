@@ -1,0 +1,121 @@
+"""Terraform roots with their var files, and Terragrunt units."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+
+from connguard.files.tree import Tree, folder_of, is_within
+from connguard.model.errors import UnreadableError
+from connguard.model.findings import Finding, Kind
+from connguard.model.names import some_of
+from connguard.terraform import survey
+from connguard.units.find.scope import Scope, is_sample, skipped_folder
+from connguard.units.find.variants import variants
+from connguard.units.path_words import environment_in, parts, shared_depth
+from connguard.units.plan import Plan, Tool
+
+UNIT_FILES = ("terragrunt.hcl", "terragrunt.hcl.json")
+
+
+def find_roots(scope: Scope, deployed: Set[str]) -> Iterator[Plan | Finding]:
+    """`deployed` are the modules that Terragrunt units run."""
+    tree = scope.tree
+    folders = [folder for folder, names in scope.folders.items() if any(map(survey.is_terraform_file, names))]
+    callers = _callers(tree, [*folders, *deployed])
+    candidates = [folder for folder in folders if folder not in deployed and not _is_called(folder, callers)]
+    unused = [folder for folder in candidates if _is_library(scope, folder)]
+    if len(unused) == len(candidates) and not deployed:
+        unused, candidates = [], candidates or folders[:1]  # modules are all there is, or they call each other
+    var_files = named_var_files(scope)
+    for folder in candidates:
+        if folder not in unused:
+            files = nearest_var_files(tree, folder, survey.declared_variables(tree, folder), var_files)
+            yield from variants(Tool.TERRAFORM, folder, files, lambda file: survey.variables_set_by(tree, file).keys())
+    if unused := [folder for folder in unused if folder not in callers]:
+        message = f"Modules that nothing calls are not counted: {some_of(unused)}. Name one to scan it."
+        yield Finding(Kind.NOTE, "left-out", "modules", message)
+
+
+def _callers(tree: Tree, folders: Iterable[str]) -> dict[str, set[str]]:
+    callers: dict[str, set[str]] = {}
+    waiting = list(folders)
+    seen = set(waiting)
+    for folder in waiting:
+        for module in survey.local_module_calls(tree, folder) - {folder}:
+            callers.setdefault(module, set()).add(folder)
+            if module not in seen:
+                seen.add(module)
+                waiting.append(module)
+    return callers
+
+
+def _is_called(folder: str, callers: Mapping[str, Set[str]]) -> bool:
+    own = environment_in(folder)
+    return any(not own or environment_in(caller) in ("", own) for caller in callers.get(folder, ()))
+
+
+def _is_library(scope: Scope, folder: str) -> bool:
+    in_modules = any(part.lower().strip("_").endswith("modules") for part in parts(folder))
+    # A hidden folder in a module holds files to swap in for the module's own.
+    is_spare = folder_of(folder) != "." and parts(folder)[-1].startswith(".")
+    is_part = in_modules or (is_spare and _holds_terraform(scope.tree, folder_of(folder)))
+    return is_part and folder not in scope.named and not survey.has_backend_or_provider(scope.tree, folder)
+
+
+def is_var_file(path: str) -> bool:
+    return path.lower().endswith((".tfvars", ".tfvars.json"))
+
+
+def _holds_terraform(tree: Tree, folder: str) -> bool:
+    return any(survey.is_terraform_file(name) or name in UNIT_FILES for name in tree.folders.get(folder, ()))
+
+
+def applies_itself(tree: Tree, path: str) -> bool:
+    name = path.rpartition("/")[2].removesuffix(".json")
+    return (name == "terraform.tfvars" or name.endswith(".auto.tfvars")) and _holds_terraform(tree, folder_of(path))
+
+
+def named_var_files(scope: Scope) -> list[str]:
+    """Those of the whole repository, since a root may take them from above the scanned path."""
+    tree, scanned = scope.tree, set(scope.files)
+    files = (path for path in tree.files if is_var_file(path) and not applies_itself(tree, path))
+    return [
+        path
+        for path in files
+        if path in scanned or not (scope.excludes(path) or skipped_folder(folder_of(path), ".") or is_sample(path))
+    ]
+
+
+def nearest_var_files(tree: Tree, root: str, variables: Set[str], files: Sequence[str]) -> list[str]:
+    own = environment_in(root)
+    by_distance: dict[tuple[int, int], list[str]] = {}
+    for file in files:
+        if own and not is_within(file, root) and environment_in(file) not in ("", own):
+            continue
+        if is_open_to(tree, file, root) and _may_set(tree, file, variables):
+            depth = shared_depth(parts(root), parts(folder_of(file)))
+            by_distance.setdefault((-depth, len(parts(file))), []).append(file)
+    # A common file in one folder does not hide the environments in the next.
+    found: list[str] = []
+    for distance in sorted(by_distance):
+        found += by_distance[distance] if not found else filter(environment_in, by_distance[distance])
+        if any(map(environment_in, found)) or own:
+            break
+    return found
+
+
+def _may_set(tree: Tree, file: str, variables: Set[str]) -> bool:
+    try:
+        tree.read(file)
+    except UnreadableError:
+        return bool(variables) and "secret" not in file.lower()  # those are often encrypted, and size nothing
+    if not (given := survey.variables_set_by(tree, file)):
+        return bool(variables and environment_in(file.rpartition("/")[2]))  # an environment that takes the defaults
+    return not variables.isdisjoint(given)
+
+
+def is_open_to(tree: Tree, file: str, root: str) -> bool:
+    """Whether no other root lies on the way to it."""
+    steps = parts(folder_of(file))
+    between = ("/".join(steps[: end + 1]) for end in range(shared_depth(parts(root), steps), len(steps)))
+    return tree.repository_of(file) == tree.repository_of(root) and not any(
+        _holds_terraform(tree, at) for at in between
+    )

@@ -1,0 +1,62 @@
+"""A unit before it is read."""
+
+import posixpath
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from connguard.files.tree import is_within
+from connguard.model.values import ABSENT, Value
+from connguard.units.path_words import environment_in, parts
+
+
+class Tool(Enum):
+    """In the order of reading: what comes earlier may deploy what comes later."""
+
+    FILE = auto()
+    KUSTOMIZE = auto()
+    HELM = auto()
+    TERRAGRUNT = auto()
+    TERRAFORM = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    tool: Tool
+    path: str  # its folder or file
+    inputs: tuple[str, ...] = ()  # var or values files, weakest first
+    alone: str = ""  # its environment, when that is not the one that its path names
+    release: str = ""
+    namespace: str = ""
+    values: tuple[Value, ...] = ()  # Helm values, over those of `inputs`
+    overlay: Value = ABSENT  # Kustomize settings that are applied to its output
+    substitutions: Value = ABSENT  # for placeholders in its output
+    remote: tuple[str, ...] = ()  # a chart's repository, name and version, when `path` only refers to it
+    parent: "Plan | None" = None  # the unit whose Flux or Argo CD object deploys it
+    deployer: str = ""  # that object's name
+    environment: str = field(init=False, compare=False)  # empty if its path names none
+
+    def __post_init__(self) -> None:
+        above = self.parent.environment if self.parent else ""
+        named = environment_in(above, self.deployer, self.path, *self.inputs) or environment_in(self.namespace)
+        object.__setattr__(self, "environment", self.alone or named)
+
+    @property
+    def lineage(self) -> tuple["Plan", ...]:
+        return (*self.parent.lineage, self) if self.parent else (self,)
+
+    @property
+    def place(self) -> tuple[str, ...]:
+        """Where it stands in the tree."""
+        own = (*parts(self.path), *parts(self._input or "."))
+        return (*self.parent.place, self.deployer, *own) if self.parent else own
+
+    @property
+    def label(self) -> str:
+        details = ", ".join(filter(None, (self._input, self.release if not self.parent else "")))
+        own = f"{self.path} ({details})" if details else self.path
+        return f"{own} by {self.deployer} in {self.parent.label}" if self.parent else own
+
+    @property
+    def _input(self) -> str:
+        last = self.inputs[-1] if self.inputs else ""
+        return posixpath.relpath(last, self.path) if last and is_within(last, self.path) else last

@@ -1,0 +1,83 @@
+"""What Flux and Argo CD have in common: an object that points at a folder or a chart."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from connguard.files.tree import Tree, is_within, join
+from connguard.formats import yaml
+from connguard.model.facts import Fact, Unread
+from connguard.model.source import Source
+from connguard.model.values import ABSENT, Map, Value, located, plain
+from connguard.render.numbers import as_in_file
+from connguard.units.plan import Plan, Tool
+from connguard.units.read.gitops.folders import contents
+
+Outcomes = Iterator[Plan | Fact]
+
+
+@dataclass(slots=True)
+class Deployer:
+    tree: Tree
+    parent: Plan
+    body: Value
+    lookup: Callable[[str, str, str], Value]  # another object, by kind, name and namespace
+    online: bool
+
+    @property
+    def name(self) -> str:
+        return self.body.get("metadata", "name").spelling()
+
+    @property
+    def spec(self) -> Value:
+        return self.body.child("spec")
+
+    @property
+    def source(self) -> Source:
+        return self.body.get("metadata", "name").source or Source(self.parent.path)
+
+    def find(self, kind: str, reference: Value) -> Value:
+        namespace = reference.child("namespace").otherwise(self.body.get("metadata", "namespace"))
+        return self.lookup(kind, reference.child("name").spelling(), namespace.spelling())
+
+    def path(self, written: str) -> str | None:
+        """A path from the top of the repository."""
+        return self.tree.resolve(self.tree.repository_of(self.parent.path), written.lstrip("/"))
+
+    def chart(self, written: Value) -> str | None:
+        path = self.path(written.spelling()) if written.present else None
+        return path if path and self.tree.is_file(join(path, "Chart.yaml")) else None
+
+    def plan(self, tool: Tool, path: str) -> Plan:
+        return Plan(tool, path, parent=self.parent, deployer=self.name)
+
+    def unread(self, inputs: Value, namespace: str) -> Unread:
+        kind = self.body.child("kind").spelling()
+        why = "what it deploys is not in the repository"
+        return Unread(
+            f"{namespace}/{kind}/{self.name}".lstrip("/"), self.name, kind, self.source, inputs, why, namespace
+        )
+
+    def folder(self, settings: Plan, inputs: Value, recurse: bool = True) -> Outcomes:
+        """The units in `settings.path`."""
+        folder = settings.path
+        paths = contents(self.tree, folder, recurse) if self.tree.is_folder(folder) else []
+        if not paths or any(is_within(plan.path, folder) for plan in self.parent.lineage):
+            # A folder that holds this very object is being read already, unless it is another repository's.
+            yield self.unread(inputs, settings.namespace)
+        elif settings.overlay.present:
+            yield replace(settings, tool=Tool.KUSTOMIZE)
+        else:
+            for path in paths:
+                yield replace(settings, tool=Tool.FILE if self.tree.is_file(path) else Tool.KUSTOMIZE, path=path)
+
+    def embedded(self, text: Value) -> Value:
+        """YAML inside a string, located in the file where that can be shown."""
+        source = text.source or self.source
+        in_place = as_in_file(self.tree, text.spelling(), source)
+        found = yaml.document(in_place or text.spelling(), source.file)
+        return found if in_place else located(plain(found), source._replace(column=1))
+
+
+def picked(settings: Value, *keys: str) -> Value:
+    found = {key: value for key, value in settings.entries().items() if key in keys and value.present}
+    return Map(found, settings.source) if found else ABSENT

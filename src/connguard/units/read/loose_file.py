@@ -1,0 +1,105 @@
+"""One loose file: manifests, a Terraform plan or state, or another tool's template or script."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from connguard.adapters.loose import holds_loose, may_be_loose, read_loose
+from connguard.files.tree import Tree, folder_of, join, why_withheld
+from connguard.formats import yaml
+from connguard.model.errors import UnreadableError
+from connguard.model.facts import Fact
+from connguard.model.findings import unreadable
+from connguard.model.values import ABSENT, Value, plain
+from connguard.units.find.helm import is_yaml
+from connguard.units.find.inventory import may_be_manifest
+from connguard.units.path_words import words
+from connguard.units.read import kinds
+
+_SECRET = re.compile(r"secret|credential|creds|vault|password|token|private|(?<![a-z])(cert|key|tls)s?(?![a-z])", re.I)
+_DEPLOYING = frozenset(
+    {"deployment", "statefulset", "daemonset", "cronjob", "rollout", "hpa", "manifest", "manifests", "kubernetes"}
+)
+
+
+class _Content(NamedTuple):
+    is_terraform_output: bool
+    documents: list[Value | yaml.Broken]
+    is_loose: bool
+
+
+def read_file(tree: Tree, path: str, env: Value, substitutions: Value) -> Iterator[Fact | Value]:
+    """Facts, and the Kubernetes documents that are still to be adapted."""
+    try:
+        content = tree.parsed(path, _content)
+    except UnreadableError as error:
+        if _may_have_mattered(tree, path):
+            yield unreadable(path, error.cause, error.source)
+        return
+    if content.is_terraform_output:
+        from connguard.units.read.terraform import read_output
+
+        yield from read_output(tree, path)
+    if content.documents and (env.present or substitutions.present):
+        yield from _sound(_documents(tree.read(path), path, env, substitutions), path)
+    else:
+        yield from _sound(content.documents, path)
+    if content.is_loose:
+        yield from read_loose(tree, path, env.entries())
+
+
+def _content(text: str, path: str) -> _Content:
+    if _is_terraform_output(text):
+        return _Content(True, [], False)
+    is_manifest = kinds.mentions_kind(text) and (may_be_manifest(path) or not may_be_loose(path))
+    documents = _documents(text, path) if is_manifest else []
+    return _Content(False, documents, may_be_loose(path) and holds_loose(text))
+
+
+def _documents(text: str, path: str, env: Value = ABSENT, substitutions: Value = ABSENT) -> list[Value | yaml.Broken]:
+    from connguard.formats import branches, placeholders
+
+    return branches.documents(text, lambda chosen: placeholders.documents(chosen, path, env, substitutions))
+
+
+def _sound(documents: list[Value | yaml.Broken], path: str) -> Iterator[Fact | Value]:
+    """The documents that could be parsed, and one gap if any other matters."""
+    if lost := [found for found in documents if isinstance(found, yaml.Broken) and kinds.is_of_kind(found.text)]:
+        yield unreadable(path, lost[0].error.cause, lost[0].error.source, "\n".join(found.text for found in lost))
+    for document in documents:
+        # A chart's values may have a `kind` too.
+        if isinstance(document, Value) and (document.child("apiVersion").present or document.child("metadata").present):
+            kind = document.child("kind")
+            is_open = kind.present and kind.text() is None and "containers" in repr(plain(document.child("spec")))
+            if kind.spelling().startswith("ENC[") and document.child("spec").present:  # a Secret has none
+                yield unreadable(path, "SOPS has encrypted all of it, even its kind", kind.source)
+            else:
+                yield unreadable(path, "a workload's kind is a placeholder", kind.source) if is_open else document
+
+
+def _is_terraform_output(text: str) -> bool:
+    return text.lstrip()[:1] == "{" and '"terraform_version"' in text and '"root_module"' in text
+
+
+def _may_have_mattered(tree: Tree, path: str) -> bool:
+    try:
+        text = tree.read_bytes(path).decode("utf-8", "replace")
+    except UnreadableError:
+        name = path.rpartition("/")[2].lower()
+        is_data = name.endswith(".json") and not any(word in name for word in ("plan", "state", "template", "deploy"))
+        return may_be_manifest(path) and not is_data
+    if why_withheld(text):
+        return _is_named_like_a_manifest(tree, path)
+    text = text.replace("\0", "")
+    return kinds.mentions_kind(text) or _is_terraform_output(text.lstrip("\ufffd")) or holds_loose(text)
+
+
+def _is_named_like_a_manifest(tree: Tree, path: str) -> bool:
+    """YAML with such a name, or beside a manifest. Secrets are often encrypted, and deploy nothing."""
+    folder, name = folder_of(path), path.rpartition("/")[2]
+    if not {"yaml", "yml"}.intersection(words(name)) or _SECRET.search(path):
+        return False
+    beside = (join(folder, other) for other in tree.folders.get(folder, ()) if is_yaml(other))
+    return not _DEPLOYING.isdisjoint(words(name) + words(folder.rpartition("/")[2])) or any(
+        tree.parsed_or(other, _content, _Content(False, [], False)).documents for other in beside
+    )

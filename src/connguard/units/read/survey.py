@@ -1,0 +1,146 @@
+"""Every unit in a scope, read."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import groupby
+
+from connguard.files.tree import folder_of
+from connguard.model import limits
+from connguard.model.facts import Database, Fact, Scaler, Unread, Workload
+from connguard.model.findings import Finding, Kind, unreadable
+from connguard.model.names import some_of
+from connguard.model.source import Source
+from connguard.model.values import ABSENT, Value
+from connguard.units.environments.grouping import Found
+from connguard.units.find.helm import is_yaml
+from connguard.units.find.inventory import Inventory, is_terraform, take_inventory
+from connguard.units.find.scope import Scope
+from connguard.units.path_words import environment_in, shared_depth
+from connguard.units.plan import Plan, Tool
+from connguard.units.read.configured import Settings
+from connguard.units.read.gitops.claims import Claims
+from connguard.units.read.gitops.folders import is_manifest
+from connguard.units.read.reader import Reader
+
+_SAMPLED_FILES = 20
+
+
+@dataclass(slots=True)
+class Survey:
+    """`settings_for` takes an environment's name, or "" for a unit that names none."""
+
+    reader: Reader
+    scope: Scope
+    settings_for: Callable[[str], Settings]
+    inventory: Inventory = field(init=False)
+    used: set[str] = field(default_factory=set)  # var and values files
+    _strays: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.inventory = take_inventory(self.scope, self._module_of)
+        self.used = self.inventory.included | {file for plan in self.inventory.plans for file in plan.inputs}
+
+    def _module_of(self, folder: str) -> str | None:
+        return self.reader.module_of(folder, self.settings_for(environment_in(folder)))
+
+    def read(self, plans: Sequence[Plan]) -> list[Found]:
+        """What a Flux or Argo CD object deploys is read as that object says, and not also by itself."""
+        read: list[Found] = []
+        for _, batch in groupby(sorted(plans, key=lambda plan: plan.tool.value), lambda plan: plan.tool):
+            claims = Claims(self.scope.tree, [unit.plan for unit in read])
+            waiting = [plan for plan in batch if claims.leave(plan)]
+            while waiting:
+                self.reader.render_ahead(waiting, lambda plan: self.settings_for(plan.environment))
+                waiting = [child for plan in waiting for child in self._read(plan, read)]
+        claims = Claims(self.scope.tree, [unit.plan for unit in read])
+        found = [unit for unit in read if unit.facts and claims.leave(unit.plan) and not self._is_consumed(unit)]
+        _match_outputs_to_roots(found)
+        return found
+
+    def _is_consumed(self, unit: Found) -> bool:
+        """A template that Terraform fills in is a part of that root."""
+        return unit.plan.tool is Tool.FILE and unit.plan.path in self.reader.evaluated
+
+    def _counted(self, plan: Plan, facts: Iterable[Fact]) -> list[Fact]:
+        """A root is evaluated whole, so its excluded files are left out afterwards."""
+
+        def is_excluded(fact: Fact) -> bool:
+            if isinstance(fact, Finding):
+                return fact.rule == "unreadable-file" and self.scope.excludes(fact.subject)
+            file = fact.source.file if isinstance(fact, Workload | Unread) and fact.source else None
+            return file is not None and folder_of(file) == plan.path and self.scope.excludes(file)
+
+        return [fact for fact in facts if not is_excluded(fact)]
+
+    def _read(self, plan: Plan, read: list[Found]) -> list[Plan]:
+        reading = self.reader.read(plan, self.settings_for(plan.environment))
+        if plan.path in self.inventory.strays and not plan.parent and reading.documents:
+            if any(isinstance(fact, Workload | Database | Scaler) for fact in reading.facts) or reading.deployers:
+                self._strays.append(plan.path)
+            return []
+        outcomes: list[Plan | Fact] = []
+        if reading.deployers:
+            from connguard.units.read.gitops.following import follow
+
+            lookup = partial(self._lookup, plan)
+            outcomes = list(follow(self.scope.tree, plan, reading.deployers, lookup, self.reader.request.allow_remote))
+        children = [child for child in outcomes if isinstance(child, Plan) and not self.scope.excludes(child.path)]
+        facts = [fact for fact in outcomes if not isinstance(fact, Plan)]
+        read_above = {(above.path, above.inputs) for above in plan.lineage}
+        children = [child for child in children if child.remote or (child.path, child.inputs) not in read_above]
+        if children and len(read) > limits.EXPANSION:
+            children, facts = [], [unreadable(plan.path, f"it deploys past the limit of {limits.EXPANSION:,} units")]
+        self.used.update(plan.inputs)
+        read.append(Found(plan, self._counted(plan, [*reading.facts, *facts]), facts))
+        return children
+
+    def _lookup(self, plan: Plan, kind: str, name: str, namespace: str) -> Value:
+        """An object in the same unit, else in one that deploys it, else in the nearest unit of the same environment."""
+        files = (other for other in self.inventory.plans if other.tool in (Tool.FILE, Tool.KUSTOMIZE))
+        fitting = [other for other in files if other.environment in ("", plan.environment)]
+        fitting.sort(key=lambda other: -shared_depth(other.place, plan.place))
+        for other in (*reversed(plan.lineage), *fitting):
+            for document in self.reader.read(other, self.settings_for(other.environment)).documents:
+                is_near = not namespace or document.get("metadata", "namespace").spelling() in ("", namespace)
+                if is_near and (document.child("kind").text(), document.get("metadata", "name").text()) == (kind, name):
+                    return document
+        return ABSENT
+
+    def under(self, unit: Found, settings: Settings) -> Found:
+        """A unit that names no environment, as one that it joins would have it."""
+        if settings.bearing_on(unit.plan.tool) == self.settings_for(unit.plan.environment).bearing_on(unit.plan.tool):
+            return unit
+        facts = [*self.reader.read(unit.plan, settings).facts, *unit.deployed_elsewhere]
+        return replace(unit, facts=self._counted(unit.plan, facts))
+
+    def _may_deploy(self, files: Sequence[str]) -> bool:
+        sample = [path for path in files if is_yaml(path) and "templates/" not in path][:_SAMPLED_FILES]
+        return any(map(is_terraform, files)) or any(is_manifest(self.scope.tree, path) for path in sample)
+
+    def notes(self) -> Iterator[Finding]:
+        yield from self.inventory.findings
+        if self._strays:
+            message = f"No kustomization includes {some_of(sorted(self._strays))}, so what is there is not counted."
+            yield Finding(Kind.NOTE, "left-out", "manifests", message, Source(min(self._strays)))
+        if skipped := [folder for folder, files in self.scope.skipped.items() if self._may_deploy(files)]:
+            message = (
+                f"Examples, test data and vendored code are skipped: {some_of(sorted(skipped))}. Name one to scan it."
+            )
+            yield Finding(Kind.NOTE, "left-out", "folders", message)
+
+
+def _match_outputs_to_roots(units: Sequence[Found]) -> None:
+    """A plan or state is an alternative to the root that it was made from, even if the root's names are unknown."""
+    roots = [unit for unit in units if unit.plan.tool in (Tool.TERRAFORM, Tool.TERRAGRUNT)]
+    for output in (unit for unit in units if roots and unit.plan.path.lower().endswith((".json", ".tfstate"))):
+        addresses = _addresses(output)
+        for root in roots:
+            if not addresses.isdisjoint(_addresses(root)):
+                root.deploys.add(root.plan.path)
+                output.deploys.add(root.plan.path)
+
+
+def _addresses(unit: Found) -> set[str]:
+    ids = (fact.id for fact in unit.facts if isinstance(fact, Workload | Database))
+    return {name.removeprefix(f"{unit.plan.path}:").partition("[")[0] for name in ids}
