@@ -1,38 +1,64 @@
-"""A file tree and a request to a Result: the one way in for every command."""
+"""A file tree and a request to a Result, in three stages: read, assemble, judge."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
-from connguard import config
-from connguard.assemble import assemble
-from connguard.budget import judge, status_of
-from connguard.cache import scout
+from connguard import budget, config
+from connguard.assemble import fleets_of
 from connguard.config.closing import for_config
 from connguard.files.tree import Tree
 from connguard.model.errors import UsageError
+from connguard.model.facts import Environment
+from connguard.model.findings import Finding
+from connguard.model.fleet import Fleet
 from connguard.model.request import Request
 from connguard.model.result import Result, Status
 from connguard.units import read_environments
 
 
+class Facts(NamedTuple):
+    request: Request
+    config: config.Config
+    environments: list[Environment]
+    findings: list[Finding]  # those that belong to no environment
+
+
+class Assembly(NamedTuple):
+    facts: Facts
+    fleets: list[Fleet]
+    findings: list[Finding]
+
+
 def scan(tree: Tree, request: Request) -> Result:
+    return judge(assemble(read(tree, request)))
+
+
+def read(tree: Tree, request: Request) -> Facts:
     settings = config.load(tree, request.paths, request.config)
-    environments, findings = read_environments(tree, settings, request)
-    scout.recall()
-    fleets, findings = assemble(request.revise_facts(environments), findings, settings, request)
-    fleets = [replace(fleet, findings=for_config(fleet.findings, settings)) for fleet in fleets]
-    result = judge(request.revise_fleets(fleets), for_config(findings, settings), request.today)
-    if request.with_remedies and result.status is Status.OVER:
-        from connguard.budget.remedies import with_remedies
+    return Facts(request, settings, *read_environments(tree, settings, request))
+
+
+def assemble(facts: Facts) -> Assembly:
+    fleets, findings = fleets_of(facts.environments, facts.findings, facts.config, facts.request)
+    fleets = [replace(fleet, findings=for_config(fleet.findings, facts.config)) for fleet in fleets]
+    return Assembly(facts, fleets, list(for_config(findings, facts.config)))
+
+
+def judge(assembly: Assembly, with_remedies: bool = True) -> Result:
+    request, settings, environments, _ = assembly.facts
+    result = budget.judge(assembly.fleets, assembly.findings, request.today)
+    if with_remedies and request.with_remedies and result.status is Status.OVER:
+        from connguard.budget import remedies
         from connguard.capacity.ceilings.larger_machines import larger_machine
 
-        result = with_remedies(result, request.today, larger_machine)
+        result = remedies.with_remedies(result, request.today, larger_machine)
     fail_on = request.fail_on or settings.top.child("fail_on").text() or result.fail_on
     fail_on_in = {
         env.name: own
         for env in environments
         if not request.fail_on and (own := settings.settings(env.configured_as, env.name).child("fail_on").text())
     }
-    result = replace(result, files_read=len(tree.opened), fail_on=fail_on, fail_on_in=fail_on_in)
+    result = replace(result, files_read=len(settings.tree.opened), fail_on=fail_on, fail_on_in=fail_on_in)
     return only(request.environments, result)
 
 
@@ -45,7 +71,7 @@ def only(names: tuple[str, ...], result: Result) -> Result:
             known = ", ".join(env.name for env in result.environments) or "none"
             raise UsageError(f"There is no environment {name}. The environments are: {known}.")
     kept = tuple(env for env in result.environments if any(_is_called(name, env.name) for name in names))
-    return replace(result, environments=kept, status=status_of(kept, result.scan_findings))
+    return replace(result, environments=kept, status=budget.status_of(kept, result.scan_findings))
 
 
 def _is_called(name: str, environment: str) -> bool:

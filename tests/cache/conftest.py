@@ -13,7 +13,7 @@ def cache(tmp_path, monkeypatch):
 
 @pytest.fixture
 def start(cache):
-    """Starts connguard as a process of its own, which is when it may fork. Gives a function that waits for it."""
+    """Starts connguard as a process of its own. Gives a function that waits for it."""
 
     def start(root, *arguments, python=()):
         command = [sys.executable, *python, "-m", "connguard", *arguments]

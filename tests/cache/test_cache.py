@@ -12,7 +12,6 @@ from support import named, report, require, run, write
 
 import connguard
 from connguard.cache import disk, remembered, stamp
-from connguard.cache.sealing import seal, unseal
 from connguard.formats.yaml import documents
 
 PASSWORD = "c0rrect-h0rse"
@@ -76,7 +75,7 @@ def test_a_warm_run_loads_no_parser_or_validator(root, start):
 
 
 def test_no_cache_neither_reads_nor_writes(root, cache, monkeypatch):
-    monkeypatch.delattr(disk, "Pack")
+    monkeypatch.delattr(disk, "Entries")
     assert named(report(root, "--no-cache"), "workload", "api")["instances"]["high"] == 2
     assert not cache.parent.exists()
 
@@ -91,13 +90,6 @@ def test_nothing_in_it_can_be_read(files, tmp_path, cache):
         assert word not in file.read_bytes()
 
 
-def test_a_sealed_entry_opens_only_whole_and_with_its_key():
-    sealed = seal(b"key", b"\0content")
-    assert unseal(b"key", sealed) == b"\0content"
-    assert unseal(b"other", sealed) is None
-    assert {unseal(b"key", sealed[:end]) for end in range(len(sealed))} == {None}
-
-
 def test_damage_changes_no_report_and_is_repaired(root, cache):
     expected = scanned(root)
     (file,) = cache.iterdir()
@@ -106,9 +98,8 @@ def test_damage_changes_no_report_and_is_repaired(root, cache):
     for damaged in (b"", sound[:25], sound[: len(sound) // 2], sound[7:], chance.randbytes(5000), *flipped):
         file.write_bytes(damaged)
         assert scanned(root) == expected
-    assert not is_remembered(cache, root)
-    file.write_bytes(file.read_bytes()[:40] + bytes(len(sound)))
-    assert [is_remembered(cache, root) for _ in range(2)] == [False, True]
+    file.write_bytes(sound[:40] + bytes(len(sound)))
+    assert [is_remembered(cache, root) for _ in range(3)] == [False, False, True]
 
 
 def test_a_cache_that_cannot_be_used_changes_no_report(root, cache):
@@ -168,16 +159,16 @@ def test_the_stamp_covers_all_remembered_work():
 
 
 def test_it_is_bounded(cache, tmp_path, monkeypatch):
-    monkeypatch.setattr(disk, "FILE_BYTES", 10_000)
-    monkeypatch.setattr(disk, "FOLDER_BYTES", 25_000)
+    monkeypatch.setattr(disk, "FILE_BYTES", 100_000)
+    monkeypatch.setattr(disk, "FOLDER_BYTES", 250_000)
     for repository in range(5):
         for key in range(20):
-            is_remembered(cache, tmp_path / f"repository-{repository}", key, "x" * 1000)
+            is_remembered(cache, tmp_path / f"repository-{repository}", key, "x" * 10_000)
     sizes = [file.stat().st_size for file in cache.iterdir()]
     assert len(sizes) == 2
-    assert max(sizes) <= 10_000
-    assert is_remembered(cache, tmp_path / "repository-4", 19, "x" * 1000)
-    assert not is_remembered(cache, tmp_path / "repository-4", 0, "x" * 1000)
+    assert max(sizes) <= 100_000
+    assert is_remembered(cache, tmp_path / "repository-4", 19, "x" * 10_000)
+    assert not is_remembered(cache, tmp_path / "repository-4", 0, "x" * 10_000)
 
 
 def test_remembered_yaml_keeps_its_aliases_faults_and_places(root, cache):

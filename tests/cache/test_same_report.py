@@ -3,10 +3,7 @@
 import os
 import shlex
 import shutil
-import subprocess
-import sys
 import time
-from textwrap import dedent
 
 import pytest
 from support import FIXTURES, commit, git, named, report, require, run, write
@@ -61,9 +58,9 @@ def test_cold_parallel_and_warm_runs_agree(case, tmp_path, cache, start):
     require(*words(case / "requires.txt"))
     root = shutil.copytree(case, tmp_path / "repository", symlinks=True)
     arguments = ("scan", *words(case / "arguments.txt"), "--format", "json")
-    cold = run(root, *arguments, "--no-cache")  # in this process, and so without a scout
+    cold = run(root, *arguments, "--no-cache")
     assert not cache.exists()
-    at_once = [start(root, *arguments) for _ in range(2)]  # each with a scout, and both filling the cache
+    at_once = [start(root, *arguments) for _ in range(2)]  # both filling the cache
     assert [wait() for wait in at_once] == 2 * [(cold.stdout, cold.stderr, cold.exit_code)]
     assert len(list(cache.iterdir())) == 1
     assert run(root, *arguments).stdout == cold.stdout
@@ -126,22 +123,3 @@ def test_derived_work_is_shared_until_a_file_that_it_opened_differs(tmp_path):
     assert (runs, twin.opened) == (["1"], {"early", "late"})
     assert tree.derived("key", work)() == "1"
     assert len(runs) == 2
-
-
-@pytest.mark.skipif(len(getattr(os, "sched_getaffinity", lambda _: ())(0)) < 2, reason="a scout needs two cores")
-@pytest.mark.parametrize("ending", ["pass", "raise OSError", "os.kill(os.getpid(), 9)"])
-def test_a_scout_hands_over_what_it_finished(ending):
-    script = f"""
-        import os
-        from connguard.cache import remembered
-        from connguard.cache.scout import Errand, scouting
-
-        def work():
-            remembered(("first",), lambda: "scout")
-            {ending}
-
-        with scouting(Errand(work, is_short=True)):
-            print(remembered(("first",), lambda: "parent"), remembered(("second",), lambda: "parent"))
-    """
-    done = subprocess.run([sys.executable, "-c", dedent(script)], capture_output=True, text=True)
-    assert (done.stdout, done.stderr) == ("scout parent\n", "")

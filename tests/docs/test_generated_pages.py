@@ -1,14 +1,13 @@
 """docs/supported.md and docs/rules.md are written from the catalog and the rule pages. UPDATE_SNAPSHOTS=1 does it."""
 
-import ast
 import math
-import re
 from pathlib import Path
 
 from support import match_snapshot
 
 from connguard.adapters.dispatch import KINDS, TYPES
 from connguard.catalog import table
+from connguard.model.rules import Rule
 
 PROJECT = Path(__file__).parents[2]
 RULES = {page.stem: page.read_text() for page in sorted((PROJECT / "docs/rules").glob("*.md"))}
@@ -78,16 +77,7 @@ def test_rule_index():
     match_snapshot(PROJECT / "docs/rules.md", rule_index())
 
 
-def test_rules_and_their_pages_match():
-    trees = [ast.parse(path.read_text()) for path in (PROJECT / "src").rglob("*.py")]
-    nodes = [node for tree in trees for node in ast.walk(tree)]
-    strings = {node.value for node in nodes if isinstance(node, ast.Constant)}
-    emitted = {
-        argument.value
-        for node in nodes
-        if isinstance(node, ast.Call) and getattr(node.func, "id", "") in ("gap", "Finding", "_tip", "question")
-        for argument in node.args[:2]
-        if isinstance(argument, ast.Constant) and re.fullmatch(r"[a-z]+(-[a-z]+)+", str(argument.value))
-    }
-    assert emitted - RULES.keys() == set()
-    assert RULES.keys() - strings == set()
+def test_every_rule_has_a_page_and_is_used():
+    source = "".join(path.read_text() for path in (PROJECT / "src").rglob("*.py"))
+    assert set(Rule) == RULES.keys()
+    assert [rule for rule in Rule if f"Rule.{rule.name}" not in source] == []

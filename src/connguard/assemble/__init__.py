@@ -1,36 +1,42 @@
 """Facts to fleets: joins scalers and secrets to workloads, sizes their pools, applies the config and links."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from connguard.assemble.draft import Draft
+from connguard.assemble.clients import Clients
+from connguard.assemble.steps import Linked, fleet_of, link_clients, open_environment
 from connguard.clients.usage import UsageReader
 from connguard.config import Config, listed
 from connguard.files.tree import is_within
 from connguard.model.errors import UsageError
 from connguard.model.facts import Environment, Workload
 from connguard.model.findings import Declaration, Finding, Kind, gap
-from connguard.model.fleet import Fleet
+from connguard.model.fleet import Client, Fleet
 from connguard.model.names import is_glob
 from connguard.model.request import Request
+from connguard.model.rules import Rule
 from connguard.model.values import Value
 
 
-def assemble(
+def fleets_of(
     environments: Sequence[Environment], findings: Sequence[Finding], config: Config, request: Request
 ) -> tuple[list[Fleet], list[Finding]]:
     """`findings` are those that belong to no environment, and come back with any that were added."""
-    drafts = [Draft(environment, config) for environment in environments or [Environment("default", ())]]
+    opened = [open_environment(each, config) for each in environments or [Environment("default", ())]]
     facts = [fact for environment in environments for unit in environment.units for fact in unit.facts]
     reader = UsageReader(config.tree, [fact for fact in facts if isinstance(fact, Workload)])
-    discovered = {name for draft in drafts for name in draft.discovered_names()}
-    for draft in drafts:
-        draft.link_clients(reader, discovered, request.max_connections)
+    discovered = {name for each in opened for name in each.discovered_names()}
+    linked = [link_clients(each, config, reader, discovered, request.max_connections) for each in opened]
+    strays = [stray for each in linked if each.opened.environment.unassigned for stray in _unassigned(each.clients)]
     all_read = not any(isinstance(fact, Finding) and fact.kind is Kind.GAP for fact in (*facts, *findings))
-    _add_declared_workloads(drafts, all_read and _is_covered(config, request.paths))
-    strays = [stray for draft in drafts if draft.environment.unassigned for stray in _unassigned(draft)]
-    drafts = [draft for draft in drafts if not draft.environment.unassigned]
-    return _without_idle_declarations(drafts, [draft.fleet() for draft in drafts]), [*findings, *strays]
+    is_whole = all_read and _is_covered(config, request.paths)
+    matched = {name for each in linked for name in each.maker.section.used}
+    linked = [
+        each._replace(clients=(*each.clients, *_declared_workloads(each.maker, matched, is_whole)))
+        for each in linked
+        if not each.opened.environment.unassigned
+    ]
+    return _without_idle_declarations(linked, [fleet_of(each) for each in linked]), [*findings, *strays]
 
 
 def _is_covered(config: Config, scanned: Sequence[str]) -> bool:
@@ -41,39 +47,39 @@ def _is_covered(config: Config, scanned: Sequence[str]) -> bool:
     return all(any(is_within(path, folder) for folder in scanned) for path in wanted)
 
 
-def _add_declared_workloads(drafts: Sequence[Draft], whole_tree_read: bool) -> None:
-    matched = {name for draft in drafts for name in draft.maker.section.used}
-    for draft in drafts:
-        for name, entry in draft.maker.section.entries.items():
-            if name in matched or draft.environment.unassigned:
-                continue
-            if _is_full(name, entry):
-                draft.clients.append(draft.maker.of_entry(name))
-            elif whole_tree_read:
-                cause = f"workloads has an entry {name} that matches no workload."
-                raise UsageError(f"{cause} Rename or remove it, or give instances and pool to add it.", entry.source)
+def _declared_workloads(maker: Clients, matched: set[str], whole_tree_read: bool) -> Iterator[Client]:
+    for name, entry in maker.section.entries.items():
+        if name in matched:
+            continue
+        if _is_full(name, entry):
+            yield maker.of_entry(name)
+        elif whole_tree_read:
+            cause = f"workloads has an entry {name} that matches no workload."
+            raise UsageError(f"{cause} Rename or remove it, or give instances and pool to add it.", entry.source)
 
 
 def _is_full(name: str, entry: Value) -> bool:
     return not is_glob(name) and entry.child("instances").present and entry.child("pool").present
 
 
-def _unassigned(draft: Draft) -> list[Finding]:
+def _unassigned(clients: Sequence[Client]) -> list[Finding]:
     closing = Declaration("environments", "<name>", (("paths", '["<its folder>"]'),))
     return [
-        gap("client-in-no-environment", client.id, f"{client.name}: it is in no environment.", client.source, closing)
-        for client in draft.clients
+        gap(
+            Rule.CLIENT_IN_NO_ENVIRONMENT, client.id, f"{client.name}: it is in no environment.", client.source, closing
+        )
+        for client in clients
         if client.connections
     ]
 
 
-def _without_idle_declarations(drafts: Sequence[Draft], fleets: Sequence[Fleet]) -> list[Fleet]:
+def _without_idle_declarations(linked: Sequence[Linked], fleets: Sequence[Fleet]) -> list[Fleet]:
     """A database that is declared for all environments need not have clients in each."""
     in_use = [_targets_in_use(fleet) for fleet in fleets]
     anywhere = set().union(*in_use)
     kept = []
-    for draft, fleet, used in zip(drafts, fleets, in_use, strict=True):
-        idle = anywhere.intersection(draft.targets.declared_only) - used
+    for each, fleet, used in zip(linked, fleets, in_use, strict=True):
+        idle = anywhere.intersection(each.linker.targets.declared_only) - used
         proxies = {id: proxy for id, proxy in fleet.proxies.items() if id not in idle}
         idle -= {target for proxy in proxies.values() for target in proxy.targets}
         servers = {id: server for id, server in fleet.servers.items() if id not in idle}

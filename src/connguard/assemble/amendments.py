@@ -16,6 +16,7 @@ from connguard.model.findings import Finding, gap
 from connguard.model.fleet import Link
 from connguard.model.names import Named, names_of
 from connguard.model.ranges import ZERO, Range
+from connguard.model.rules import Rule
 from connguard.model.values import List, Map, Value
 
 _POINTER_KEYS = {"env", "file"}
@@ -118,7 +119,7 @@ class Amendment:
             return follow(written, key, self.runtimes, self.config)
         except UnreadableError as error:
             message = f"{self.workload.name}: the pointer for {key} no longer matches: {error.cause}. Correct it."
-            self.findings.append(gap("broken-pointer", f"{self.workload.id}/{key}", message, written.source))
+            self.findings.append(gap(Rule.BROKEN_POINTER, f"{self.workload.id}/{key}", message, written.source))
             return ranges.unknown(key, "its pointer no longer matches", written.source)
 
     def _checked(self, declared: Range, found: Range) -> Range:

@@ -21,6 +21,8 @@ from connguard.model.containers import Endpoint, Pool, Runtime, Stage, Usage
 from connguard.model.facts import Unread, no_surge
 from connguard.model.findings import Declaration, Finding, digest_of_numbers, gap
 from connguard.model.fleet import Client
+from connguard.model.ranges import Role
+from connguard.model.rules import Rule
 from connguard.model.values import Value, merged
 
 _STORES = ("secretsmanager_secret", "ssm_parameter", "secret_manager_secret", "AWS::SecretsManager::", "AWS::SSM::")
@@ -33,7 +35,7 @@ class Clients:
         self.section = Section(layers, "workloads")
         self._config, self._reader, self._linker, self._findings = config, reader, linker, findings
         cpus = reduce(merged, layers).child("node_cpus")
-        self._node_cpus = cpus.count("node_cpus") if cpus.present else None
+        self._node_cpus = cpus.count("node_cpus").playing(Role.CLUSTER) if cpus.present else None
 
     def of_pod(self, pod: Pod) -> Client:
         workload = pod.workload
@@ -51,7 +53,7 @@ class Clients:
         if not (usages or amendment.makes_a_client) and pod.size.instances.high and (doubt := self._doubt(pod)):
             message = f"{workload.name}: {doubt}, so it may be a client."
             closing = Declaration("workloads", workload.name, (("database", "<name, or none>"), ("pool", "N")))
-            self._findings.append(gap("unread-containers", workload.id, message, workload.source, closing))
+            self._findings.append(gap(Rule.UNREAD_CONTAINERS, workload.id, message, workload.source, closing))
         client.why = "it runs a database or pooler" if pod.listeners else "it shows no sign of SQL"
         return self._finish(
             client, pod.size, usages, amendment, Caller(workload.namespace, pod.unit, tuple(pod.listeners))
@@ -131,4 +133,4 @@ def _unseen(pod: Pod) -> str:
 
 def _unsized(client: Client, endpoints: Sequence[Endpoint], why: str, sign: str) -> tuple[Stage, Usage]:
     pools = tuple(Pool(endpoint, ranges.unknown("pool", why, client.source)) for endpoint in endpoints)
-    return Stage.MAIN, Usage(pools, ranges.assumed(1, "processes", "one process, as no count is in sight"), sign)
+    return Stage.MAIN, Usage(pools, ranges.one_process(), sign)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from connguard.model import ranges
 from connguard.model.containers import Pool, Stage, Usage
 from connguard.model.fleet import Connection, Link
-from connguard.model.ranges import ZERO, Range
+from connguard.model.ranges import ZERO, Range, Role
 
 
 @dataclass(slots=True)
@@ -32,7 +32,7 @@ def connections_of(openers: Sequence[Opener]) -> tuple[Connection, ...]:
 
 
 def pool_total(pools: Sequence[Pool]) -> Range:
-    return ranges.total(figure for pool in pools for figure in (pool.size, pool.overflow))
+    return ranges.total(figure for pool in pools for figure in (pool.size, pool.overflow.playing(Role.OVERFLOW)))
 
 
 def _connection(link: Link, users: Sequence[tuple[Opener, list[Pool]]]) -> Connection:
@@ -49,7 +49,8 @@ def _connection(link: Link, users: Sequence[tuple[Opener, list[Pool]]]) -> Conne
 
 
 def _opened(usage: Usage, pools: Sequence[Pool]) -> Range:
-    return ranges.compute(ranges.PRODUCT, (usage.processes, pool_total(pools) + usage.extra), "per instance")
+    extra = usage.extra.playing(Role.GIVEN)
+    return ranges.compute(ranges.PRODUCT, (usage.processes, pool_total(pools) + extra), "per instance")
 
 
 def _at_once(figures: Sequence[tuple[Stage, Range]]) -> Range:

@@ -6,6 +6,7 @@ from functools import reduce
 from connguard.model.findings import Declaration, Finding, gap
 from connguard.model.names import Named, is_glob, matches, names_of
 from connguard.model.ranges import Count, Range
+from connguard.model.rules import Rule
 from connguard.model.source import Origin
 from connguard.model.values import ABSENT, Map, Value, merged
 
@@ -51,7 +52,7 @@ class Section:
             message = f"{thing.name}: the config has {declared.label} {declared}, but the files give {found}{machine}."
             closing = Declaration(self.name, thing.name, (("reason", '"<why the files are wrong>"'),))
             subject, advice = f"{thing.id}/{declared.label}", "Correct it, or give the reason."
-            findings.append(gap("stale-declaration", subject, f"{message} {advice}", declared.source, closing))
+            findings.append(gap(Rule.STALE_DECLARATION, subject, f"{message} {advice}", declared.source, closing))
         return declared
 
 

@@ -7,6 +7,7 @@ from connguard.assemble.targets import Targets
 from connguard.config import listed
 from connguard.model.findings import Declaration, Finding, gap
 from connguard.model.names import some_of
+from connguard.model.rules import Rule
 
 
 def find_misnamed(targets: Targets, workloads: Section) -> Iterator[Finding]:
@@ -28,4 +29,4 @@ def find_misnamed(targets: Targets, workloads: Section) -> Iterator[Finding]:
                     f"{section.name}.{key}: no database or pooler is called {name}.{hint} If it is new, declare it."
                 )
                 closing = Declaration("databases", name, (("max_connections", "N"),))
-                yield gap("unknown-database", f"{key}/{name}", message, named[name].source, closing)
+                yield gap(Rule.UNKNOWN_DATABASE, f"{key}/{name}", message, named[name].source, closing)

@@ -11,6 +11,7 @@ from connguard.model.facts import Pooler, Route
 from connguard.model.findings import Declaration, Finding, gap
 from connguard.model.fleet import Link, Outlet, Proxy
 from connguard.model.ranges import Range
+from connguard.model.rules import Rule
 
 
 def link_poolers(linker: Linker, callers: Mapping[str, Caller], findings: list[Finding]) -> dict[str, Proxy]:
@@ -37,7 +38,7 @@ def _leads_back(start: str, links: Mapping[str, list[Link]]) -> bool:
 def _circle(pooler: Pooler) -> Finding:
     message = f"{pooler.name} leads back to itself, so its connections reach no database. Say which one it uses."
     closing = Declaration("poolers", pooler.name, (("database", "<name>"),))
-    return gap("unknown-database", pooler.id, message, pooler.source, closing)
+    return gap(Rule.UNKNOWN_DATABASE, pooler.id, message, pooler.source, closing)
 
 
 def _routes(pooler: Pooler) -> tuple[Route, ...]:

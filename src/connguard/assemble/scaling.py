@@ -13,7 +13,8 @@ from connguard.model import ranges
 from connguard.model.address import RESOURCE, Address
 from connguard.model.facts import Effect, Scale, Scaler, Surge, Workload
 from connguard.model.findings import Declaration, Finding, gap
-from connguard.model.ranges import ONE, ZERO, Range
+from connguard.model.ranges import ONE, ZERO, Range, Role
+from connguard.model.rules import Rule
 from connguard.model.values import Value
 
 _OF_CHARTS = ("Deployment", "StatefulSet", "Rollout")
@@ -74,7 +75,7 @@ class Scaling:
             ):
                 message = f"{scaler.id} scales something that was not found. It could be {workload.name}."
                 closing = Declaration("workloads", workload.name, (("instances", "N"),))
-                yield gap("unlinked-scaler", scaler.id, message, scaler.source, closing)
+                yield gap(Rule.UNLINKED_SCALER, scaler.id, message, scaler.source, closing)
 
     def _stray_triggers(self, workload: Workload) -> list[Range]:
         return [
@@ -84,15 +85,15 @@ class Scaling:
         ]
 
     def _nodes(self, workload: Workload) -> Range:
-        return self._settings.child("nodes").count(
-            "nodes", ranges.unknown("nodes", "it runs on every node", workload.source)
-        )
+        unknown = ranges.unknown("nodes", "it runs on every node", workload.source)
+        return self._settings.child("nodes").count("nodes", unknown).playing(Role.CLUSTER)
 
     @cached_property
     def _unreserved(self) -> Range:
         account = catalog.table("account")["lambda"]
         declared = self._settings.child("lambda_account_limit")
         limit = declared.count("lambda_account_limit", ranges.default(account["limit"], "lambda_account_limit", "AWS"))
+        limit = limit.playing(Role.GIVEN)
         reserved = ranges.total(
             (
                 w.reserves if w.copies is ONE else w.reserves * w.copies
@@ -103,7 +104,7 @@ class Scaling:
         )
         left = limit if reserved is ZERO else ranges.less(limit, reserved, "unreserved concurrency")
         floor = ranges.default(min(account["always_unreserved"], limit.low), "unreserved concurrency", "AWS")
-        return left if left.low >= floor.low else ranges.largest((left, floor))
+        return left if left.low >= floor.low else ranges.largest((left, floor.playing(Role.GIVEN)))
 
 
 def _may_scale(scaler: Scaler, workload: Workload) -> bool:

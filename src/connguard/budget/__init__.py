@@ -12,6 +12,7 @@ from connguard.budget.verdicts import judge_proxy, judge_server
 from connguard.model.findings import Declaration, Finding, Kind, gap
 from connguard.model.fleet import Fleet
 from connguard.model.result import EnvironmentResult, Result, Share, Status, worst
+from connguard.model.rules import Rule
 
 _STATUS_OF = {Kind.OVER: Status.OVER, Kind.GAP: Status.INCOMPLETE}
 
@@ -53,7 +54,9 @@ def _judge_environment(loads: Loads, visitors: dict[str, list[Share]], today: da
 
 def _nothing_found(workloads: int) -> Finding:
     if not workloads:
-        return gap("nothing-found", "scan", "No workload was found. Scan the folder that holds the deployment files.")
+        return gap(
+            Rule.NOTHING_FOUND, "scan", "No workload was found. Scan the folder that holds the deployment files."
+        )
     message = "No workload shows a sign of using a SQL database. Say which ones do."
     settings = (("database", "<database>"), ("pool", "N"))
-    return gap("nothing-found", "scan", message, closed_by=Declaration("workloads", "<name>", settings))
+    return gap(Rule.NOTHING_FOUND, "scan", message, closed_by=Declaration("workloads", "<name>", settings))

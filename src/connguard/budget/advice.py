@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Fleet, Proxy, Server
 from connguard.model.result import ProxyResult
+from connguard.model.rules import Rule
 from connguard.model.source import Origin, Source
 
 LARGE_DEFAULT_CAP = 100  # instances
@@ -22,31 +23,31 @@ def advise(fleet: Fleet, proxies: Sequence[ProxyResult]) -> Iterator[Finding]:
         yield from _for_server(server, fleet)
 
 
-def _tip(rule: str, subject: Client | Proxy | Server, advice: str, source: Source | None = None) -> Finding:
+def _tip(rule: Rule, subject: Client | Proxy | Server, advice: str, source: Source | None = None) -> Finding:
     return Finding(Kind.ADVICE, rule, subject.id, f"{subject.name}: {advice}.", source or subject.source)
 
 
 def _for_client(client: Client, fleet: Fleet) -> Iterator[Finding]:
     if client.shares_limit or (client.instances.origin is Origin.DEFAULT and client.instances.low >= LARGE_DEFAULT_CAP):
-        yield _tip("no-instance-cap", client, "no instance cap of its own")
+        yield _tip(Rule.NO_INSTANCE_CAP, client, "no instance cap of its own")
     main = client.connections[0]
     if client.is_function and main.pool.is_exact and main.pool.low > LARGEST_FUNCTION_POOL:
-        yield _tip("large-function-pool", client, "a large pool for one request at a time", main.pool.source)
+        yield _tip(Rule.LARGE_FUNCTION_POOL, client, "a large pool for one request at a time", main.pool.source)
     if main.threads and main.pool.high < main.threads.low:
-        yield _tip("pool-below-threads", client, "fewer pooled connections than threads", main.pool.source)
+        yield _tip(Rule.POOL_BELOW_THREADS, client, "fewer pooled connections than threads", main.pool.source)
     migrating = (target for each in client.connections if each.migrates for target in each.link.targets)
     if any(target in fleet.proxies and fleet.proxies[target].mode == "transaction" for target in migrating):
-        yield _tip("migration-through-pooler", client, "migrations go through a transaction pooler")
+        yield _tip(Rule.MIGRATION_THROUGH_POOLER, client, "migrations go through a transaction pooler")
 
 
 def _for_proxy(result: ProxyResult) -> Iterator[Finding]:
     proxy = result.proxy
     if proxy.is_sidecar:
-        yield _tip("sidecar-pooler", proxy, "a sidecar pooler grows with every pod")
+        yield _tip(Rule.SIDECAR_POOLER, proxy, "a sidecar pooler grows with every pod")
     if proxy.mode == "session" and result.clients.low > result.server.high:
-        yield _tip("session-pooler-queue", proxy, "more clients than server slots in session mode")
+        yield _tip(Rule.SESSION_POOLER_QUEUE, proxy, "more clients than server slots in session mode")
     if proxy.wait_seconds and proxy.wait_seconds.low >= LONG_WAIT:
-        yield _tip("long-pooler-wait", proxy, "clients queue for two minutes or more", proxy.wait_seconds.source)
+        yield _tip(Rule.LONG_POOLER_WAIT, proxy, "clients queue for two minutes or more", proxy.wait_seconds.source)
 
 
 def _for_server(server: Server, fleet: Fleet) -> Iterator[Finding]:
@@ -57,7 +58,7 @@ def _for_server(server: Server, fleet: Fleet) -> Iterator[Finding]:
         if outlet.share and server.id in outlet.link.targets
     ]
     if sum(share.low for share in shares) >= 100:
-        yield _tip("proxy-takes-all", server, "proxies may take every connection", shares[0].source)
+        yield _tip(Rule.PROXY_TAKES_ALL, server, "proxies may take every connection", shares[0].source)
     primary = fleet.servers.get(server.primary or "")
     if (
         primary
@@ -65,4 +66,4 @@ def _for_server(server: Server, fleet: Fleet) -> Iterator[Finding]:
         and server.max_connections.high < primary.max_connections.low
     ):
         advice = "a standby cannot start with a lower max_connections than its primary"
-        yield _tip("standby-below-primary", server, advice, server.max_connections.source)
+        yield _tip(Rule.STANDBY_BELOW_PRIMARY, server, advice, server.max_connections.source)

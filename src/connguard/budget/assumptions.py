@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from connguard.budget.questions import shares_behind
 from connguard.model.findings import Finding, Kind, distinct
-from connguard.model.ranges import Range
+from connguard.model.ranges import Range, Role
 from connguard.model.result import ProxyResult, ServerResult, Share
+from connguard.model.rules import Rule
 from connguard.model.source import Origin
 
 
@@ -22,11 +23,11 @@ def _of_share(share: Share) -> Iterator[Finding]:
             yield from (_assumed(share, leaf) for leaf in figure.leaves() if leaf.origin is Origin.ASSUMED)
     for link in links:
         if link.assumed:
-            yield Finding(Kind.ASSUMPTION, "assumed-database", share.id, f"{share.name}: {link.why}.", share.source)
+            yield Finding(Kind.ASSUMPTION, Rule.ASSUMED_DATABASE, share.id, f"{share.name}: {link.why}.", share.source)
 
 
 def _assumed(share: Share, figure: Range) -> Finding:
-    rule, what = "assumed-figure", figure.note
-    if figure.label == "processes":
-        rule, what = "assumed-processes", "one process, as no count is in sight"
+    rule, what = Rule.ASSUMED_FIGURE, figure.note
+    if figure.role is Role.PROCESSES:
+        rule, what = Rule.ASSUMED_PROCESSES, "one process, as no count is in sight"
     return Finding(Kind.ASSUMPTION, rule, share.id, f"{share.name}: {what}.", figure.source)

@@ -7,11 +7,10 @@ from connguard.budget.verdicts import within
 from connguard.model.findings import Declaration, Finding, Kind, distinct
 from connguard.model.fleet import Client, Connection, Proxy, Server
 from connguard.model.names import key_of, title_of
-from connguard.model.ranges import Range
+from connguard.model.ranges import Range, Role
 from connguard.model.result import ProxyResult, ServerResult, Share, Status
+from connguard.model.rules import Rule
 from connguard.model.source import Origin
-
-_TOP_LEVEL = ("nodes", "node_cpus")  # labels of unknowns that one top-level setting answers for all workloads
 
 
 def ask(servers: Sequence[ServerResult], proxies: Sequence[ProxyResult], gaps: Sequence[Finding]) -> list[Finding]:
@@ -84,7 +83,7 @@ def _ceiling(server: Server, idle: Sequence[str]) -> Finding:
         message += f" If it is really {idle[0]}, which has no client, give that the `match` instead."
     closing = ceiling_declaration(server, "N")
     return Finding(
-        Kind.QUESTION, "unknown-ceiling", server.id, message, server.source, closing, likely=_likely(ceiling)
+        Kind.QUESTION, Rule.UNKNOWN_CEILING, server.id, message, server.source, closing, likely=_likely(ceiling)
     )
 
 
@@ -95,22 +94,22 @@ def _likely(figure: Range) -> str:
 
 def _client(client: Client, connection: Connection) -> Iterator[Finding]:
     if client.instances.is_open and connection.pool.is_open and client.instances.note == connection.pool.note != "":
-        yield _about(client, "unknown-instances", "its size", client.instances, "instances", "pool", "processes")
+        yield _about(client, Rule.UNKNOWN_INSTANCES, "its size", client.instances, "instances", "pool", "processes")
     else:
         yield from _sizes(client, connection)
     if len(connection.link.targets) > 1:
         closing = Declaration("workloads", key_of(client), (("database", "<name>"),))
         message = f"{title_of(client)}: {connection.link.why}."
-        yield Finding(Kind.QUESTION, "unknown-database", client.id, message, client.source, closing)
+        yield Finding(Kind.QUESTION, Rule.UNKNOWN_DATABASE, client.id, message, client.source, closing)
 
 
 def _sizes(client: Client, connection: Connection) -> Iterator[Finding]:
     if not client.instances.is_exact:
-        yield _about(client, "unknown-instances", "the instance count", client.instances, "instances")
+        yield _about(client, Rule.UNKNOWN_INSTANCES, "the instance count", client.instances, "instances")
     elif not client.surge.is_exact:
-        yield _about(client, "unknown-rollout", "what a rollout adds", client.surge, "peak_instances")
+        yield _about(client, Rule.UNKNOWN_ROLLOUT, "what a rollout adds", client.surge, "peak_instances")
     if not connection.processes.is_exact:
-        yield _about(client, "unknown-processes", "the process count", connection.processes, "processes")
+        yield _about(client, Rule.UNKNOWN_PROCESSES, "the process count", connection.processes, "processes")
     if not connection.pool.is_exact or (connection.processes.is_exact and not connection.per_instance.is_exact):
         yield _pool(client, connection)
 
@@ -119,17 +118,17 @@ def _pool(client: Client, connection: Connection) -> Finding:
     unseen = connection.processes.origin is Origin.ASSUMED and not client.code and not client.is_function
     keys = ("pool", "processes") if unseen else ("pool",)
     figure = connection.per_instance if connection.pool.is_exact else connection.pool
-    finding = _about(client, "unknown-pool", "the pool size", figure, *keys)
+    finding = _about(client, Rule.UNKNOWN_POOL, "the pool size", figure, *keys)
     if client.code_candidates:
         finding.message += f" Its source could be {' or '.join(client.code_candidates)}."
         finding.closed_by = Declaration("workloads", key_of(client), (("source", "<folder>"),))
     return finding
 
 
-def _about(client: Client, rule: str, what: str, figure: Range, *keys: str) -> Finding:
+def _about(client: Client, rule: Rule, what: str, figure: Range, *keys: str) -> Finding:
     doubt = _doubt(figure)
     closing = Declaration("workloads", key_of(client), tuple((key, "N") for key in keys))
-    if doubt.label in _TOP_LEVEL:
+    if doubt.role is Role.CLUSTER:
         closing = Declaration("", "", ((doubt.label, "N"),))
     message = f"{title_of(client)}: {what} is {_as_far_as_known(figure)}."
     source, likely = doubt.source or client.source, _likely(figure) if closing.name else ""
@@ -150,7 +149,7 @@ def _proxy(proxy: Proxy, load: Range) -> Iterator[Finding]:
         if len(outlet.link.targets) > 1:
             closing = Declaration("poolers", key_of(proxy), (("database", "<name>"),))
             message = f"{title_of(proxy)}: {outlet.link.why}."
-            yield Finding(Kind.QUESTION, "unknown-database", proxy.id, message, proxy.source, closing)
+            yield Finding(Kind.QUESTION, Rule.UNKNOWN_DATABASE, proxy.id, message, proxy.source, closing)
 
 
 def _pooler(proxy: Proxy, key: str, figure: Range) -> Finding:
@@ -158,5 +157,5 @@ def _pooler(proxy: Proxy, key: str, figure: Range) -> Finding:
     message = f"{title_of(proxy)}: the number of {key.replace('_', ' ')} is {_as_far_as_known(figure)}."
     closing = Declaration("poolers", key_of(proxy), ((key, "N"),))
     return Finding(
-        Kind.QUESTION, "unknown-pooler-size", f"{proxy.id}/{key}", message, doubt.source or proxy.source, closing
+        Kind.QUESTION, Rule.UNKNOWN_POOLER_SIZE, f"{proxy.id}/{key}", message, doubt.source or proxy.source, closing
     )

@@ -12,6 +12,7 @@ from connguard.model.fleet import Acceptance, Proxy, Quota, Server
 from connguard.model.names import key_of, title_of
 from connguard.model.ranges import INFINITE, Range
 from connguard.model.result import Demand, ProxyResult, ServerResult, Share, Status, worst
+from connguard.model.rules import Rule
 from connguard.model.source import Source
 
 EATS_HEADROOM = "eats the headroom"
@@ -44,7 +45,9 @@ def judge_server(
         exceeds = _agreed(peaks, [end.usable for end in ends]) is Status.OVER
         verdict = EXCEEDS_LIMIT if exceeds else EATS_HEADROOM
         message = f"{title_of(server)} {verdict}: peak {peak}, budget {slots.budget}."
-        findings.append(Finding(Kind.OVER, "over-budget", server.id, message, _largest_source(shares) or server.source))
+        findings.append(
+            Finding(Kind.OVER, Rule.OVER_BUDGET, server.id, message, _largest_source(shares) or server.source)
+        )
     quotas = [Demand(quota_peak(quota, server, loads), quota.limit) for quota in server.quotas]
     statuses = [status, *(_judge_quota(*each, server, findings) for each in zip(server.quotas, quotas, strict=True))]
     # What runs in the server's own pod, such as an exporter, is no sign that its clients were found.
@@ -71,7 +74,7 @@ def judge_proxy(proxy: Proxy, loads: Loads, visitors: Sequence[Share], findings:
     status = worst((within(clients, limit), Status.INCOMPLETE if is_unread else Status.OK))
     if status is Status.OVER:
         message = f"{proxy.name} would refuse clients: peak {clients}, client limit {limit}."
-        findings.append(Finding(Kind.OVER, "pooler-client-limit", proxy.id, message, _largest_source(shares)))
+        findings.append(Finding(Kind.OVER, Rule.POOLER_CLIENT_LIMIT, proxy.id, message, _largest_source(shares)))
     return ProxyResult(proxy, status, clients, limit, server, _largest_first(shares))
 
 
@@ -85,7 +88,7 @@ def quota_peak(quota: Quota, server: Server, loads: Loads) -> Range:
 
 def _is_contested(server: Server, shares: Sequence[Share], loads: Loads) -> bool:
     """Whether its verdict rests on a declaration that the files contradict."""
-    stale = {each.subject.rpartition("/")[0] for each in loads.fleet.findings if each.rule == "stale-declaration"}
+    stale = {each.subject.rpartition("/")[0] for each in loads.fleet.findings if each.rule == Rule.STALE_DECLARATION}
     return server.id in stale or any(share.id in stale for share in shares)
 
 
@@ -107,7 +110,7 @@ def _with_acceptance(
 ) -> tuple[Status, str]:
     if accept.until and today > accept.until:
         message = f"The accepted peak of {accept.peak} for {title_of(server)} expired on {accept.until}."
-        findings.append(Finding(Kind.NOTE, "acceptance-expired", server.id, message, accept.peak.source))
+        findings.append(Finding(Kind.NOTE, Rule.ACCEPTANCE_EXPIRED, server.id, message, accept.peak.source))
         return status, ""
     accepted = within(peak, accept.peak)
     if accepted is not Status.OK:
@@ -121,14 +124,16 @@ def _judge_quota(quota: Quota, demand: Demand, server: Server, findings: list[Fi
     status = within(peak, quota.limit)
     if status is Status.OVER:
         message = f"Quota {quota.name} of {title_of(server)} is exceeded: peak {peak}, limit {quota.limit}."
-        findings.append(Finding(Kind.OVER, "quota-exceeded", f"{server.id}/{quota.name}", message, quota.limit.source))
+        findings.append(
+            Finding(Kind.OVER, Rule.QUOTA_EXCEEDED, f"{server.id}/{quota.name}", message, quota.limit.source)
+        )
     return status
 
 
 def _no_client(server: Server) -> Finding:
     message = f"No client of {title_of(server)} was found. Link its clients, list them under others, or ignore it."
     closing = Declaration("databases", key_of(server), (("others", "{<name>: N}"),))
-    return gap("no-client", server.id, message, server.source, closing)
+    return gap(Rule.NO_CLIENT, server.id, message, server.source, closing)
 
 
 def _largest_first(shares: Sequence[Share]) -> tuple[Share, ...]:

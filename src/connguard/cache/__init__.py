@@ -1,17 +1,20 @@
-"""Results of slow, pure work, found by the content of its inputs. With no source attached, work is simply done."""
+"""Results of slow, pure work, found by the content of its inputs. With no store attached, work is simply done."""
 
 import marshal
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, TypeVar
+from contextlib import contextmanager, suppress
+from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
-Source = Callable[[bytes], bytes | None]  # a key to its entry
-Sink = Callable[[bytes, bytes], None]
-
 _CANONICAL = 2  # later versions of marshal write equal values differently, by how they are shared
-_sources: list[Source] = []
-_sinks: list[Sink] = []
+
+
+class Store(Protocol):
+    def get(self, key: bytes) -> bytes | None: ...
+    def put(self, key: bytes, content: bytes) -> None: ...
+
+
+_stores: list[Store] = []
 
 
 def _itself(value: Any) -> Any:
@@ -28,34 +31,23 @@ def remembered(
 
     `inputs` start with a name for the kind of work. They and the packed result are made of built-in types only.
     """
-    if not _sources and not _sinks:
+    if not _stores:
         return work()
     from hashlib import sha256
 
     key = sha256(marshal.dumps(inputs, _CANONICAL)).digest()
-    for source in _sources:
-        if (entry := source(key)) is not None:
-            result = unpack(marshal.loads(entry))
-            break
-    else:
-        result = work()
-        try:
-            entry = marshal.dumps(pack(result)) if _sinks else b""
-        except (ValueError, RecursionError):  # it nests too deeply
-            return result
-    for sink in _sinks:
-        sink(key, entry)
+    if (entry := _stores[-1].get(key)) is not None:
+        return unpack(marshal.loads(entry))
+    result = work()
+    with suppress(ValueError, RecursionError):  # it nests too deeply
+        _stores[-1].put(key, marshal.dumps(pack(result)))
     return result
 
 
 @contextmanager
-def attached(source: Source | None = None, sink: Sink | None = None, alone: bool = False) -> Iterator[None]:
-    sources, sinks = _sources[:], _sinks[:]
-    if alone:
-        del _sources[:], _sinks[:]
-    _sources.extend([source] if source else [])
-    _sinks.extend([sink] if sink else [])
+def attached(store: Store) -> Iterator[None]:
+    _stores.append(store)
     try:
         yield
     finally:
-        _sources[:], _sinks[:] = sources, sinks
+        _stores.pop()

@@ -1,39 +1,47 @@
-"""The cache between runs: one file of sealed entries for each repository. No failure here fails a scan."""
+"""The cache between runs: an SQLite file of encrypted entries for each repository. No failure here fails a scan."""
 
 import os
-import struct
+import sqlite3
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
+from threading import Lock
+
+from nacl.exceptions import CryptoError
+from nacl.secret import SecretBox
 
 from connguard.cache import attached
-from connguard.cache.sealing import seal, unseal
 from connguard.cache.stamp import stamp
 
 FOLDER_BYTES = 256_000_000
 FOLDER_FILES = 200
 FILE_BYTES = 32_000_000
-_UNUSED_BYTES = 2_000_000  # of entries for other branches and paths; more if the run itself used more
-_HEADER = struct.Struct("<16sI")  # an entry's name and length
+_SCHEMA = """
+    PRAGMA auto_vacuum = FULL;
+    PRAGMA synchronous = OFF;
+    CREATE TABLE IF NOT EXISTS entries (name BLOB PRIMARY KEY, used REAL, sealed BLOB);
+"""
+_TRIM = """
+    DELETE FROM entries WHERE name IN (
+        SELECT name FROM (SELECT name, sum(length(sealed)) OVER (ORDER BY used DESC, rowid) AS total FROM entries)
+        WHERE total > ?
+    )
+"""
 
 
 @contextmanager
-def on_disk(folder: Path, repositories: Sequence[Path]) -> Iterator[float | None]:
-    """Yields the time of the last run that left anything for the first of `repositories`."""
+def on_disk(folder: Path, repositories: Sequence[Path]) -> Iterator[None]:
     try:
-        pack = Pack(folder, repositories[0]) if _is_safe(folder, repositories) else None
-    except OSError:
-        pack = None
-    if pack is None:
-        yield None
+        entries = Entries(folder, repositories[0]) if _is_safe(folder, repositories) else None
+    except (OSError, sqlite3.Error):
+        entries = None
+    if entries is None:
+        yield
         return
-    try:
-        with attached(pack.get, pack.put):
-            yield pack.last_run
-    finally:
-        with suppress(OSError):
-            pack.save()
+    with closing(entries), attached(entries):
+        yield
 
 
 def _is_safe(folder: Path, repositories: Sequence[Path]) -> bool:
@@ -47,69 +55,56 @@ def _is_safe(folder: Path, repositories: Sequence[Path]) -> bool:
     return os.name != "posix" or (status.st_uid == os.getuid() and not status.st_mode & 0o022)
 
 
-class Pack:
+class Entries:
+    """A parsed or rendered file may hold a credential, so an entry's key is made from its input."""
+
     def __init__(self, folder: Path, repository: Path) -> None:
         self._path = folder / sha256(os.fsencode(repository)).hexdigest()[:32]
+        self._path.touch(0o600)
+        self._database = sqlite3.connect(self._path, timeout=1, check_same_thread=False)
+        self._lock = Lock()  # renders run in threads
         self._stamp = stamp()
-        self._used: dict[bytes, bytes] = {}
-        self._has_grown = False
-        self._earlier: dict[bytes, bytes] = {}  # the most recently used first
-        self.last_run: float | None = None
-        with suppress(OSError), self._path.open("rb") as file:
-            status = os.fstat(file.fileno())
-            self._earlier = dict(_entries(file.read(min(status.st_size, FILE_BYTES))))
-            self.last_run = status.st_mtime
+        self._used: list[bytes] = []
+        self._new: dict[bytes, bytes] = {}
 
-    def _name_and_secret(self, key: bytes) -> tuple[bytes, bytes]:
-        return sha256(b"name" + self._stamp + key).digest()[:16], sha256(b"secret" + self._stamp + key).digest()
+    def _name_and_box(self, key: bytes) -> tuple[bytes, SecretBox]:
+        name, secret = (sha256(purpose + self._stamp + key).digest() for purpose in (b"name", b"secret"))
+        return name, SecretBox(secret)
 
     def get(self, key: bytes) -> bytes | None:
-        name, secret = self._name_and_secret(key)
-        sealed = self._used.get(name) or self._earlier.get(name)
-        if sealed and (content := unseal(secret, sealed)) is not None:
-            self._used[name] = sealed
-            return content
+        name, box = self._name_and_box(key)
+        with self._lock, suppress(sqlite3.Error, CryptoError, UnicodeError):
+            if name in self._new:
+                return box.decrypt(self._new[name])
+            for (sealed,) in self._database.execute("SELECT sealed FROM entries WHERE name = ?", (name,)).fetchall():
+                self._used.append(name)
+                return box.decrypt(sealed)
         return None
 
     def put(self, key: bytes, content: bytes) -> None:
-        name, secret = self._name_and_secret(key)
-        if name not in self._used and len(content) < FILE_BYTES // 2:
-            self._used[name] = seal(secret, content)
-            self._has_grown = True
+        name, box = self._name_and_box(key)
+        self._new[name] = bytes(box.encrypt(content))
 
-    def save(self) -> None:
-        """The file is replaced whole, so a run that reads it meanwhile sees the old one or the new."""
-        if not self._has_grown:
-            os.utime(self._path)
-            return
-        used = _packed(self._used, FILE_BYTES)
-        unused = {name: sealed for name, sealed in self._earlier.items() if name not in self._used}
-        room = min(max(len(used), _UNUSED_BYTES), FILE_BYTES - len(used))
-        draft = self._path.with_suffix(f".{os.urandom(8).hex()}")
-        try:
-            with open(draft, "xb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                file.write(used + _packed(unused, room))
-            draft.replace(self._path)
-        finally:
-            draft.unlink(missing_ok=True)
+    def close(self) -> None:
+        with suppress(OSError):
+            try:
+                with closing(self._database):
+                    if self._new:
+                        self._save()
+            except (sqlite3.Error, UnicodeError, MemoryError) as error:
+                if getattr(error, "sqlite_errorcode", 0) != sqlite3.SQLITE_BUSY:
+                    self._path.unlink()  # it is damaged, and the next run starts anew
+
+    def _save(self) -> None:
+        now = time.time()
+        self._database.executescript(_SCHEMA)
+        with self._database as database:
+            database.executemany("UPDATE entries SET used = ? WHERE name = ?", ((now, name) for name in self._used))
+            rows = ((name, now, sealed) for name, sealed in self._new.items())
+            database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?, ?)", rows)
+            if self._path.stat().st_size + sum(map(len, self._new.values())) > FILE_BYTES:
+                database.execute(_TRIM, (FILE_BYTES * 3 // 4,))
         _prune(self._path.parent)
-
-
-def _entries(data: bytes) -> Iterator[tuple[bytes, bytes]]:
-    end = 0
-    while (start := end + _HEADER.size) < len(data):
-        name, length = _HEADER.unpack_from(data, end)
-        end = start + length
-        yield name, data[start:end]
-
-
-def _packed(entries: dict[bytes, bytes], room: int) -> bytes:
-    pieces: list[bytes] = []
-    for name, sealed in entries.items():
-        if (size := _HEADER.size + len(sealed)) <= room:
-            room -= size
-            pieces += _HEADER.pack(name, len(sealed)), sealed
-    return b"".join(pieces)
 
 
 def _prune(folder: Path) -> None:

@@ -10,6 +10,7 @@ from connguard.model import ranges
 from connguard.model.facts import Database, Fact
 from connguard.model.findings import Finding, Kind
 from connguard.model.ranges import Range
+from connguard.model.rules import Rule
 from connguard.model.source import Origin, Source
 from connguard.model.values import Map, Unknown, Value
 
@@ -139,4 +140,4 @@ def with_advice(database: Database) -> Iterator[Fact]:
             f"{database.name} sets max_connections to {ceiling}, but {database.machine} has {machine.memory:g} GiB and"
             f" a default of {usual.max_connections}. It may run out of memory before it runs out of slots."
         )
-        yield Finding(Kind.ADVICE, "ceiling-above-memory", database.id, message, ceiling.source)
+        yield Finding(Kind.ADVICE, Rule.CEILING_ABOVE_MEMORY, database.id, message, ceiling.source)

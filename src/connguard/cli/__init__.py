@@ -18,7 +18,6 @@ from connguard.report.text import clean
 
 # Each is `command` in the module of its name, imported when it is used.
 COMMANDS = ("scan", "explain", "fix", "init", "live", "action")
-OWN_PROCESS = "own process"  # as the context's object: this is no library call, so it may fork
 
 EXAMPLES = """\b
 Examples:
@@ -66,7 +65,7 @@ def main() -> None:
     gc.disable()  # a scan makes many small objects and keeps them all
     sys.setrecursionlimit(10_000)  # Terraform's chains of references are evaluated recursively
     try:
-        connguard(prog_name="connguard", obj=OWN_PROCESS)
+        connguard(prog_name="connguard")
     except SystemExit as end:
         _leave(end)
     except Exception as error:

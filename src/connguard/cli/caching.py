@@ -1,30 +1,21 @@
-"""Where the cache is, and when a scout helps."""
+"""Where the cache is."""
 
 import os
 from pathlib import Path
 
 import click
 
-from connguard.cache.scout import scouting
-from connguard.cli import OWN_PROCESS
 from connguard.files.tree import Tree
-from connguard.model.request import Request
-from connguard.prefetch import errand_for
 
 
-def start(tree: Tree, request: Request, use_cache: bool) -> None:
+def start(tree: Tree) -> None:
     """Once for a command, and until it ends."""
     context = click.get_current_context()
-    if context.meta.get(__name__):
-        return
-    context.meta[__name__] = True
-    last_run = None
-    if use_cache and (folder := _folder()):
+    if not context.meta.get(__name__) and (folder := _folder()):
         from connguard.cache.disk import on_disk
 
-        last_run = context.with_resource(on_disk(folder, [tree.root / home for home in tree.repositories]))
-    if context.obj == OWN_PROCESS and (errand := errand_for(tree, request, last_run)):
-        context.with_resource(scouting(errand))
+        context.meta[__name__] = True
+        context.with_resource(on_disk(folder, [tree.root / home for home in tree.repositories]))
 
 
 def _folder() -> Path | None:

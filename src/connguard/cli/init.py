@@ -12,7 +12,7 @@ from connguard.cli import integrations
 from connguard.cli.inputs import open_inputs, scan_inputs, view_of
 from connguard.cli.installation import Home, github_home, schema_url
 from connguard.cli.interview import interview
-from connguard.cli.live_options import live_options, with_live
+from connguard.cli.live_options import live_options
 from connguard.edits.starter import Starter
 from connguard.edits.writing import create
 from connguard.files.tree import Tree
@@ -20,6 +20,7 @@ from connguard.model.errors import UsageError
 from connguard.model.findings import OPEN_KINDS
 from connguard.model.request import Request
 from connguard.model.result import Result, Status
+from connguard.model.rules import Rule
 from connguard.report.gaps import grouped
 from connguard.report.text import clean
 from connguard.scan import scan
@@ -73,7 +74,9 @@ def _write_config(tree: Tree, request: Request, home: Home | None, ask: bool, li
 
     starter, result = Starter(schema_url(home)), scan(tree, request)
     if live:
-        _add_live_ceilings(starter, result, scan(tree, with_live(tree, request, live)))
+        from connguard.live import live_scan
+
+        _add_live_ceilings(starter, result, live_scan(tree, request, live)[0])
         result = rescan(str(starter))
     if ask:
         starter, result = interview(starter, result, rescan, view_of(tree))
@@ -88,7 +91,7 @@ def _write_config(tree: Tree, request: Request, home: Home | None, ask: bool, li
 def _add_live_ceilings(starter: Starter, written: Result, running: Result) -> None:
     """Only those that the files do not give exactly."""
     for finding in running.findings:
-        if finding.rule == "live-unread":
+        if finding.rule == Rule.LIVE_UNREAD:
             click.echo(clean(finding.message), err=True)
     read = {
         (env.name, id): each.max_connections for env in running.environments for id, each in env.fleet.servers.items()

@@ -64,7 +64,8 @@ def open_inputs(
     if config and config_path and not tree.is_file(config_path):  # ignored by git, or outside the repository
         tree = tree.overlaid({config_path: config.read_bytes})
     request = Request(tuple(named), config_path, max_connections, environments, allow_remote=allow_remote)
-    caching.start(tree, request, use_cache=not no_cache)
+    if not no_cache:
+        caching.start(tree)
     return tree, request
 
 

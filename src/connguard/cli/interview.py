@@ -11,6 +11,7 @@ from connguard.edits.starter import Starter
 from connguard.model.errors import UsageError
 from connguard.model.findings import OPEN_KINDS, Declaration, Kind
 from connguard.model.result import Result, Status
+from connguard.model.rules import Rule
 from connguard.report.gaps import Group, grouped
 from connguard.report.page import Page
 from connguard.report.text import View, clean
@@ -55,7 +56,7 @@ def _pressing(result: Result) -> list[Group]:
     }
     findings = [each for each in result.findings if each.kind is Kind.GAP or each.environment in undecided]
     groups = [group for group in grouped(result, *OPEN_KINDS, findings=findings) if group.declarations]
-    return sorted(groups, key=lambda group: group.first.rule != "unknown-ceiling")
+    return sorted(groups, key=lambda group: group.first.rule != Rule.UNKNOWN_CEILING)
 
 
 def _introduce(group: Group, view: View) -> None:

@@ -10,7 +10,7 @@ from connguard.cli.inputs import open_inputs, scan_inputs, view_of
 from connguard.cli.live_options import live_options
 from connguard.cli.outputs import finish, report_options
 from connguard.cli.progress import progress_line
-from connguard.live import LiveScan
+from connguard.live import live_scan
 from connguard.live.sources import Sources
 from connguard.model.errors import UsageError
 from connguard.report import drift
@@ -39,6 +39,5 @@ def command(
         raise UsageError("name what to read: --kubernetes, --aws or --sql NAME=ENV_VAR.")
     tree, request = open_inputs(**inputs)
     with progress_line() as progress:
-        check = LiveScan(tree, replace(request, fail_on=fail_on, progress=progress), live)
-        result = check.result()
-    finish(Content(result, view_of(tree, verbose)), format_name, output, drift.formats(check.censuses))
+        result, censuses = live_scan(tree, replace(request, fail_on=fail_on, progress=progress), live)
+    finish(Content(result, view_of(tree, verbose)), format_name, output, drift.formats(censuses))

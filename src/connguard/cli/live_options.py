@@ -10,9 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from connguard.cli.inputs import with_options
-from connguard.files.tree import Tree
 from connguard.model.errors import UsageError
-from connguard.model.request import Request
 
 if TYPE_CHECKING:
     from connguard.live.sources import Sources
@@ -55,15 +53,6 @@ def live_options(command: Callable[..., Any]) -> Callable[..., Any]:
         return command(*arguments, live=_sources(flags, timeout), **options)
 
     return with_options(with_sources, _OPTIONS)
-
-
-def with_live(tree: Tree, request: Request, live: "Sources | None") -> Request:
-    """A request whose scan has live figures."""
-    if live is None:
-        return request
-    from connguard.live import LiveScan
-
-    return LiveScan(tree, request, live).request
 
 
 def _sources(flags: dict[str, Any], timeout: int) -> "Sources | None":

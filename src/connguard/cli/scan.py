@@ -63,7 +63,6 @@ def command(
 
 
 def _scanned(tree: Tree, request: Request, view: View, ref: str | None, staged: bool) -> Content:
-    """Imported only now, so that the scout is at work meanwhile."""
     if ref is None:
         from connguard.scan import scan
 

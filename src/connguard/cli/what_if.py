@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from connguard.budget.compare import compare
 from connguard.budget.what_if import DATABASE_KEYS, POOLER_KEYS, WORKLOAD_KEYS, Supposition, supposing
@@ -12,14 +11,16 @@ from connguard.model.errors import UsageError
 from connguard.model.request import Request
 from connguard.report.content import Content
 from connguard.report.text import View
-from connguard.scan import scan
+from connguard.scan import assemble, judge, read
 
 _KEYS = tuple(dict.fromkeys((*WORKLOAD_KEYS, *DATABASE_KEYS, *POOLER_KEYS)))
 
 
 def what_if(tree: Tree, request: Request, view: View, settings: Sequence[str]) -> Content:
-    after = scan(tree, replace(request, revise_fleets=partial(supposing, [_parse(each) for each in settings])))
-    before = scan(tree, replace(request, with_remedies=False))
+    suppositions = [_parse(each) for each in settings]
+    today = assemble(read(tree, request))
+    before = judge(today, with_remedies=False)
+    after = judge(today._replace(fleets=supposing(suppositions, today.fleets)))
     return Content(after, view, replace(compare(before, after), base="today's figures", decides=False))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from connguard.formats.masked import Mask
 from connguard.model import ranges
-from connguard.model.ranges import Range
+from connguard.model.ranges import Range, Role
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Partial, Scalar, Unknown, Value
 
@@ -74,7 +74,8 @@ def flags_in(words: Sequence[Value]) -> Iterator[tuple[str, Value]]:
 
 
 def cpu_count(node_cpus: Range | None, what: str, source: Source | None, at_least: int = 1) -> Range:
-    return node_cpus or ranges.unknown(NODE_CPUS, f"{what} follows the node's CPU count", source, at_least)
+    why = f"{what} follows the node's CPU count"
+    return node_cpus or ranges.unknown(NODE_CPUS, why, source, at_least).playing(Role.CLUSTER)
 
 
 def or_more(size: Range, why: str, source: Source | None = None) -> Range:

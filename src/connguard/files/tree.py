@@ -162,14 +162,6 @@ class Tree:
         except UnreadableError:
             return fallback
 
-    def size_if_newer(self, path: str, time: float) -> int:
-        """0 unless it was changed on disk since then. A hint only: no result may depend on it."""
-        try:
-            status = os.lstat(os.path.join(self.root, path))
-        except (OSError, ValueError):
-            return 0
-        return status.st_size if status.st_mtime > time else 0
-
     def _open(self, path: str) -> None:
         self.opened.add(path)
         if self._viewer:

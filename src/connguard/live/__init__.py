@@ -2,15 +2,13 @@
 
 from dataclasses import replace
 
-from connguard import config
 from connguard.files.tree import Tree
 from connguard.live import unwritten_workloads
 from connguard.live.differences import differences, paired_clients
-from connguard.live.measures import FULL, measured
+from connguard.live.measures import measured
 from connguard.live.merging import Merge
 from connguard.live.snapshot import Snapshot
 from connguard.live.sources import Sources
-from connguard.model.address import Address
 from connguard.model.census import Census
 from connguard.model.errors import UsageError
 from connguard.model.facts import Environment, Workload
@@ -18,81 +16,65 @@ from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Fleet
 from connguard.model.request import Request
 from connguard.model.result import EnvironmentResult, Result, Status
-from connguard.scan import scan
-from connguard.units import read_environments
+from connguard.model.rules import Rule
+from connguard.scan import Assembly, Facts, assemble, judge, read
 
 
-class LiveScan:
-    """Scans the files when it is made, and contacts the sources when `request` is scanned."""
+def live_scan(tree: Tree, request: Request, sources: Sources) -> tuple[Result, list[Census]]:
+    facts = read(tree, request)
+    assembly = assemble(facts)
+    before = _only_fleet(judge(assembly, with_remedies=False))
+    fleet = before
+    if sources.cluster or sources.account:
+        assembly, fleet = _overlaid(facts, before, _snapshot(sources, request))
+    fleet, censuses = measured(fleet, sources.servers, sources.timeout)
+    findings = (*fleet.findings, *differences(before, fleet))
+    heard = tuple(each for each in findings if not (each.kind is Kind.ADVICE and each.rule in fleet.muted))
+    others = [each for each in assembly.fleets if each.name != before.name]
+    result = judge(assembly._replace(fleets=[replace(fleet, findings=heard), *others]))
+    return replace(result, environments=tuple(_finished(each, before) for each in result.environments)), censuses
 
-    def __init__(self, tree: Tree, request: Request, sources: Sources) -> None:
-        self._tree, self._plain, self._sources = tree, request, sources
-        self._before = _only_fleet(scan(tree, replace(request, with_remedies=False)))
-        self._merge: Merge | None = None
-        self.censuses: list[Census] = []
-        self.request = replace(request, revise_facts=self._revise_facts, revise_fleets=self._revise_fleets)
 
-    def result(self) -> Result:
-        result = scan(self._tree, self.request)
-        return replace(result, environments=tuple(map(self._finished, result.environments)))
+def _snapshot(sources: Sources, request: Request) -> Snapshot:
+    snapshot = Snapshot()
+    if sources.cluster:
+        from connguard.live.kubernetes import read_cluster
 
-    def _revise_facts(self, environments: list[Environment]) -> list[Environment]:
-        environments = self._plain.revise_facts(environments)
-        if not (self._sources.cluster or self._sources.account):
-            return environments
-        name = self._before.name
-        written = next((each for each in environments if each.name == name), Environment(name, ()))
-        settings = config.load(self._tree, self._plain.paths, self._plain.config)
-        clients = {client.id: client for client in self._before.clients}
-        self._merge = Merge(written, self._snapshot(), clients, self._deployed_elsewhere(settings))
-        merged = self._merge.environment(settings.settings(written.configured_as, name))
-        return [merged, *(each for each in environments if each is not written)]
+        request.progress("the Kubernetes cluster")
+        snapshot += read_cluster(sources.cluster, sources.timeout)
+    if sources.account:
+        from connguard.live.aws import read_account
 
-    def _snapshot(self) -> Snapshot:
-        sources, snapshot = self._sources, Snapshot()
-        if sources.cluster:
-            from connguard.live.kubernetes import read_cluster
+        request.progress("the AWS account")
+        snapshot += read_account(sources.account, sources.timeout)
+    return snapshot
 
-            self._plain.progress("the Kubernetes cluster")
-            snapshot += read_cluster(sources.cluster, sources.timeout)
-        if sources.account:
-            from connguard.live.aws import read_account
 
-            self._plain.progress("the AWS account")
-            snapshot += read_account(sources.account, sources.timeout)
-        return snapshot
+def _overlaid(facts: Facts, before: Fleet, snapshot: Snapshot) -> tuple[Assembly, Fleet]:
+    """All fleets with the snapshot laid over one, and that one."""
+    name = before.name
+    written = next((each for each in facts.environments if each.name == name), Environment(name, ()))
+    others = [each for each in facts.environments if each is not written]
+    deployed = (fact for each in others if facts.request.environments for unit in each.units for fact in unit.facts)
+    elsewhere = {fact.identity for fact in deployed if isinstance(fact, Workload) and fact.identity}
+    merge = Merge(written, snapshot, {client.id: client for client in before.clients}, elsewhere)
+    merged = merge.environment(facts.config.settings(written.configured_as, name))
+    assembly = assemble(facts._replace(environments=[merged, *others]))
+    fleet = next((each for each in assembly.fleets if each.name == name), before)
+    fleet = unwritten_workloads.with_known_names(fleet, before, merge.confirmed)
+    fleet = unwritten_workloads.without_replaced_releases(fleet, merge.releases())
+    return assembly, unwritten_workloads.without_strangers(fleet, before)
 
-    def _deployed_elsewhere(self, settings: config.Config) -> set[Address]:
-        if not self._plain.environments:
-            return set()
-        environments, _ = read_environments(self._tree, settings, replace(self._plain, environments=()))
-        units = (unit for each in environments if each.name != self._before.name for unit in each.units)
-        return {fact.identity for unit in units for fact in unit.facts if isinstance(fact, Workload) and fact.identity}
 
-    def _revise_fleets(self, fleets: list[Fleet]) -> list[Fleet]:
-        before = self._before
-        fleet = next((each for each in fleets if each.name == before.name), before)
-        others = [each for each in fleets if each is not fleet]
-        if self._merge:
-            fleet = unwritten_workloads.with_known_names(fleet, before, self._merge.confirmed)
-            fleet = unwritten_workloads.without_replaced_releases(fleet, self._merge.releases())
-            fleet = unwritten_workloads.without_strangers(fleet, before)
-        fleet, self.censuses = measured(fleet, self._sources.servers, self._sources.timeout)
-        findings = (*fleet.findings, *differences(before, fleet))
-        heard = tuple(each for each in findings if not (each.kind is Kind.ADVICE and each.rule in fleet.muted))
-        return self._plain.revise_fleets([replace(fleet, findings=heard), *others])
-
-    def _finished(self, environment: EnvironmentResult) -> EnvironmentResult:
-        full = {finding.subject for finding in environment.findings if finding.rule == FULL}
-        unwritten = {
-            client.name: client for client, twin in paired_clients(self._before, environment.fleet) if not twin
-        }
-        return replace(
-            environment,
-            servers=tuple(replace(s, status=Status.OVER) if s.server.id in full else s for s in environment.servers),
-            proxies=tuple(replace(p, status=Status.OVER) if p.proxy.id in full else p for p in environment.proxies),
-            findings=tuple(_closed_in_full(finding, unwritten) for finding in environment.findings),
-        )
+def _finished(environment: EnvironmentResult, before: Fleet) -> EnvironmentResult:
+    full = {finding.subject for finding in environment.findings if finding.rule is Rule.SERVER_FULL}
+    unwritten = {client.name: client for client, twin in paired_clients(before, environment.fleet) if not twin}
+    return replace(
+        environment,
+        servers=tuple(replace(s, status=Status.OVER) if s.server.id in full else s for s in environment.servers),
+        proxies=tuple(replace(p, status=Status.OVER) if p.proxy.id in full else p for p in environment.proxies),
+        findings=tuple(_closed_in_full(finding, unwritten) for finding in environment.findings),
+    )
 
 
 def _only_fleet(result: Result) -> Fleet:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Connection, Fleet, Proxy, Server
 from connguard.model.ranges import Range
+from connguard.model.rules import Rule
 from connguard.model.source import Origin, Source
 
 Figures = dict[str, Range | None]
@@ -46,7 +47,7 @@ def _of_shared_limit(pairs: Sequence[tuple[Client, Client | None]]) -> list[Find
 
 def _not_in_files(thing: Client | Proxy, kind: str) -> Finding:
     message = f"{thing.name} ({kind}) is running, but is in no scanned file. It is counted."
-    return Finding(Kind.ADVICE, "not-in-files", thing.id, message, thing.source)
+    return Finding(Kind.ADVICE, Rule.NOT_IN_FILES, thing.id, message, thing.source)
 
 
 def _of_server(server: Server) -> Figures:
@@ -67,7 +68,7 @@ def _of_clients(written: Client, running: Client, before: Fleet, after: Fleet) -
     was, now = _destinations(written.connections, before), _destinations(running.connections, after)
     if was.keys() != now.keys():
         message = f"{written.name} connects to {_listed(was)} in the files, and to {_listed(now)} live."
-        yield Finding(Kind.ADVICE, "drift", f"{written.id}/database", message, written.source)
+        yield Finding(Kind.ADVICE, Rule.DRIFT, f"{written.id}/database", message, written.source)
     pairs = [(was[name], now[name]) for name in was if name in now]
     for one, other in pairs or zip(was.values(), now.values(), strict=False):
         changed = list(_changed(written, _sizes(one), _sizes(other)))
@@ -98,7 +99,9 @@ def _changed(thing: Client | Server | Proxy, was: Figures, now: Figures) -> Iter
         if written and (running := now.get(label)) and written.ends != running.ends:
             where = "the config" if written.origin is Origin.DECLARED else "the files"
             message = f"{thing.name}: {label} is {written} in {where}, and {running} live."
-            yield Finding(Kind.ADVICE, "drift", f"{thing.id}/{label}", message, _line(written, running) or thing.source)
+            yield Finding(
+                Kind.ADVICE, Rule.DRIFT, f"{thing.id}/{label}", message, _line(written, running) or thing.source
+            )
 
 
 def _line(written: Range, running: Range) -> Source | None:

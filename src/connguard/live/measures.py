@@ -19,8 +19,7 @@ from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Fleet, Proxy, Server
 from connguard.model.names import names_of
 from connguard.model.result import Share
-
-FULL = "server-full"
+from connguard.model.rules import Rule
 
 
 def measured(fleet: Fleet, servers: Sequence[SqlServer], timeout: int) -> tuple[Fleet, list[Census]]:
@@ -50,7 +49,7 @@ def measured(fleet: Fleet, servers: Sequence[SqlServer], timeout: int) -> tuple[
     settled = {
         f"{id}/{key}" for id in answers for key in ("max_connections", "client_connections", "server_connections")
     }
-    kept = (each for each in fleet.findings if not (each.rule == "stale-declaration" and each.subject in settled))
+    kept = (each for each in fleet.findings if not (each.rule == Rule.STALE_DECLARATION and each.subject in settled))
     return replace(fleet, findings=(*kept, *findings)), censuses
 
 
@@ -115,4 +114,4 @@ def _of_server(server: Server, answer: ServerAnswer, census: Census) -> list[Fin
 
 def _full(target: Server | Proxy, evidence: str) -> Finding:
     message = f"{target.name} is already full: {evidence}."
-    return Finding(Kind.OVER, FULL, target.id, message, target.source or live_source(f"sql:{target.name}"))
+    return Finding(Kind.OVER, Rule.SERVER_FULL, target.id, message, target.source or live_source(f"sql:{target.name}"))

@@ -15,6 +15,7 @@ from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client
 from connguard.model.names import matches
 from connguard.model.ranges import ZERO
+from connguard.model.rules import Rule
 from connguard.model.values import Map, Value
 
 UNIT = "live"
@@ -94,10 +95,10 @@ class Merge:
         ]
         for subject, name, source in absent:
             message = f"{name} is in the files, but was not found running. It still counts as written."
-            yield Finding(Kind.ADVICE, "not-running", subject, message, source)
+            yield Finding(Kind.ADVICE, Rule.NOT_RUNNING, subject, message, source)
         if self._foreign:
             names = ", ".join(sorted(each.name for each in self._foreign))
-            yield Finding(Kind.NOTE, "other-environments", UNIT, f"Left to other environments' files: {names}.")
+            yield Finding(Kind.NOTE, Rule.OTHER_ENVIRONMENTS, UNIT, f"Left to other environments' files: {names}.")
 
     def _matters(self, id: str) -> bool:
         return id not in self._clients or bool(self._clients[id].connections)

@@ -13,6 +13,7 @@ from connguard.model.findings import Declaration, Finding, Kind
 from connguard.model.fleet import Proxy, Server
 from connguard.model.ranges import INFINITE, Range
 from connguard.model.result import Share
+from connguard.model.rules import Rule
 from connguard.model.source import Origin
 
 _LABEL = "unknown clients"
@@ -39,18 +40,18 @@ def remarks(census: Census, target: Server | Proxy, shares: Sequence[Share]) -> 
     source = live_source(f"sql:{census.name}")
     for name, number in census.totals(lambda row: row.client == UNKNOWN and (row.application or row.user)).items():
         message = f"{name} holds {number:,} of the connections to {census.name}, but is no known client."
-        finding = Finding(Kind.ADVICE, "unknown-client", f"{census.id}/{name}", message, source)
+        finding = Finding(Kind.ADVICE, Rule.UNKNOWN_CLIENT, f"{census.id}/{name}", message, source)
         closing = Declaration("databases", census.name, (("others", f'{{"{_plain(name)}": N}}'),))
         yield replace(finding, closed_by=closing) if isinstance(target, Server) else finding
     held = census.totals(lambda row: row.predicted is not None and row.client)
     for share in shares:
         if (number := held.get(share.name, 0)) > share.peak.high > 0:
             message = f"{share.name} holds {number:,} connections to {census.name}, but its peak is {share.peak}."
-            yield Finding(Kind.ADVICE, "above-prediction", f"{census.id}/{share.id}", message, share.source)
+            yield Finding(Kind.ADVICE, Rule.ABOVE_PREDICTION, f"{census.id}/{share.id}", message, share.source)
     idle = census.totals(lambda row: row.state.startswith(IDLE_IN_TRANSACTION) and (row.application or row.user))
     for name, number in idle.items():
         message = f"{name} leaves {number:,} of the connections to {census.name} idle in transaction."
-        yield Finding(Kind.ADVICE, "idle-in-transaction", f"{census.id}/{name}", message, source)
+        yield Finding(Kind.ADVICE, Rule.IDLE_IN_TRANSACTION, f"{census.id}/{name}", message, source)
 
 
 def _row(sessions: Sessions, shares: Sequence[Share], by_name: Mapping[str, Share]) -> Row:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from connguard.model.facts import Fact
 from connguard.model.findings import Finding, gap
+from connguard.model.rules import Rule
 from connguard.model.source import Origin, Source
 from connguard.model.values import Value
 
@@ -38,4 +39,4 @@ def live_source(place: str) -> Source:
 
 
 def unread(subject: str, cause: object) -> Finding:
-    return gap("live-unread", subject, f"{subject} could not be read: {cause}.")
+    return gap(Rule.LIVE_UNREAD, subject, f"{subject} could not be read: {cause}.")

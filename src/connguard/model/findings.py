@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import Value
 
@@ -45,7 +46,7 @@ class Finding:
     """
 
     kind: Kind
-    rule: str
+    rule: Rule
     subject: str
     message: str
     source: Source | None = None
@@ -56,7 +57,7 @@ class Finding:
 
 
 def gap(
-    rule: str, subject: str, message: str, source: Source | None = None, closed_by: Declaration | None = None
+    rule: Rule, subject: str, message: str, source: Source | None = None, closed_by: Declaration | None = None
 ) -> Finding:
     return Finding(Kind.GAP, rule, subject, message, source, closed_by)
 
@@ -73,7 +74,7 @@ def excluding(path: str) -> Declaration:
 def unreadable(path: str, cause: str, source: Source | None = None, text: str = "") -> Finding:
     """The gap left by a file that may hold a client and could not be read. `text` is the part that was lost."""
     message = f"{path} could not be read: {cause}. Repair it, or exclude it if it deploys no database client."
-    finding = gap("unreadable-file", path, message, source or Source(path), excluding(path))
+    finding = gap(Rule.UNREADABLE_FILE, path, message, source or Source(path), excluding(path))
     finding.inputs = _digest(_NUMBER_SET.findall(re.sub(r"#.*", "", text)))
     return finding
 

@@ -7,12 +7,23 @@ monotone in its operands, so a result is that operation on the low ends and on t
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 from typing import NamedTuple
 
 from connguard.model.source import Origin, Source
 
 Count = int | float  # the only float is INFINITE
 INFINITE = math.inf
+
+
+class Role(Enum):
+    """What a figure does in a sum, where its place in the sum does not tell."""
+
+    SIZE = auto()
+    PROCESSES = auto()
+    OVERFLOW = auto()  # comes on top of a pool, so 0 is a working value
+    GIVEN = auto()  # by the platform or a pointer: nobody's choice of size
+    CLUSTER = auto()  # given for all workloads at once, by the top-level setting that its label names
 
 
 class Operation(NamedTuple):
@@ -35,6 +46,7 @@ class Range:
     unit: str = ""  # "%" for a percentage
     operation: Operation | None = None
     operands: tuple["Range", ...] = ()
+    role: Role = Role.SIZE
 
     @property
     def ends(self) -> tuple[Count, Count]:
@@ -67,6 +79,15 @@ class Range:
 
     def named(self, label: str) -> "Range":
         return replace(self, label=label)
+
+    def playing(self, role: Role) -> "Range":
+        """With that role for each figure that it was computed from."""
+
+        def cast(figure: Range) -> Range:
+            is_cast = figure.operands or figure.origin is Origin.COMPUTED or figure.role is not Role.SIZE
+            return figure if is_cast else replace(figure, role=role)
+
+        return self.substitute(cast)
 
     def as_percentage(self) -> "Range":
         return replace(self, unit="%")
@@ -112,6 +133,10 @@ def default(value: Count, label: str, whose: str, source: Source | None = None) 
 
 def assumed(value: Count, label: str, why: str, source: Source | None = None) -> Range:
     return Range(value, value, Origin.ASSUMED, label, source, why)
+
+
+def one_process(source: Source | None = None) -> Range:
+    return replace(assumed(1, "processes", "no process count is in sight", source), role=Role.PROCESSES)
 
 
 def unknown(label: str, why: str, source: Source | None = None, at_least: Count = 1) -> Range:

@@ -4,9 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date
 
-from connguard.model.facts import Environment
-from connguard.model.fleet import Fleet
-
 STANDARD_INPUT = "<stdin>"  # the path of manifests that were piped in
 
 
@@ -25,6 +22,3 @@ class Request:
     with_remedies: bool = True
     today: date = field(default_factory=date.today)
     progress: Callable[[str], None] = _silently  # told what is being read
-    # For figures that are not in the files: live readings and what-ifs.
-    revise_facts: Callable[[list[Environment]], list[Environment]] = list
-    revise_fleets: Callable[[list[Fleet]], list[Fleet]] = list

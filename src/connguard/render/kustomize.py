@@ -11,6 +11,7 @@ from connguard.formats.kustomization import INCLUDES, PLUGINS
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import excluding, gap
+from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Value, plain
 from connguard.render import helm, programs
@@ -183,7 +184,7 @@ class _Stage:
                     yield as_json(plain(document)).decode()
                 elif not _SECRET_PLUGINS.search(kind):  # without its Secret, values are unknown and no figure is wrong
                     message = f"{file} is a Kustomize plugin, which is never run. Scan its rendered output instead."
-                    self.job.left_out.append(gap("render-failed", file, message, item.source, excluding(folder)))
+                    self.job.left_out.append(gap(Rule.RENDER_FAILED, file, message, item.source, excluding(folder)))
 
     def _available(self, folder: str, generators: Value) -> Iterator[Value]:
         """A Secret's files are seldom committed. Without them its values are unknown, and the rest can be built."""

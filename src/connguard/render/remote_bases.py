@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from connguard.model.facts import Fact, Unread
 from connguard.model.findings import excluding, gap
+from connguard.model.rules import Rule
 from connguard.model.values import List, Map, Scalar, Value, plain
 from connguard.render.job import as_json, without_credentials
 from connguard.render.numbers import digest_of_sizes
@@ -117,6 +118,6 @@ class RemoteBases:
                 f"{folder} sets replicas in the remote base {url}, which was not read. "
                 "Pass --allow-remote, or exclude it if it deploys no database client."
             )
-            finding = gap("remote-base", folder, message, first.source, excluding(folder))
+            finding = gap(Rule.REMOTE_BASE, folder, message, first.source, excluding(folder))
             finding.inputs = digest_of_sizes(self.inputs)
             yield finding

@@ -7,6 +7,7 @@ from functools import partial
 
 from connguard.model.census import Census, Row
 from connguard.model.findings import Finding
+from connguard.model.rules import Rule
 from connguard.report import json_report, markdown_text
 from connguard.report.content import Content
 from connguard.report.declarations import closing_lines
@@ -15,8 +16,8 @@ from connguard.report.page import Page, shortened
 from connguard.report.text import clean, short
 
 _SECTIONS = {
-    "Right now": ("server-full", "above-prediction", "unknown-client", "idle-in-transaction"),
-    "Differences from the files": ("drift", "not-in-files", "not-running"),
+    "Right now": (Rule.SERVER_FULL, Rule.ABOVE_PREDICTION, Rule.UNKNOWN_CLIENT, Rule.IDLE_IN_TRANSACTION),
+    "Differences from the files": (Rule.DRIFT, Rule.NOT_IN_FILES, Rule.NOT_RUNNING),
 }
 _HEADINGS = ("application", "user", "state", "now", "client", "peak")
 _ALIGNMENT = "lllrlr"
@@ -63,7 +64,7 @@ def _terminal(censuses: Sequence[Census], content: Content) -> str:
         page.heading(title)
         for finding in findings:
             page.bullet(finding.message, finding.source, closing_lines(finding))
-    all_read = all(finding.rule != "live-unread" for finding in content.result.findings)
+    all_read = all(finding.rule != Rule.LIVE_UNREAD for finding in content.result.findings)
     if all_read and not sections.keys() - {"Right now"}:
         page.gap()
         page.line("Nothing that was read differs from the files.")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from connguard.model.findings import Declaration, Finding, Kind
 from connguard.model.names import some_of
 from connguard.model.result import Result
+from connguard.model.rules import Rule
 from connguard.report.declarations import config_lines
 from connguard.report.patterns import patterns
 
@@ -80,7 +81,7 @@ def _has_several_systems(result: Result) -> bool:
 def _scope(finding: Finding, several: bool) -> str:
     """Sizes and names of servers differ between environments, while the sizes of pools seldom do."""
     closing = finding.closed_by
-    is_size = closing and closing.section == "databases" and finding.rule != "no-client"
+    is_size = closing and closing.section == "databases" and finding.rule != Rule.NO_CLIENT
     is_name = closing and closing.settings == (("database", "<name>"),)
     return finding.environment if several and (is_size or is_name) else ""
 
@@ -116,6 +117,6 @@ def _some_of(names: Sequence[str]) -> str:
 
 def _may_be_one_server(findings: Sequence[Finding]) -> bool:
     """A host or secret may be another name for a server, and a ceiling for each name would be that ceiling twice."""
-    ceilings = [each for each in findings if each.rule == "unknown-ceiling" and each.closed_by]
+    ceilings = [each for each in findings if each.rule == Rule.UNKNOWN_CEILING and each.closed_by]
     counts = Counter(each.environment for each in ceilings)
     return any(counts[each.environment] > 1 and each.closed_by and each.closed_by.settings[1:] for each in ceilings)

@@ -10,6 +10,7 @@ from connguard.model.change import Change, Comparison
 from connguard.model.findings import Finding, Kind
 from connguard.model.request import STANDARD_INPUT
 from connguard.model.result import Status
+from connguard.model.rules import Rule
 from connguard.model.source import Origin, Source
 from connguard.report import changes
 from connguard.report.content import Content
@@ -21,7 +22,7 @@ NOWHERE = Source("connguard.yaml")  # for formats that need a place: where a gap
 
 _CAUSES_MARKED = 10  # for one load
 _LONGEST_LINE = 1000
-_OVERRUN_RULES = {"database": "over-budget", "pooler": "pooler-client-limit", "quota": "quota-exceeded"}
+_OVERRUN_RULES = {"database": Rule.OVER_BUDGET, "pooler": Rule.POOLER_CLIENT_LIMIT, "quota": Rule.QUOTA_EXCEEDED}
 _MARKUP = re.compile(r"(?<!\w)@(?=\w)|\](?=\()|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
 _TAGS = str.maketrans("<>", "\u2039\u203a")
 
@@ -62,12 +63,12 @@ def _of_change(content: Content, comparison: Comparison) -> Iterator[Mark]:
         yield mark._replace(source=mark.source and content.on_changed_line(mark.source))
     for loosening in comparison.loosenings:
         text = f"This change loosens the config. {changes.loosening_text(loosening)}"
-        yield _mark("warning", "loosened-config", "Looser config", [text], loosening.source, loosening.setting)
+        yield _mark("warning", Rule.LOOSENED_CONFIG, "Looser config", [text], loosening.source, loosening.setting)
 
 
 def _of_causes(change: Change) -> Iterator[Mark]:
     load, is_over = change.load, change.blame is Status.OVER
-    level, rule = ("error", _OVERRUN_RULES[load.kind]) if is_over else ("warning", "unjudged-growth")
+    level, rule = ("error", _OVERRUN_RULES[load.kind]) if is_over else ("warning", Rule.UNJUDGED_GROWTH)
     title = f"{changes.title(load)} {'is ' if is_over else ''}{changes.standing(change)}"
     outcome = f"{changes.title(load)} {changes.movement(change)}."
     if is_over and load.verdict:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from connguard.model.findings import OPEN_KINDS, Finding, Kind
 from connguard.model.result import EnvironmentResult, Judged, Offer, ProxyResult, Result, ServerResult, Status
+from connguard.model.rules import Rule
 from connguard.report import remedies
 from connguard.report.folding import Folded, by_trouble, fold
 from connguard.report.gaps import Group, by_topic, closing_config, grouped, message_of
@@ -74,7 +75,7 @@ def _environment(page: Page, environment: EnvironmentResult, full: Sequence[Judg
 
 def _quotas(page: Page, environment: EnvironmentResult) -> None:
     for finding in environment.findings:
-        if finding.rule == "quota-exceeded":
+        if finding.rule == Rule.QUOTA_EXCEEDED:
             page.gap()
             page.paragraph(finding.message, "  ")
             page.place(finding.source, 4)
@@ -127,7 +128,7 @@ def _gaps(page: Page, groups: list[Group]) -> None:
 def _not_asked(findings: list[Finding]) -> list[Finding]:
     """A process count that the config lines ask for is not listed again as assumed."""
     asked = {each.subject for each in findings if each.closed_by and ("processes", "N") in each.closed_by.settings}
-    return [each for each in findings if each.rule != "assumed-processes" or each.subject not in asked]
+    return [each for each in findings if each.rule != Rule.ASSUMED_PROCESSES or each.subject not in asked]
 
 
 def _remarks(page: Page, title: str, groups: list[Group], most: int | None = None) -> None:

@@ -9,6 +9,7 @@ from connguard.files.tree import Tree
 from connguard.model import findings
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding
+from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import Unknown, Value
 from connguard.terraform.allowance import Allowance
@@ -45,15 +46,15 @@ class Context(Allowance):
 
     def report_unreadable_module(self, subject: str, cause: str, source: Source) -> None:
         message = f"{subject} could not be read: {cause}. Correct its source, or exclude the file."
-        self.report(findings.gap("unreadable-module", subject, message, source, findings.excluding(source.file)))
+        self.report(findings.gap(Rule.UNREADABLE_MODULE, subject, message, source, findings.excluding(source.file)))
 
     def report_absent_submodule(self, path: Value) -> None:
         message = f"{path.spelling()} was not read: it is a submodule. Check it out with `git submodule update --init`."
-        self.report(findings.gap("unreadable-module", path.spelling(), message, path.source))
+        self.report(findings.gap(Rule.UNREADABLE_MODULE, path.spelling(), message, path.source))
 
     def report_limit(self, subject: str, error: LimitError, source: Source) -> None:
         message = f"{subject} {error}, so it was not read in full. Make it smaller, or exclude its file."
-        self.report(findings.gap("terraform-limit", subject, message, source, findings.excluding(source.file)))
+        self.report(findings.gap(Rule.TERRAFORM_LIMIT, subject, message, source, findings.excluding(source.file)))
 
     def absolute(self, path: str) -> str:
         """A path in the tree as if the repository lay at the top of the disk, so that no result names the machine."""

@@ -8,7 +8,7 @@ from connguard.adapters.manifest import Manifest
 from connguard.adapters.rollouts import doubling
 from connguard.model import ranges
 from connguard.model.facts import Workload, no_surge
-from connguard.model.ranges import Range
+from connguard.model.ranges import Range, Role
 from connguard.model.values import Value
 
 
@@ -42,4 +42,4 @@ def _pods(spec: Value) -> Range:
 
 def _suspended(spec: Value) -> Range | None:
     suspend = spec.child("suspend")
-    return ranges.written(0, "suspend", suspend.source) if suspend.flag() else None
+    return ranges.written(0, "suspend", suspend.source).playing(Role.GIVEN) if suspend.flag() else None

@@ -12,7 +12,7 @@ from connguard.model import ranges
 from connguard.model.address import KUBERNETES_SECRET
 from connguard.model.containers import Container, EnvVar
 from connguard.model.facts import Workload
-from connguard.model.ranges import INFINITE, Range
+from connguard.model.ranges import INFINITE, Range, Role
 from connguard.model.values import ABSENT, Value
 
 _MINIMUM = ("/minScale", "/min-scale")
@@ -69,7 +69,7 @@ def _revisions(manifest: Manifest) -> Range:
     """The maximum applies to each revision that takes traffic."""
     traffic = manifest.spec.child("traffic")
     names = {entry.child("revisionName").spelling() for entry in traffic.elements()}
-    return ranges.written(len(names), "revisions with traffic", traffic.source)
+    return ranges.written(len(names), "revisions with traffic", traffic.source).playing(Role.GIVEN)
 
 
 def _is_split(manifest: Manifest) -> bool:

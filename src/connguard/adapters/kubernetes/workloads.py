@@ -8,6 +8,7 @@ from connguard.adapters.kubernetes.pods import workload
 from connguard.adapters.manifest import Manifest
 from connguard.model import ranges
 from connguard.model.facts import Scale, Workload, no_surge
+from connguard.model.ranges import Role
 
 
 def deployment(manifest: Manifest) -> Iterator[Workload]:
@@ -30,7 +31,7 @@ def daemon_set(manifest: Manifest) -> Iterator[Workload]:
 
 
 def pod(manifest: Manifest) -> Iterator[Workload]:
-    yield workload(manifest, manifest.body, ranges.written(1, "pod", manifest.source))
+    yield workload(manifest, manifest.body, ranges.written(1, "pod", manifest.source).playing(Role.GIVEN))
 
 
 def of_other_kind(manifest: Manifest) -> Iterator[Workload]:

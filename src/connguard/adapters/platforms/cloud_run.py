@@ -6,7 +6,7 @@ from connguard.adapters.platforms.text import fields, is_known, split
 from connguard.model import ranges
 from connguard.model.address import CLOUD_SQL, Address
 from connguard.model.containers import Endpoint
-from connguard.model.ranges import Range
+from connguard.model.ranges import Range, Role
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Value
 
@@ -59,7 +59,9 @@ def attachments(names: Value) -> tuple[Endpoint, ...]:
 def _attachment(name: Value) -> Endpoint:
     instance = fields(name.spelling().strip(), ":")[-1]
     addresses = (*name.refs, Address(CLOUD_SQL, instance)) if is_known(instance) else name.refs
-    limit = setting(Value(name.source), "connections for each instance", "cloud-run-sql-connections")
+    limit = setting(Value(name.source), "connections for each instance", "cloud-run-sql-connections").playing(
+        Role.GIVEN
+    )
     return Endpoint("Cloud SQL attachment", name.source, addresses=addresses, limit=limit)
 
 
@@ -83,4 +85,4 @@ def _revisions(traffic: Value) -> tuple[int, int]:
 
 
 def _counted(count: int, label: str, traffic: Value) -> Range:
-    return ranges.written(count, label, traffic.source)
+    return ranges.written(count, label, traffic.source).playing(Role.GIVEN)

@@ -45,7 +45,7 @@ def _unasked(env: EnvironmentResult) -> list[Finding]:
 
 
 def _index(findings: Iterable[Finding], renames: Mapping[str, str]) -> dict[Key, list[Finding]]:
-    index = defaultdict(list)
+    index: dict[Key, list[Finding]] = defaultdict(list)
     for gap in _gaps(findings):
         for subject in {gap.subject, renames.get(gap.subject, gap.subject)}:
             index[gap.rule, subject].append(gap)

@@ -70,7 +70,7 @@ class Case:
             if not is_edited(figure):
                 return figure
             to = targets[setting_of(figure)]
-            return Range(to, to, figure.origin, figure.label, figure.source, figure.note, figure.unit)
+            return replace(figure, low=to, high=to, operation=None, operands=())
 
         fleet = self._environment.fleet
         changed = rewritten(fleet, swap)

@@ -4,24 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from connguard.budget.remedies.case import Setting, setting_of
-from connguard.model.ranges import LARGEST, Count, Range
+from connguard.model.ranges import LARGEST, Count, Range, Role
 from connguard.model.result import Share
 from connguard.model.source import Origin
 
 _EDITABLE = (Origin.WRITTEN, Origin.DECLARED, Origin.DEFAULT, Origin.LIVE)
-# Figures of the platform or the pointer, which are nobody's choice of size.
-_FIXED = (
-    "lambda_account_limit",
-    "unreserved concurrency",
-    "extra",
-    "times",
-    "nodes",
-    "node_cpus",
-    "pod",
-    "suspend",
-    "revisions with traffic",
-    "connections for each instance",
-)
+_FIXED = (Role.GIVEN, Role.CLUSTER)
 
 
 @dataclass(slots=True, eq=False)
@@ -41,9 +29,9 @@ def knobs_of(shares: Iterable[Share]) -> dict[Setting, Knob]:
     def add(kind: str, leaves: Iterable[Range], share: Share, lowest: int = 1) -> list[Knob]:
         added = []
         for leaf in leaves:
-            if leaf.is_exact and leaf.low and leaf.origin in _EDITABLE and leaf.label not in _FIXED:
+            if leaf.is_exact and leaf.low and leaf.origin in _EDITABLE and leaf.role not in _FIXED:
                 if not (knob := knobs.get(setting := setting_of(leaf))):
-                    knob = knobs[setting] = Knob(kind, leaf, share.name, 0 if _is_spare(leaf) else 1)
+                    knob = knobs[setting] = Knob(kind, leaf, share.name, 0 if leaf.role is Role.OVERFLOW else 1)
                 knob.lowest = max(knob.lowest, lowest if lowest > 1 else 0)
                 knob.weight += share.peak.low
                 added.append(knob)
@@ -70,8 +58,3 @@ def _without(figure: Range, part: Range) -> Iterator[Range]:
             yield figure
         for operand in figure.operands:
             yield from _without(operand, part)
-
-
-def _is_spare(leaf: Range) -> bool:
-    """Overflow and reserve come on top of a pool, so 0 is a working value."""
-    return "overflow" in leaf.label.lower() or "reserve_pool" in leaf.label.lower()

@@ -13,7 +13,7 @@ from connguard.capacity.server_settings import either, for_any
 from connguard.catalog import table
 from connguard.model import ranges
 from connguard.model.facts import Login, Pooler, Route
-from connguard.model.ranges import INFINITE, ZERO, Range
+from connguard.model.ranges import INFINITE, ZERO, Range, Role
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value
 
@@ -148,5 +148,5 @@ class PgBouncer:
         reserve = user.child("reserve_pool_size").otherwise(entry.child("reserve_pool_size"))
         reserve = reserve.otherwise(entry.child("reserve_pool")).otherwise(self.settings.child("reserve_pool_size"))
         is_off = not reserve.present or self.settings.child("reserve_pool_timeout").integer() == 0
-        extra = ZERO if is_off else self._count("reserve_pool_size", reserve)
+        extra = ZERO if is_off else self._count("reserve_pool_size", reserve).playing(Role.OVERFLOW)
         return (size.named("pool_size") if own.present else size) + extra

@@ -18,8 +18,6 @@ from connguard.model.ranges import ONE, ZERO, Range
 from connguard.model.values import ABSENT, List, Scalar, Value
 from connguard.scripts.shell import Command
 
-_NO_COUNT = "no process count is in sight"
-
 
 class Concurrency(NamedTuple):
     processes: Range
@@ -118,7 +116,7 @@ def _by_variables(env: Mapping[str, Value], runtime: Runtime, workspace: Workspa
         return Runner("gunicorn", 0, Command((), env), runtime, workspace).read()
     counts = [_figure(found, "", runtime, workspace) for found in _ending_in(listed("process_variables"), env)]
     threads = [found.figure() for found in _ending_in(listed("thread_variables"), env)]
-    processes = ranges.one_of(counts) if counts else ranges.assumed(1, "processes", _NO_COUNT, runtime.source)
+    processes = ranges.one_of(counts) if counts else ranges.one_process(runtime.source)
     return Concurrency(processes, ranges.largest(threads) if threads else None)
 
 
@@ -201,7 +199,7 @@ class Runner:
         if self._sees_config or not any(place[0] not in "-$" for place in rule.get("from", ())):
             return ranges.default(rule["default"], what, self._name, self._source)
         if what == "processes" and rule["default"] == 1 and not self._names_config:
-            return ranges.assumed(1, what, _NO_COUNT, self._source)
+            return ranges.one_process(self._source)
         return ranges.unknown(what, f"{self._name}'s config file was not read", self._source, rule["default"])
 
     def _adjusted(self, processes: Range) -> Range:

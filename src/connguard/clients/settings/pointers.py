@@ -13,7 +13,7 @@ from connguard.formats import dotenv, properties, yaml
 from connguard.model import ranges
 from connguard.model.containers import Runtime
 from connguard.model.errors import UnreadableError
-from connguard.model.ranges import Range
+from connguard.model.ranges import Range, Role
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Scalar, Value, located
 
@@ -37,7 +37,7 @@ def follow(pointer: Value, label: str, runtimes: Sequence[Runtime], config: Conf
     counts = [size_of(Setting(name, value), "") if label == "pool" else value.count(name) for value in values]
     found = counts[0] if len({count.ends for count in counts}) == 1 else ranges.one_of(counts, label)
     times = pointer.get("times")
-    return (found * times.count("times")).named(label) if times.present else found
+    return (found * times.count("times").playing(Role.GIVEN)).named(label) if times.present else found
 
 
 def _look_up(pointer: Value, label: str, runtimes: Sequence[Runtime], config: Config) -> tuple[str, list[Value]]:

@@ -11,6 +11,7 @@ from connguard.model import ranges
 from connguard.model.containers import Endpoint, Runtime
 from connguard.model.facts import Pooler, Route, Workload
 from connguard.model.findings import Declaration, Finding, gap
+from connguard.model.rules import Rule
 
 _TO_DECLARE = (("database", "<name>"), ("server_connections", "N"), ("client_connections", "N"))
 
@@ -28,7 +29,7 @@ def pooler(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Pooler 
     )
     message = f"{workload.name} runs {product}, whose limits connguard does not read."
     yield gap(
-        "unmodelled-pooler", workload.id, message, runtime.source, Declaration("poolers", workload.name, _TO_DECLARE)
+        Rule.UNMODELLED_POOLER, workload.id, message, runtime.source, Declaration("poolers", workload.name, _TO_DECLARE)
     )
 
 

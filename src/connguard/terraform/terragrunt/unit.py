@@ -7,6 +7,7 @@ from connguard.files.tree import join
 from connguard.formats.hcl.outline import Outline, outline
 from connguard.model import findings
 from connguard.model.errors import UnreadableError
+from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import Map, Unknown, Value, alternatives
 from connguard.terraform.context import Context
@@ -79,7 +80,7 @@ class Unit(SourceRoot):
             )
             variable = found[1] if (found := _GET_ENV.search(source.reason)) else "<NAME>"
             closing = findings.Declaration("environments", "<name>", (("env", f"{{{variable}: <value>}}"),))
-            context.report(findings.gap("unreadable-module", source.reason, message, source.source, closing))
+            context.report(findings.gap(Rule.UNREADABLE_MODULE, source.reason, message, source.source, closing))
         elif source.present and not files:
             written = source.spelling()
             if stand_in := sources.stand_in(written, None):
@@ -141,7 +142,7 @@ class Unit(SourceRoot):
         context, file = self._configuration.context, self._configuration.file
         message = f"{file} was not read in full: {cause}. Use plain files or inputs, or scan the unit's plan."
         source = value.source or self._place
-        context.report(findings.gap("unreadable-module", file, message, source, findings.excluding(file)))
+        context.report(findings.gap(Rule.UNREADABLE_MODULE, file, message, source, findings.excluding(file)))
 
     def remote_modules(self) -> Sequence[Resource]:
         return [*self._remote, *super().remote_modules()]

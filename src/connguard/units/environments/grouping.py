@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from connguard.model.facts import Alias, Database, Environment, Fact, Scaler, Unit, Unread, Workload
 from connguard.model.findings import Declaration, Finding, Kind, gap
 from connguard.model.names import some_of
+from connguard.model.rules import Rule
 from connguard.units.environments.splitting import Member, Variant, split
 from connguard.units.path_words import DEFAULT
 from connguard.units.plan import Plan, Tool
@@ -59,10 +60,10 @@ def environments_of(name: str, units: Sequence[Found]) -> tuple[list[Environment
             message += (
                 f" What has no namespace, such as {copies[0]}, is taken for a copy. If it runs too, give `paths`."
             )
-        findings.append(Finding(Kind.NOTE, "inferred-environments", name, message))
+        findings.append(Finding(Kind.NOTE, Rule.INFERRED_ENVIRONMENTS, name, message))
     if not all(variant.exhaustive for variant in variants):
         message = f"{name} has too many alternatives to judge every combination. Say which paths are deployed together."
-        findings.append(gap("too-many-alternatives", name, message, None, naming(name, "<folder>")))
+        findings.append(gap(Rule.TOO_MANY_ALTERNATIVES, name, message, None, naming(name, "<folder>")))
     return list(environments.values()), findings
 
 

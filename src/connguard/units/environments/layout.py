@@ -10,6 +10,7 @@ from connguard.model.errors import UsageError
 from connguard.model.findings import Finding, Kind
 from connguard.model.names import some_of
 from connguard.model.request import Request
+from connguard.model.rules import Rule
 from connguard.units.environments.grouping import Found, environments_of
 from connguard.units.environments.unnamed_units import join_nearest
 from connguard.units.find.orphan_values import find_orphans, find_unjudged_defaults
@@ -60,7 +61,7 @@ class Layout:
             self.findings += find_unjudged_defaults(scope, plans)
         if harmless := sorted(unused - {orphan.subject for orphan in orphans}):
             message = f"No configured environment uses {some_of(harmless)}."
-            self.findings.append(Finding(Kind.NOTE, "left-out", "values", message))
+            self.findings.append(Finding(Kind.NOTE, Rule.LEFT_OUT, "values", message))
         self.findings += [*survey.notes(), *orphans, *_overrides(scope, kept.values(), used)]
 
     def _define(self, name: str) -> list[Found]:

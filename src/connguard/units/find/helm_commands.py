@@ -16,6 +16,7 @@ from connguard.formats.lines import numbered_matches
 from connguard.model.facts import Unread, Workload
 from connguard.model.findings import Declaration, Finding, gap
 from connguard.model.names import some_of
+from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import Map, Scalar, Value, keyed_leaves
 from connguard.render.numbers import digest_of_sizes
@@ -81,7 +82,7 @@ def _gap(
     closed_by = Declaration("environments", environment or DEFAULT, (("helm", f"[{entries}]"),))
     path = commands[0].source.file
     message = f"{path} {cause}. Configure its releases, or exclude it if it deploys nothing that lasts."
-    finding = gap("unread-values", f"{path} {chart} {environment}".strip(), message, source, closed_by)
+    finding = gap(Rule.UNREAD_VALUES, f"{path} {chart} {environment}".strip(), message, source, closed_by)
     finding.inputs = digest_of_sizes([Map(raised), Map({"replicas": Scalar(len(releases))})])
     yield finding
 

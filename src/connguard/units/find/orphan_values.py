@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence, Set
 
 from connguard.files.tree import Tree, folder_of, join
 from connguard.model.findings import Declaration, Finding, excluding, gap
+from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import List, Map, Value, keyed_leaves
 from connguard.render.numbers import digest_of_sizes
@@ -28,10 +29,10 @@ def find_orphans(scope: Scope, used: Set[str], passed_over: Set[str], charts: Se
             continue
         if charts and _HELMFILE.search(path):
             message = f"{path} is not read, so its values are missing. List its releases under `helm`, and exclude it."
-            yield gap("orphan-values", path, message, Source(path), excluding(path))
+            yield gap(Rule.ORPHAN_VALUES, path, message, Source(path), excluding(path))
         elif path.endswith(_STACKS):
             message = f"{path} is a stack, which is not read. Scan the units that it generates, and exclude it."
-            yield gap("orphan-values", path, message, Source(path), excluding(path))
+            yield gap(Rule.ORPHAN_VALUES, path, message, Source(path), excluding(path))
         elif ".tfvars" in path.lower() and environment_in(path):
             from connguard.units.find import terraform
 
@@ -86,7 +87,7 @@ def find_unjudged_defaults(scope: Scope, plans: Sequence[Plan]) -> Iterator[Find
             message = f"{path} is judged only as other files scale it down. Say if it is production's, or exclude it."
             setting = ("helm", f'[{{chart: "{folder}"}}]') if tool is Tool.HELM else ("var_files", f'["{path}"]')
             finding = gap(
-                "orphan-values", path, message, larger[0].source, Declaration("environments", "prod", (setting,))
+                Rule.ORPHAN_VALUES, path, message, larger[0].source, Declaration("environments", "prod", (setting,))
             )
             finding.inputs = digest_of_sizes([defaults])
             yield finding
@@ -127,7 +128,7 @@ def _orphan(
     if sizes:
         message = f"{path} sizes something, but no {owner} is known to take it. Say which does, or exclude it."
         closed_by = Declaration("environments", environment_in(path) or DEFAULT, tuple(setting))
-        finding = gap("orphan-values", path, message, sizes[0].source, closed_by)
+        finding = gap(Rule.ORPHAN_VALUES, path, message, sizes[0].source, closed_by)
         finding.inputs = digest_of_sizes([values])
         yield finding
 

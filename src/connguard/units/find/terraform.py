@@ -6,6 +6,7 @@ from connguard.files.tree import Tree, folder_of, is_within
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding, Kind
 from connguard.model.names import some_of
+from connguard.model.rules import Rule
 from connguard.terraform import survey
 from connguard.units.find.scope import Scope, is_sample, skipped_folder
 from connguard.units.find.variants import variants
@@ -31,7 +32,7 @@ def find_roots(scope: Scope, deployed: Set[str]) -> Iterator[Plan | Finding]:
             yield from variants(Tool.TERRAFORM, folder, files, lambda file: survey.variables_set_by(tree, file).keys())
     if unused := [folder for folder in unused if folder not in callers]:
         message = f"Modules that nothing calls are not counted: {some_of(unused)}. Name one to scan it."
-        yield Finding(Kind.NOTE, "left-out", "modules", message)
+        yield Finding(Kind.NOTE, Rule.LEFT_OUT, "modules", message)
 
 
 def _callers(tree: Tree, folders: Iterable[str]) -> dict[str, set[str]]:

@@ -10,6 +10,7 @@ from connguard.formats import kustomization, placeholders, yaml
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
 from connguard.model.findings import Declaration, Finding, excluding, gap, unreadable
+from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Scalar, Value, plain
 from connguard.render import helm, kustomize
@@ -125,7 +126,9 @@ def _failure(job: Job, plan: Plan, error: UnreadableError, unset: Sequence[str])
     main = join(plan.path, "Chart.yaml") if plan.tool is Tool.HELM else kustomization.file_in(job.tree, plan.path)
     source = error.source if error.source and job.tree.is_file(error.source.file) else Source(main or plan.path)
     culprit = source.file if source.file in plan.inputs else (plan.path, *plan.inputs)[-1]
-    finding = gap("render-failed", plan.label, message, source, _setting(plan, unset) if unset else excluding(culprit))
+    finding = gap(
+        Rule.RENDER_FAILED, plan.label, message, source, _setting(plan, unset) if unset else excluding(culprit)
+    )
     finding.inputs = digest_of_sizes([*(Scalar(texts[path]) for path in sorted(texts)), *given])
     yield finding
 

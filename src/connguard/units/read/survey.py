@@ -10,6 +10,7 @@ from connguard.model import limits
 from connguard.model.facts import Database, Fact, Scaler, Unread, Workload
 from connguard.model.findings import Finding, Kind, unreadable
 from connguard.model.names import some_of
+from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value
 from connguard.units.environments.grouping import Found
@@ -67,7 +68,7 @@ class Survey:
 
         def is_excluded(fact: Fact) -> bool:
             if isinstance(fact, Finding):
-                return fact.rule == "unreadable-file" and self.scope.excludes(fact.subject)
+                return fact.rule == Rule.UNREADABLE_FILE and self.scope.excludes(fact.subject)
             file = fact.source.file if isinstance(fact, Workload | Unread) and fact.source else None
             return file is not None and folder_of(file) == plan.path and self.scope.excludes(file)
 
@@ -122,12 +123,12 @@ class Survey:
         yield from self.inventory.findings
         if self._strays:
             message = f"No kustomization includes {some_of(sorted(self._strays))}, so what is there is not counted."
-            yield Finding(Kind.NOTE, "left-out", "manifests", message, Source(min(self._strays)))
+            yield Finding(Kind.NOTE, Rule.LEFT_OUT, "manifests", message, Source(min(self._strays)))
         if skipped := [folder for folder, files in self.scope.skipped.items() if self._may_deploy(files)]:
             message = (
                 f"Examples, test data and vendored code are skipped: {some_of(sorted(skipped))}. Name one to scan it."
             )
-            yield Finding(Kind.NOTE, "left-out", "folders", message)
+            yield Finding(Kind.NOTE, Rule.LEFT_OUT, "folders", message)
 
 
 def _match_outputs_to_roots(units: Sequence[Found]) -> None:

@@ -14,6 +14,7 @@ from connguard.formats import yaml
 from connguard.formats.published_charts import source_of
 from connguard.model import limits
 from connguard.model.findings import Declaration, Finding, gap
+from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, keyed_leaves, merged, plain, with_leaves
 from connguard.render.helm import unread_release
 from connguard.units.find.helm import is_values_for, read
@@ -159,7 +160,7 @@ def _unread_values(argo: Deployer) -> Finding:
     kind = argo.body.child("kind").spelling()
     message = f"{kind} {argo.name} sizes a chart with values that are not known. Configure its releases."
     closed_by = Declaration("environments", "<name>", (("helm", '[{chart: "<chart>", values: ["<file>"]}]'),))
-    return gap("unread-values", argo.name, message, argo.source, closed_by)
+    return gap(Rule.UNREAD_VALUES, argo.name, message, argo.source, closed_by)
 
 
 def _template(argo: Deployer, generator: Value) -> Value:

@@ -8,6 +8,7 @@ from functools import partial, reduce
 from connguard.formats import kustomization
 from connguard.formats.published_charts import source_of
 from connguard.model.findings import Declaration, gap
+from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, merged, plain
 from connguard.render.helm import unread_release
 from connguard.render.job import as_json
@@ -92,7 +93,7 @@ def read_release(flux: Deployer) -> Outcomes:
         message = f"{flux.name} takes values from {unknown.name}, which {unknown.why}. Configure the release's values."
         entry = f'[{{chart: "{folder}", release: {release}, values: ["<file>"]}}]'
         closed_by = Declaration("environments", flux.parent.environment or "<name>", (("helm", entry),))
-        yield gap("unread-values", f"{flux.name} {unknown.name}", message, unknown.source, closed_by)
+        yield gap(Rule.UNREAD_VALUES, f"{flux.name} {unknown.name}", message, unknown.source, closed_by)
 
 
 def _local_chart(flux: Deployer, chart: Value) -> str | None:
