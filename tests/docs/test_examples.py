@@ -45,5 +45,5 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readme_shows_the_real_comment():
-    comment = (PROJECT / "tests/pull_request/snapshots/comment.md").read_text().partition("<details>")[0]
+    comment = (PROJECT / "tests/report/snapshots/comment.md").read_text().partition("<details>")[0]
     assert "".join(f"> {line}".rstrip() + "\n" for line in comment.strip().splitlines()) in PAGES[0].read_text()
