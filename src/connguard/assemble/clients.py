@@ -10,10 +10,10 @@ from connguard.assemble.declarations import Section
 from connguard.assemble.linking import Caller, Linker
 from connguard.assemble.pods import Pod
 from connguard.assemble.scaling import Size
+from connguard.catalog.words import split
 from connguard.clients.settings.unread_inputs import endpoints_among
 from connguard.clients.usage import UsageReader
 from connguard.config import Config
-from connguard.containers.variable_names import split
 from connguard.formats.secret_names import secret_named
 from connguard.model import ranges
 from connguard.model.address import RESOURCE

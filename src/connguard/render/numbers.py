@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from textwrap import dedent
 
+from connguard.catalog.sizes import mention
 from connguard.files.tree import Tree
 from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
@@ -13,7 +14,6 @@ from connguard.model.values import List, Map, Scalar, Value, plain
 # Not a part of a name, version, quantity, path or address.
 NUMBER = re.compile(r"(?<![\w./|>\\-])(?<!\w:)[0-9]{1,9}(?![\w./:-])")
 _COUNTS_NOTHING = re.compile(r"port\b|version|\btag\b|^\s*#|\{\{", re.IGNORECASE)
-_ZERO_COUNTS = re.compile("replica|pool|conn|surge|overflow", re.IGNORECASE)
 _HOLE = re.compile(r"""(?:(?<=: )|(?<=: ["'])|^)\$\{[\w.]+[^{}]*\}(?=["']?\s*$)""")
 _FIRST_MARKER = 2111  # small enough for a template to loop over, large enough to be rare
 
@@ -92,7 +92,7 @@ class Markers:
         return Scalar(dedent(marked).lstrip("\n"), source)
 
     def _text(self, text: str, context: str, source: Source, is_line: bool) -> str:
-        if _HOLE.search(text) and _ZERO_COUNTS.search(context):
+        if _HOLE.search(text) and mention("zero_is_a_figure").search(context):
             self.holes.add(marker := self._marker("", source))
             return _HOLE.sub(marker, text)
         if not NUMBER.search(text):
@@ -102,7 +102,7 @@ class Markers:
             return text
 
         def mark(number: re.Match[str]) -> str:
-            is_switch = int(number[0]) == 0 and not _ZERO_COUNTS.search(context)
+            is_switch = int(number[0]) == 0 and not mention("zero_is_a_figure").search(context)
             if is_switch or int(number[0]) < self.least:
                 return number[0]
             return self._marker(number[0], source._replace(column=number.start() + 1) if is_line else source)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from connguard.catalog.sizes import mention
+
 _NIL = re.compile(r"at <\$?\.Values\.([\w.]+)>:\s+nil pointer evaluating interface \{\}\.(\w+)")
 _REQUIRED = re.compile(r"execution error at \([^)\n]*\): ([^\n]+)")
 _NO_TEMPLATE = re.compile(r'no template "([\w-]+)\.[\w.-]+" associated')
@@ -13,7 +15,7 @@ _ACTION = re.compile(r"\{\{-?\s*([^{}]{1,1000})\}\}")
 _KEY = re.compile(r"\.Values\.([\w.]+)")
 _CONTROL = re.compile(r"(?:else\s+)?(?:if|with|range)\b")
 # Leaving out one of these could hide a workload or a size, and what is left would pass for exact.
-_DECISIVE = re.compile(r"(?i)enable|replica|scal|pool|conn|worker|thread|env|config|render|values")
+_DECISIVE = re.compile(f"(?i)enable|scal|conn|env|config|render|values|{mention().pattern}")
 _MOST_TEMPLATES = 4
 
 

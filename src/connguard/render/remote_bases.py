@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
+from connguard.catalog.sizes import mention
 from connguard.model.facts import Fact, Unread
 from connguard.model.findings import excluding, gap
 from connguard.model.rules import Rule
@@ -16,7 +17,6 @@ _REMOTE = re.compile(
 )
 _NAME = re.compile(r"""\bname["']?: *["']?([\w.:-]+)""")
 _KIND = re.compile(r"""^[{ ]{0,2}["']?kind["']?: *["']?(\w+)""", re.MULTILINE)
-_COUNT = re.compile(r"(?i)replica(s|count)\b")
 
 
 def is_remote(reference: str) -> bool:
@@ -113,7 +113,7 @@ class RemoteBases:
         inputs = List(self.inputs, first.source)
         name = folder.rpartition("/")[2] if folder != "." else url
         yield Unread(f"{folder}:remote base", name, "Kustomize base", first.source, inputs, f"{url} is remote")
-        if _COUNT.search(repr(plain(inputs))):
+        if mention("replicas").search(repr(plain(inputs))):
             message = (
                 f"{folder} sets replicas in the remote base {url}, which was not read. "
                 "Pass --allow-remote, or exclude it if it deploys no database client."

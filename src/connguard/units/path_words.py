@@ -4,28 +4,11 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
+from connguard.catalog.environments import PRODUCTION, listed, spellings
+
 DEFAULT = "default"
 
-_SPELLINGS = {
-    "prod": ("production", "prd"),
-    "preprod": ("preproduction",),
-    "staging": ("stage", "stg"),
-    "uat": (),
-    "qa": (),
-    "test": (),
-    "nonprod": ("nonproduction",),
-    "dev": ("development",),
-    "demo": (),
-    "sandbox": (),
-}
-_ENVIRONMENTS = {word: name for name, others in _SPELLINGS.items() for word in (name, *others)}
-_EVERYDAY_WORDS = ("test", "demo")
-# These may as well name a service, so they count only where nothing but an environment would stand.
-_LESSER = re.compile(
-    r"(?:^|/)(?:(?:overlays|environments|envs)/|values[-_.]|(?=local(?:/|$)))"
-    r"(ephemeral|preview|review|integration|local|perf|performance|training)(?:/|\.ya?ml$|$)"
-)
-_RANKS = {name: rank for rank, name in enumerate(dict.fromkeys(("prod", DEFAULT, *_SPELLINGS)))}
+_LESSER = r"(?:^|/)(?:(?:overlays|environments|envs)/|values[-_.]|(?=local(?:/|$)))({})(?:/|\.ya?ml$|$)"
 _WORD = re.compile(r"(?i:(?:pre|non)[-_]?prod(?:uction)?(?![a-z]))|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _SUFFIXES = re.compile(r"(?<=.)(\.(ya?ml|json|tfvars|tmpl|tpl|template|j2|jinja2?|envsubst|erb|sh))+$", re.IGNORECASE)
 
@@ -39,21 +22,19 @@ def environment_in(*paths: str) -> str:
     """The environment that the last such word names; empty if there is none."""
     found, is_folder = "", False
     for part in (part for path in paths for part in path.split("/")):
-        for name in filter(None, map(_ENVIRONMENTS.get, words(part))):
+        for name in filter(None, map(spellings().get, words(part))):
             is_alone = len(words(stem(part))) == 1
             # prod/load-test is a part of production.
-            if is_alone or not is_folder or name not in _EVERYDAY_WORDS or "values" in words(part):
+            if is_alone or not is_folder or name not in listed("everyday") or "values" in words(part):
                 found, is_folder = name, is_alone
-    return found or next((lesser[1] for lesser in map(_LESSER.search, paths) if lesser), "")
-
-
-def canonical(name: str) -> str:
-    return _ENVIRONMENTS.get(name.lower(), name)
+    lesser = re.compile(_LESSER.format("|".join(listed("lesser"))))
+    return found or next((word[1] for word in map(lesser.search, paths) if word), "")
 
 
 def by_importance(names: Iterable[str]) -> list[str]:
     """Production first, then what may be production."""
-    return sorted(names, key=lambda name: (_RANKS.get(name, len(_RANKS)), name))
+    order = [PRODUCTION, DEFAULT, *spellings().values()]
+    return sorted(names, key=lambda name: (order.index(name) if name in order else len(order), name))
 
 
 def stem(path: str) -> str:

@@ -11,6 +11,7 @@ from connguard.adapters.platforms.choices import any_of, for_each_option
 from connguard.adapters.platforms.env_entries import in_secret
 from connguard.adapters.platforms.overrides import overridden
 from connguard.adapters.platforms.text import split
+from connguard.catalog.environments import is_lower
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import yaml
 from connguard.model import limits
@@ -19,7 +20,6 @@ from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, located
 
 NESTED = {"AWS::CloudFormation::Stack": "TemplateURL", "AWS::Serverless::Application": "Location"}
-_LOWER_ENVIRONMENT = re.compile(r"dev(elopment)?|test|stag(e|ing)|stg|qa|uat|sandbox|demo|preprod|local", re.IGNORECASE)
 _MOST_USES = 200
 
 
@@ -83,7 +83,7 @@ def _parameters(document: Value, alternatives: Sequence[Value], callers: Tree | 
 def _default(name: str, declaration: Value) -> Value:
     """A default that names a lower environment never stands in for production."""
     default = declaration.child("Default")
-    if default.present and not _LOWER_ENVIRONMENT.fullmatch(default.spelling()):
+    if default.present and not is_lower(default.spelling()):
         return default
     allowed = tuple(declaration.child("AllowedValues").elements())
     return Unknown(f"the parameter {name}", "is set at deploy time", declaration.source, options=allowed)

@@ -1,6 +1,5 @@
 """Objects that change how many pods another one runs."""
 
-import re
 from collections.abc import Iterator
 
 from connguard.adapters.kubernetes import KINDS
@@ -8,13 +7,12 @@ from connguard.adapters.kubernetes.defaults import setting
 from connguard.adapters.kubernetes.platforms import with_containers
 from connguard.adapters.kubernetes.surge import second_set
 from connguard.adapters.manifest import Manifest
+from connguard.catalog.sizes import Sort, sort_of
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.facts import Scaler, Surge, Unread
 from connguard.model.ranges import ZERO
 from connguard.model.values import Value, keyed_leaves
-
-_MAXIMUM = re.compile(r"(?:^|\.)(?:maxReplica(?:s|Count)|replicas\.max)\Z")
 
 
 def target(manifest: Manifest, reference: Value) -> tuple[Address, ...]:
@@ -46,7 +44,7 @@ def scaled_object(manifest: Manifest) -> Iterator[Scaler]:
 def of_other_kind(manifest: Manifest) -> Iterator[Scaler | Unread]:
     """Some operator's autoscaler. Policies have a `targetRef` too, so that counts only beside a maximum."""
     settings = ((".".join(path), value) for path, value in keyed_leaves(manifest.spec))
-    maxima = [value.count(label.rpartition(".")[2]) for label, value in settings if _MAXIMUM.search(label)]
+    maxima = [value.count(label.rpartition(".")[2]) for label, value in settings if sort_of(label) is Sort.MAXIMUM]
     reference = manifest.spec.child("scaleTargetRef")
     if maxima or reference.present:
         unread = ranges.unknown("instances", f"how a {manifest.kind} scales it is not modelled", manifest.source)

@@ -10,6 +10,7 @@ from connguard.adapters.platforms.choices import possible_blocks, settled
 from connguard.adapters.platforms.text import is_known
 from connguard.adapters.terraform import KUBERNETES_KINDS
 from connguard.adapters.terraform.workloads import label_of
+from connguard.catalog.sizes import mention
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.facts import Alias, Fact, Unread, Workload
@@ -31,7 +32,6 @@ _LISTS = {
 }
 _VERBATIM = frozenset({"annotations", "args", "command", "data", "labels", "limits", "match_labels", "requests"})
 _RELEASE = "Helm release"
-_SIZE = re.compile("replica|pool|worker|thread|concurren|maxsurge", re.IGNORECASE)
 _NEXT_WORD = re.compile(r"_(\w)")
 
 
@@ -78,7 +78,7 @@ def _sets_a_size(values: Value) -> bool:
     if isinstance(values, List):
         return any(map(_sets_a_size, values.elements()))
     entries = values.entries().items()
-    return any(_SIZE.search(key) or _sets_a_size(item) for key, item in entries)
+    return any(mention().search(key) or _sets_a_size(item) for key, item in entries)
 
 
 def _facts(resource: Resource, document: Value, namespace: str = "") -> Iterator[Fact]:

@@ -7,6 +7,7 @@ from connguard import catalog
 from connguard.adapters.platforms import ecs
 from connguard.adapters.terraform.references import referenced
 from connguard.adapters.terraform.workloads import label_of
+from connguard.catalog.sizes import Sort, sort_of
 from connguard.formats.masked import Mask
 from connguard.model import ranges
 from connguard.model.facts import Fact, Scaler, Unread
@@ -14,7 +15,7 @@ from connguard.model.values import List, Map, Value
 from connguard.terraform.interface import Resource, Root
 
 _SCALES = re.compile("scal(?:e|ing)")
-_MAXIMUM = re.compile(r"max(?:imum)?_(?:\w+_)?(?:capacity|count|tasks|replicas|instances|size)\Z")
+
 _ASSIGNMENT = r"""\b([A-Z][A-Z0-9_]*+)=["']?([^\s"']+)"""
 _NAMES_A_SERVICE = re.compile(r"(?:ecs_)?service(?:_name)?")
 
@@ -59,7 +60,7 @@ def scaling_module(call: Resource, root: Root) -> Iterator[Scaler]:
     target = [service.at() for service in referenced(call.body, root, "aws_ecs_service")] or [
         ecs.service_named(inputs[key].spelling(), "") for key in inputs if _NAMES_A_SERVICE.fullmatch(key)
     ]
-    maxima = [inputs[key].count(key) for key in inputs if _MAXIMUM.search(key)]
+    maxima = [inputs[key].count(key) for key in inputs if sort_of(key) is Sort.MAXIMUM]
     unread = ranges.unknown("instances", f"the module {call.name} scales it and is not in the repository", call.source)
     if target:
         yield Scaler(call.id, call.source, tuple(target), ranges.largest(maxima) if maxima else unread)

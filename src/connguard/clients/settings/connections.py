@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from connguard.catalog.words import split, words
 from connguard.clients.settings.sql_variables import Variable, is_database_resource, names_a_database, only_mentions
 from connguard.containers.endpoints import known, port_number, read_endpoint
-from connguard.containers.variable_names import Group, Role, split, words
+from connguard.containers.variable_names import Group, Role
 from connguard.formats.secret_names import secret_named
 from connguard.model.address import CLOUD_SQL, LOCAL_HOSTS, RESOURCE, Address
 from connguard.model.containers import Endpoint

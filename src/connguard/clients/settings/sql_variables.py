@@ -6,9 +6,10 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from connguard import catalog
+from connguard.catalog.words import split, words
 from connguard.containers.connection_strings import Connection, Notation, engine_named
 from connguard.containers.endpoints import read_connection
-from connguard.containers.variable_names import Group, Name, Role, classify, split, words
+from connguard.containers.variable_names import Group, Name, Role, classify
 from connguard.formats.masked import Mask
 from connguard.formats.secret_names import secret_in
 from connguard.model.address import RESOURCE, Address

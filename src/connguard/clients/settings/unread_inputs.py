@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from connguard.catalog.words import split
 from connguard.clients.settings.connections import fallback, sign_among, targets_of, without_foreign
 from connguard.clients.settings.sql_variables import sql_variables
-from connguard.containers.variable_names import Role, classify, split
+from connguard.containers.variable_names import Role, classify
 from connguard.formats.secret_names import secret_in
 from connguard.model import limits
 from connguard.model.address import KUBERNETES_SECRET, Address

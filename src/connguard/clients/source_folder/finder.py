@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from connguard.catalog import Row
+from connguard.catalog.environments import is_production, spellings
 from connguard.catalog.paths import is_own_file
 from connguard.clients.settings.sql_variables import sql_variables
 from connguard.clients.source_folder.builds import Build, builds_in, built_by, is_project, project_names
@@ -24,7 +25,7 @@ _DOCKERFILE = re.compile(
 )
 _ARCHIVES = (".zip", ".jar", ".gz", ".tgz")
 _ANY_ARCHIVE = ("app", "api", "code", "function", "handler", "index", "lambda", "main", "package", "source", "src")
-_PRODUCTION = ("", "prod", "production", "release")
+_PRODUCTION = ("", *filter(is_production, spellings()), "release")  # as in Dockerfile.prod
 _BESIDE_THE_CODE = ("docker", ".docker", "build", "deploy", "dockerfiles")  # folders that hold only a Dockerfile
 _FILLER = (
     "container",

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from connguard.catalog.environments import canonical
 from connguard.config import Config, listed
 from connguard.files.tree import Tree, is_within
 from connguard.model.errors import UsageError
@@ -15,7 +16,7 @@ from connguard.units.environments.grouping import Found, environments_of
 from connguard.units.environments.unnamed_units import join_nearest
 from connguard.units.find.orphan_values import find_orphans, find_unjudged_defaults
 from connguard.units.find.scope import Scope, exclusion, overlap
-from connguard.units.path_words import DEFAULT, canonical, environment_in
+from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Plan, Tool
 from connguard.units.read.configured import Settings, matches, releases_of, settings_of
 from connguard.units.read.reader import Reader

@@ -3,10 +3,11 @@
 from collections.abc import Hashable, Iterator, Sequence, Set
 from copy import copy
 
+from connguard.catalog.environments import canonical
 from connguard.model.facts import Alias, Callers, Database, Fact, Workload
 from connguard.units.environments.grouping import Found
 from connguard.units.environments.splitting import fitting
-from connguard.units.path_words import DEFAULT, by_importance, canonical, environment_in
+from connguard.units.path_words import DEFAULT, by_importance, environment_in
 from connguard.units.plan import Plan, Tool
 
 Place = tuple[str, ...]

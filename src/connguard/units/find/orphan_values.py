@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 
+from connguard.catalog.sizes import mention
 from connguard.files.tree import Tree, folder_of, join
 from connguard.model.findings import Declaration, Finding, excluding, gap
 from connguard.model.rules import Rule
@@ -12,7 +13,6 @@ from connguard.model.values import List, Map, Value, keyed_leaves
 from connguard.render.numbers import digest_of_sizes
 from connguard.units.find import helm
 from connguard.units.find.scope import Scope, enclosing
-from connguard.units.find.variants import SIZING
 from connguard.units.path_words import DEFAULT, environment_in, parts, shared_depth, stem, words
 from connguard.units.plan import Plan, Tool
 
@@ -143,4 +143,4 @@ def _is_size(keys: tuple[str, ...], value: Value) -> bool:
         return any(_is_size(*leaf) for item, path in named for leaf in keyed_leaves(item, path))
     is_machine = (value.text() or "").startswith(("db.", "db-"))
     is_figure = value.integer() is not None or (keys[-1:] == ("enabled",) and bool(value.flag()))
-    return is_machine or (is_figure and SIZING.search(".".join(keys[-2:])) is not None)
+    return is_machine or (is_figure and mention().search(".".join(keys[-2:])) is not None)

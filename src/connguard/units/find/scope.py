@@ -3,23 +3,12 @@
 import posixpath
 from collections.abc import Callable, Iterable, Sequence
 
+from connguard.catalog.paths import is_sample, skipped_folder
 from connguard.config import Config, texts
 from connguard.files import globs
 from connguard.files.tree import Tree, by_folder, folder_of, is_within
 from connguard.model.errors import UsageError
 from connguard.model.values import Value
-from connguard.units.path_words import parts
-
-_SKIPPED = frozenset(
-    {
-        *("example", "examples", "_examples", "sample", "samples"),
-        *("tests", "__tests__", "testdata", "test-data", "test_data", "fixtures", "__fixtures__", "test-fixtures"),
-        *("vendor", "vendored", "third_party", "third-party", "node_modules", "site-packages", ".venv"),
-        *(".terraform", ".terragrunt-cache", ".serverless", ".aws-sam"),
-    }
-)
-_SKIPPED_RUNS = (("src", "test"), ("docs",))  # the second only at the top, since it may name a service
-_SAMPLE_MARKS = (".example.", ".sample.", "-example.", "-sample.")
 
 
 class Scope:
@@ -44,18 +33,6 @@ class Scope:
                 self.skipped.setdefault(skipped, []).append(path)
             else:
                 yield path
-
-
-def skipped_folder(folder: str, top: str) -> str | None:
-    steps = parts(folder)
-    for depth in range(len(parts(top)), len(steps)):
-        if steps[depth].lower() in _SKIPPED or steps[max(depth - 1, 0) : depth + 1] in _SKIPPED_RUNS:
-            return "/".join(steps[: depth + 1])
-    return None
-
-
-def is_sample(name: str) -> bool:
-    return any(mark in f".{name.lower()}" for mark in _SAMPLE_MARKS)
 
 
 def exclusion(config: Config, *settings: Value) -> Callable[[str], bool]:

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
+from connguard.catalog.paths import is_sample, skipped_folder
 from connguard.files.tree import Tree, folder_of, is_within
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding, Kind
 from connguard.model.names import some_of
 from connguard.model.rules import Rule
 from connguard.terraform import survey
-from connguard.units.find.scope import Scope, is_sample, skipped_folder
+from connguard.units.find.scope import Scope
 from connguard.units.find.variants import variants
 from connguard.units.path_words import environment_in, parts, shared_depth
 from connguard.units.plan import Plan, Tool

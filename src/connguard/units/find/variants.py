@@ -3,15 +3,12 @@
 import re
 from collections.abc import Callable, Sequence, Set
 
+from connguard.catalog.sizes import mention
 from connguard.files.tree import folder_of, is_within
 from connguard.units.path_words import environment_in, stem, words
 from connguard.units.plan import Plan, Tool
 
-SIZING = re.compile(
-    r"replica|instance|capacity|concurren|pool|connections|conns|worker|thread|process|surge|scal(e|ing)|desired|tasks"
-    r"|(^|[^a-z])(count|tier|sku)|parallelism",
-    re.IGNORECASE,
-)
+SIZING = mention()
 _LAYERS = frozenset({"common", "shared", "global", "globals", "base", "defaults", "secret", "secrets"})
 
 

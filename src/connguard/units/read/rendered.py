@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from connguard.catalog.sizes import mention
 from connguard.files.tree import Tree, join
 from connguard.formats import kustomization, placeholders, yaml
 from connguard.model.errors import UnreadableError
@@ -20,7 +21,6 @@ from connguard.render.numbers import Markers, digest_of_sizes
 from connguard.render.omissions import Omissions
 from connguard.render.programs import MissingProgramError
 from connguard.render.tracing import OUTPUT, Tracer
-from connguard.units.find.variants import SIZING
 from connguard.units.path_words import DEFAULT, stem
 from connguard.units.plan import Plan, Tool
 from connguard.units.read import kinds
@@ -90,7 +90,7 @@ def _documents(parts: Sequence[Part], env: Value, substitutions: Value) -> Itera
 
 def _marked(job: Job, plan: Plan, omissions: Omissions) -> tuple[Markers, dict[tuple[str, int], Value]]:
     """A chart may refuse a marker, so the second try marks only what looks like a size and is no singleton."""
-    for markers in (Markers(job.tree, _EVERY_LINE), Markers(job.tree, SIZING, least=2)):
+    for markers in (Markers(job.tree, _EVERY_LINE), Markers(job.tree, mention(), least=2)):
         try:
             parts = _render(Job(job.tree, markers, job.online), plan, omissions)
         except UnreadableError:

@@ -9,6 +9,7 @@ from functools import partial, reduce
 from itertools import islice, product
 from pathlib import PurePosixPath
 
+from connguard.catalog.sizes import mention
 from connguard.files.tree import is_within, join
 from connguard.formats import yaml
 from connguard.formats.published_charts import source_of
@@ -19,15 +20,14 @@ from connguard.model.values import ABSENT, List, Map, Scalar, Value, keyed_leave
 from connguard.render.helm import unread_release
 from connguard.units.find.helm import is_values_for, read
 from connguard.units.find.orphan_values import sizes_in
-from connguard.units.find.variants import SIZING
 from connguard.units.plan import Tool
 from connguard.units.read.configured import nested
 from connguard.units.read.gitops.deployers import Deployer, Outcomes, picked
 
 Parameters = Mapping[str, Value]
 
-_SIZE = re.compile(rf"(?i)(?:{SIZING.pattern})\w{{0,50}}\W{{1,9}}(value\W{{1,9}})?(\{{\{{|\d)")
-_PATCHED_SIZE = re.compile(rf"(?is)\b(?:helm|kustomize)\b.{{0,5000}}?(?:{SIZING.pattern})")
+_SIZE = re.compile(rf"(?i)(?:{mention().pattern})\w{{0,50}}\W{{1,9}}(value\W{{1,9}})?(\{{\{{|\d)")
+_PATCHED_SIZE = re.compile(rf"(?is)\b(?:helm|kustomize)\b.{{0,5000}}?(?:{mention().pattern})")
 _PARAMETER = re.compile(r"\{\{-?\s*\.?([\w.\[\]-]+)\s*-?\}\}")
 
 
@@ -89,8 +89,8 @@ def _local_chart(argo: Deployer, source: Value) -> str | None:
 def _names_a_size(parameter: Value) -> bool:
     key, value = parameter.child("name").spelling().rpartition("]")[2], parameter.child("value")
     if key == ".name":  # of a variable
-        return value.spelling().isupper() and bool(SIZING.search(value.spelling()))
-    return value.integer() is not None and bool(SIZING.search(key))
+        return value.spelling().isupper() and bool(mention().search(value.spelling()))
+    return value.integer() is not None and bool(mention().search(key))
 
 
 def _typed(parameter: Value) -> Value:
