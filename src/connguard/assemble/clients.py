@@ -133,4 +133,5 @@ def _unseen(pod: Pod) -> str:
 
 def _unsized(client: Client, endpoints: Sequence[Endpoint], why: str, sign: str) -> tuple[Stage, Usage]:
     pools = tuple(Pool(endpoint, ranges.unknown("pool", why, client.source)) for endpoint in endpoints)
-    return Stage.MAIN, Usage(pools, ranges.one_process(), sign)
+    one = ranges.assumed(1, "processes", "one process, as no count is in sight").playing(Role.PROCESSES)
+    return Stage.MAIN, Usage(pools, one, sign)
