@@ -33,7 +33,7 @@ def size(figure):
 def supported():
     libraries = [
         (row["title"], size(row["default"]) + (f" + {row['overflow']} overflow" if "overflow" in row else ""))
-        for row in table("libraries").values()
+        for row in table("source")["libraries"].values()
     ]
     products = [
         (row["name"], code(pool["from"][0].lstrip("$") for pool in row.get("pools", ()) if pool.get("from")))

@@ -81,11 +81,14 @@ class Trails:
     def follow(self, endpoint: Endpoint, namespace: str, unit: str, beside: Sequence[Listener]) -> list[Trail]:
         """A trail for each way that the endpoint may take. `beside` is what listens in the same pod."""
         trails = [Trail(endpoint, namespace, unit, beside)]
+        unfollowed = []  # one that leads nowhere stands for the ways past the limit
         for trail in trails:
             self._step(endpoint, trail, 0)
             if len(trails) < _MOST_TRAILS:
                 trails += (Trail(endpoint, namespace, unit, beside, turns=turns) for turns in trail.untried())
-        return trails
+            elif trail.untried():
+                unfollowed = [Trail(endpoint, namespace, unit, beside)]
+        return trails + unfollowed
 
     def _step(self, step: Endpoint, trail: Trail, depth: int) -> None:
         """Each address is followed to its end before the next, which is only a weaker lead."""

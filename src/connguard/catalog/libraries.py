@@ -14,7 +14,7 @@ from connguard.model.values import Scalar, Unknown, Value
 
 @dataclass(frozen=True, slots=True)
 class Library:
-    """One row of libraries.toml, which describes the fields."""
+    """One library of the source catalog, where common.toml describes the fields."""
 
     name: str
     title: str
@@ -77,7 +77,7 @@ def release(version: str) -> tuple[int, ...]:
 @cache
 def library(name: str, version: str = "") -> Library:
     """Without a version, the row that assumes none."""
-    row = dict(catalog.table("libraries")[name])
+    row = dict(catalog.table("source")["libraries"][name])
     for change in row.pop("versions", ()):
         if release(version) >= release(change["from"]):
             row |= {key: value for key, value in change.items() if key != "from"}

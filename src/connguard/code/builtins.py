@@ -1,13 +1,14 @@
-"""The standard functions through which a size is read and converted. Their names are in patterns.toml."""
+"""The standard functions through which a size is read and converted. Their names are in catalog/source."""
 
 import math
 import re
 from collections.abc import Callable, Mapping
 from functools import cache
-from typing import TYPE_CHECKING
 
 from connguard import catalog
 from connguard.code import operators
+from connguard.code.expressions import Expressions
+from connguard.code.languages.traits import Language
 from connguard.code.values import (
     Call,
     Failure,
@@ -24,10 +25,7 @@ from connguard.code.values import (
 from connguard.model.source import Source
 from connguard.model.values import List, Map, Scalar, Unknown, Value
 
-if TYPE_CHECKING:
-    from connguard.code.interpreter import Interpreter
-
-Builtin = Callable[["Interpreter", Call, str], Value | None]
+Builtin = Callable[[Expressions, Call, Language], Value | None]
 FIELD_DEFAULT = "(default)"
 _CHANGES = re.compile(
     r"(?i)apply|assign|bind|decode|default|extend|fill|init|load|merge|override|parse|pop|process|read|set|unmarshal"
@@ -35,8 +33,8 @@ _CHANGES = re.compile(
 _ONLY_LOOKS = re.compile(r"(?i)append|assert|check|console|debug|dump|info|log|print|push|valid|warn")
 
 
-def find(name: str, suffix: str) -> Builtin | None:
-    return _by_name().get(name) or _by_name().get(suffix)
+def find(call: Call) -> Builtin | None:
+    return _by_name().get(call.name) or _by_name().get(call.suffix)
 
 
 def may_change_arguments(name: str, for_effect: bool) -> bool:
@@ -44,13 +42,13 @@ def may_change_arguments(name: str, for_effect: bool) -> bool:
     return bool(_CHANGES.match(name.rpartition(".")[2])) or (for_effect and not _ONLY_LOOKS.search(name))
 
 
-def constant(reader: "Interpreter", name: str, source: Source) -> Value | None:
+def constant(reader: Expressions, name: str, source: Source) -> Value | None:
     if name == "__dirname":
         return Scalar(".", source)
     return _cpus(reader, source) if name == "os.cpus().length" else None
 
 
-def _cpus(reader: "Interpreter", source: Source) -> Value:
+def _cpus(reader: Expressions, source: Source) -> Value:
     if reader.node_cpus and reader.node_cpus.is_exact:
         return Scalar(reader.node_cpus.low, reader.node_cpus.source)
     return Unknown("the node's CPU count", "is not known (node_cpus)", source)
@@ -60,11 +58,11 @@ def or_else(value: Value, fallback: Value) -> Value:
     return lift(lambda one: one if one.present else from_variables(force(fallback), variables_of(one)), value)
 
 
-def _read_variable(reader: "Interpreter", call: Call, language: str) -> Value | None:
+def _read_variable(reader: Expressions, call: Call, language: Language) -> Value | None:
     if (name := call.argument(0, "key").text()) is None:
         return None
     value = reader.variable(name, call.source)
-    if language == "go":
+    if language.returns_errors:
         text = or_else(value, Scalar("", call.source))
         return List([text, Scalar(value.present)]) if call.name.endswith("LookupEnv") else text
     fallback = call.argument(1, "default")
@@ -75,7 +73,7 @@ def _read_variable(reader: "Interpreter", call: Call, language: str) -> Value | 
     return as_number(value, call.source, language) if is_number else value
 
 
-def _read_required(reader: "Interpreter", call: Call, language: str) -> Value | None:
+def _read_required(reader: Expressions, call: Call, language: Language) -> Value | None:
     """These raise an error where others give nothing, so a program that runs has found the variable somewhere."""
     value, name = _read_variable(reader, call, language), call.argument(0, "key").spelling()
     if value is None:
@@ -84,7 +82,7 @@ def _read_required(reader: "Interpreter", call: Call, language: str) -> Value | 
     return lift(lambda one: from_variables(unset, [name]) if type(one) is Value else one, value)
 
 
-def _declare_variables(reader: "Interpreter", call: Call, language: str) -> None:
+def _declare_variables(reader: Expressions, call: Call, language: Language) -> None:
     """`os.environ.setdefault(NAME, default)`, and django-environ's `Env(NAME=(type, default))`."""
     if call.arguments:
         reader.fallbacks.setdefault(call.argument(0).spelling(), call.argument(1))
@@ -92,7 +90,7 @@ def _declare_variables(reader: "Interpreter", call: Call, language: str) -> None
     reader.fallbacks |= {name: entry.child(1) for name, entry in pairs if isinstance(entry, List)}
 
 
-def as_number(value: Value, source: Source, language: str, whole: bool = True) -> Value:
+def as_number(value: Value, source: Source, language: Language, whole: bool = True) -> Value:
     def convert(one: Value) -> Value:
         if isinstance(one, Unknown):
             return one
@@ -101,7 +99,7 @@ def as_number(value: Value, source: Source, language: str, whole: bool = True) -
             return Scalar(int(float(text)) if whole or "." not in text else float(text), one.source, one.refs)
         if text or (not isinstance(one, Scalar) and one.present):
             return Unknown("the value", "is not a number", one.source, one.refs)
-        if language == "javascript":
+        if language.coerces_to_numbers:
             return Scalar(math.nan, source, one.refs)
         return Failure("the value", "is not set", source, one.refs)
 
@@ -113,14 +111,14 @@ def _subject(call: Call) -> Value:
     return call.receiver if call.name.startswith(".") or not call.arguments else call.arguments[0]
 
 
-def _whole(reader: "Interpreter", call: Call, language: str) -> Value:
+def _whole(reader: Expressions, call: Call, language: Language) -> Value:
     number = as_number(_subject(call), call.source, language, whole=call.name not in ("Number", "float", "parseFloat"))
     if call.name.endswith(".to_i"):
         return lift(lambda one: Scalar(0, call.source, one.refs) if isinstance(one, Failure) else one, number)
     return number
 
 
-def _parsed(reader: "Interpreter", call: Call, language: str) -> Value:
+def _parsed(reader: Expressions, call: Call, language: Language) -> Value:
     """A number and an error, as Go returns them."""
 
     def pair(one: Value) -> Value:
@@ -131,14 +129,14 @@ def _parsed(reader: "Interpreter", call: Call, language: str) -> Value:
     return lift(pair, as_number(call.argument(0), call.source, language))
 
 
-def _same(reader: "Interpreter", call: Call, language: str) -> Value:
+def _same(reader: Expressions, call: Call, language: Language) -> Value:
     return _subject(call)
 
 
-def _extreme(reader: "Interpreter", call: Call, language: str) -> Value | None:
+def _extreme(reader: Expressions, call: Call, language: Language) -> Value | None:
     given = call.arguments if len(call.arguments) > 1 else _subject(call).elements()
     values = [force(value) for value in given]
-    values = [as_number(value, call.source, language) for value in values] if language == "javascript" else values
+    values = [as_number(value, call.source, language) for value in values] if language.coerces_to_numbers else values
     numbers = {number: value for value in values if (number := operators.number_in(value)) is not None}
     if any(operators.number_in(value) is None for value in values) or not numbers or any(map(math.isnan, numbers)):
         return next((value for value in values if type(value) is Unknown and not value.options), None)
@@ -146,14 +144,14 @@ def _extreme(reader: "Interpreter", call: Call, language: str) -> Value | None:
     return from_variables(chosen, [name for value in values for name in variables_of(value)])
 
 
-def _rounded_up(reader: "Interpreter", call: Call, language: str) -> Value | None:
+def _rounded_up(reader: Expressions, call: Call, language: Language) -> Value | None:
     number = operators.number_in(subject := _subject(call))
     return (
         None if number is None or math.isnan(number) else operators.computed(math.ceil(number), [subject], call.source)
     )
 
 
-def _entry(reader: "Interpreter", call: Call, language: str) -> Value | None:
+def _entry(reader: Expressions, call: Call, language: Language) -> Value | None:
     if not isinstance(call.receiver, Map):
         return None
     value = or_else(reader.member(call.receiver, call.argument(0), call.source), call.argument(1))
@@ -162,7 +160,7 @@ def _entry(reader: "Interpreter", call: Call, language: str) -> Value | None:
     return value
 
 
-def _merged(reader: "Interpreter", call: Call, language: str) -> Value | None:
+def _merged(reader: Expressions, call: Call, language: Language) -> Value | None:
     """`dict(a, b=1)` and `a.copy()` make a new map; `a.update(b)` and `Object.assign(a, b)` change the first."""
     given = [call.receiver, *call.arguments] if call.name.startswith(".") else list(call.arguments)
     into = given.pop(0) if call.name.endswith(("update", "assign")) and given else Map(Slots(), call.source)
@@ -173,7 +171,7 @@ def _merged(reader: "Interpreter", call: Call, language: str) -> Value | None:
     return into
 
 
-def _presence(reader: "Interpreter", call: Call, language: str) -> Value:
+def _presence(reader: Expressions, call: Call, language: Language) -> Value:
     def ask(one: Value) -> Value:
         if isinstance(one, Unknown) and not operators.is_set_variable(one):
             return one
@@ -185,11 +183,11 @@ def _presence(reader: "Interpreter", call: Call, language: str) -> Value:
     return lift(ask, call.receiver)
 
 
-def _text_case(reader: "Interpreter", call: Call, language: str) -> Value:
+def _text_case(reader: Expressions, call: Call, language: Language) -> Value:
     return lift(lambda one: Scalar(one.spelling().lower(), one.source, one.refs) if one.text() else one, _subject(call))
 
 
-def _formatted(reader: "Interpreter", call: Call, language: str) -> Value | None:
+def _formatted(reader: Expressions, call: Call, language: Language) -> Value | None:
     if (layout := call.argument(0).text()) is None:
         return None
     pieces: list[Value] = []
@@ -198,11 +196,11 @@ def _formatted(reader: "Interpreter", call: Call, language: str) -> Value | None
     return operators.join(pieces, call.source)
 
 
-def _fallback(reader: "Interpreter", call: Call, language: str) -> Value:
+def _fallback(reader: Expressions, call: Call, language: Language) -> Value:
     return or_else(call.receiver, call.argument(0))
 
 
-def _described(reader: "Interpreter", call: Call, language: str) -> Value:
+def _described(reader: Expressions, call: Call, language: Language) -> Value:
     """A field of a settings class."""
     default, factory = call.argument(0, "default"), field(call.keywords, "default_factory")
     if factory.present:
@@ -210,11 +208,11 @@ def _described(reader: "Interpreter", call: Call, language: str) -> Value:
     return Map({**call.keywords.entries(), FIELD_DEFAULT: default}, call.source)
 
 
-def _attribute(reader: "Interpreter", call: Call, language: str) -> Value:
+def _attribute(reader: Expressions, call: Call, language: Language) -> Value:
     return or_else(reader.member(call.argument(0), call.argument(1), call.source), call.argument(2))
 
 
-def _is_nan(reader: "Interpreter", call: Call, language: str) -> Value:
+def _is_nan(reader: Expressions, call: Call, language: Language) -> Value:
     def ask(one: Value) -> Value:
         number = one if is_nan(one) else as_number(one, call.source, language)
         verdict = is_nan(number) == call.name.endswith("NaN")
@@ -223,7 +221,7 @@ def _is_nan(reader: "Interpreter", call: Call, language: str) -> Value:
     return lift(ask, call.argument(0))
 
 
-def _has_text(reader: "Interpreter", call: Call, language: str) -> Value | None:
+def _has_text(reader: Expressions, call: Call, language: Language) -> Value | None:
     def ask(whole: Value) -> Value:
         part = call.argument(0)
         holds = operators.contains(whole, part)
@@ -259,4 +257,4 @@ _KINDS: Mapping[str, Builtin] = {
 
 @cache
 def _by_name() -> Mapping[str, Builtin]:
-    return {name: _KINDS[kind] for kind, names in catalog.table("patterns")["builtins"].items() for name in names}
+    return {name: _KINDS[kind] for kind, names in catalog.table("source")["builtins"].items() for name in names}

@@ -7,6 +7,7 @@ from connguard.code.imports import Imports
 from connguard.code.interpreter import Interpreter, guarded
 from connguard.code.languages import language_of, parse
 from connguard.code.languages.syntax import Node
+from connguard.code.languages.traits import named
 from connguard.code.values import Call, Slots, field, force, settled, unfollowed
 from connguard.files.tree import Tree
 from connguard.formats.yaml import document
@@ -32,7 +33,7 @@ def setting_in(tree: Tree, path: str, name: str, env: Mapping[str, Value], node_
     def read() -> Value:
         reader = ruby_reader(tree, env, node_cpus)
         given = Map(Slots())
-        reader.hooks[name] = lambda call: reader.put(given, name, call.argument(max(len(call.arguments) - 1, 0)))
+        reader.policy.hooks[name] = lambda call: reader.put(given, name, call.argument(max(len(call.arguments) - 1, 0)))
         module = settled(reader.module((path,)))
         if language_of(path) != "javascript":
             return field(given if language_of(path) == "ruby" else module, name)
@@ -57,9 +58,9 @@ def ruby_reader(tree: Tree, env: Mapping[str, Value], node_cpus: Range | None = 
     reader = Interpreter(Imports(tree), env, node_cpus)
     stage = env.get("RAILS_ENV") or env.get("RACK_ENV")
     if stage and stage.text():
-        reader.hooks["Rails.env"] = lambda call: stage
+        reader.policy.hooks["Rails.env"] = lambda call: stage
         for name in ("development", "production", "staging", "test"):
-            reader.hooks[f".{name}?"] = lambda call: (
+            reader.policy.hooks[f".{name}?"] = lambda call: (
                 Scalar(call.name == f".{stage.text()}?") if call.receiver is stage else None
             )
     return reader
@@ -72,8 +73,8 @@ def erb_yaml(tree: Tree, path: str, env: Mapping[str, Value], node_cpus: Range |
         program, pieces = tree.parsed(path, _as_program)
         reader = ruby_reader(tree, env, node_cpus)
         written: dict[int, Call] = {}
-        reader.hooks["_"] = lambda call: written.update({call.arguments[-1].integer() or 0: call})
-        reader.run([program], "ruby")
+        reader.policy.hooks["_"] = lambda call: written.update({call.arguments[-1].integer() or 0: call})
+        reader.run([program], named("ruby"))
         for call in written.values():
             if len(call.way) > 1 and _WEIGHTY_KEY.search(pieces[call.arguments[-1].integer() or 0]):
                 return unfollowed(call.source, "which lines its ERB writes")

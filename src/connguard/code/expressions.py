@@ -1,11 +1,14 @@
 """The meaning of expressions and statements. Nothing is executed: what is not plain comes out unknown."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
+from connguard import catalog
 from connguard.code import operators
 from connguard.code.languages.syntax import Node
+from connguard.code.languages.traits import Language
+from connguard.code.policy import Policy
 from connguard.code.state import Memory, Scope
 from connguard.code.values import (
     External,
@@ -22,35 +25,33 @@ from connguard.code.values import (
     variables_of,
 )
 from connguard.model.errors import UnreadableError
+from connguard.model.ranges import Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, alternatives
 
-MOST_STEPS = 300_000
-ENVIRONMENTS = ("process.env", "Bun.env", "os.environ", "ENV", "System.getenv()")
-
 
 class Expressions(ABC):
-    def __init__(self, env: Mapping[str, Value]) -> None:
+    def __init__(self, env: Mapping[str, Value], node_cpus: Range | None, policy: Policy) -> None:
         self.env = env
+        self.node_cpus = node_cpus
+        self.policy = policy
         self.memory = Memory()
-        self.on_setting: Callable[[str, Value, Scope], None] = lambda key, value, scope: None
-        self.on_write: Callable[[Value, Value, Value], None] = lambda owner, key, value: None  # owner[key] = value
         self.fallbacks: dict[str, Value] = {}  # for variables, declared apart from where they are read
-        self.by_field: Callable[[str], Value | None] = lambda name: None  # a field of an object that was not followed
+        self._environments = catalog.table("source")["environments"]
         self._steps = 0
 
     @abstractmethod
     def unbound(self, name: str, scope: Scope | None, source: Source) -> Value: ...
 
     @abstractmethod
-    def leads(self, node: Node) -> bool:
-        """Whether it may open a pool."""
+    def invoke(self, callee: Value, arguments: Sequence[Value], source: Source) -> Value:
+        """Calls the program's own function or class for a library."""
 
     def evaluate(self, node: Node, scope: Scope) -> Value:
         """The result may be lazy."""
         self._steps += 1
-        if self._steps > MOST_STEPS:
-            raise UnreadableError(f"reading it is past the limit of {MOST_STEPS:,} steps", node.source)
+        if self._steps > self.policy.most_steps:
+            raise UnreadableError(f"reading it is past the limit of {self.policy.most_steps:,} steps", node.source)
         result: Value = getattr(self, f"on_{node.op}", self.on_opaque)(node, scope)
         if type(result) is Failure and scope.frame.is_trying:
             scope.frame.failed = True
@@ -63,8 +64,8 @@ class Expressions(ABC):
         """An env variable: text, unknown or absent."""
         value = self.env.get(name, ABSENT)
         text = value.text()
-        if not value.present and name == "NODE_ENV":  # a base image or a buildpack may set it
-            return either([Value(source), Scalar("production", source)], source)
+        if not value.present and (preset := catalog.table("source")["preset_variables"].get(name)):
+            return either([Value(source), Scalar(preset, source)], source)
         if not value.present:
             return from_variables(force(self.fallbacks.get(name, Value(source))), [name])
         return read_from(value if text is None else Scalar(text, value.source, value.refs), name)
@@ -110,7 +111,7 @@ class Expressions(ABC):
 
     def put(self, owner: Value, key: str, value: Value, scope: Scope | None = None) -> None:
         if scope:
-            self.on_setting(key, value, scope)
+            self.policy.on_setting(key, value, scope)
         for option in alternatives(owner):
             if isinstance(option, Map) and isinstance(option.items, Slots):
                 self.memory.store(option.items, key, value)
@@ -142,10 +143,10 @@ class Expressions(ABC):
                 return owner.items[name]
             return self._member(owner.unlisted, key, source) if owner.unlisted else Value(source)
         is_an_object = isinstance(owner, Unknown) and (not isinstance(owner, External) or "()" in owner.name)
-        if is_an_object and name and (found := self.by_field(name)):
+        if is_an_object and name and (found := self.policy.field_named(name)):
             return found
         if isinstance(owner, External) and name is not None:
-            if owner.name in ENVIRONMENTS:
+            if owner.name in self._environments:
                 return self.variable(name, source)
             if name == "default":
                 return owner
@@ -158,7 +159,7 @@ class Expressions(ABC):
 
     def on_operation(self, node: Node, scope: Scope) -> Value:
         operands = [self.value(part, scope) for part in node.parts]
-        if node.value in ("in", "not in") and getattr(operands[-1], "name", "") in ENVIRONMENTS:
+        if node.value in ("in", "not in") and getattr(operands[-1], "name", "") in self._environments:
             operands[-1] = Map(self.env)
         if node.value == "|" and isinstance(operands[0], Map):
             made = Map(Slots(), node.source)
@@ -242,7 +243,7 @@ class Expressions(ABC):
             del frame.results[results:]
             frame.returned = frame.failed = False
             self.evaluate(handler, scope)
-        elif self.leads(handler):
+        elif self.policy.follows_any(handler):
             returned, frame.returned = frame.returned, False
             self.on_opaque(handler, scope)
             frame.returned = returned
@@ -269,7 +270,7 @@ class Expressions(ABC):
             name = str(target.value)
             holder = scope if declares and name not in scope.shared else scope.holder(name) or scope
             scope.frame.keeps |= holder.frame is not scope.frame
-            self.on_setting(name, value, scope)
+            self.policy.on_setting(name, value, scope)
             self.memory.store(holder.variables, name, value)
         elif target.op == "member":
             self._bind_member(target, value, scope)
@@ -292,9 +293,7 @@ class Expressions(ABC):
         holder, step = target.parts
         owner, index = self.value(holder, scope), self.value(step, scope)
         key = index.text()
-        self.on_write(owner, index, value)
-        if key and holder.op == "member" and holder.last_name == "options":  # of a pool that is already open
-            self.on_write(self.value(holder.parts[0], scope), Scalar(f"options.{key}"), value)
+        self.policy.on_write(owner, index, value)
         if isinstance(owner, Unknown) and not owner.options and holder.op in ("name", "member"):
             owner = Map(Slots(), owner.source, unlisted=owner)
             self.bind(holder, owner, scope)
@@ -329,12 +328,12 @@ def _changed(target: Node) -> Unknown:
     return Unknown(target.last_name or "the setting", "is changed while the program runs", target.source)
 
 
-def _element(position: int, language: str, value: Value) -> Value:
+def _element(position: int, language: Language, value: Value) -> Value:
     if isinstance(value, List):
         return value.child(position)
-    if language == "go" and not position:  # a call that is known by its result alone; the rest is its error
+    if language.returns_errors and not position:  # a call that is known by its result alone; the rest is its error
         return value
-    return Scalar(None) if language == "go" and isinstance(value, Map) else unfollowed(value.source)
+    return Scalar(None) if language.returns_errors and isinstance(value, Map) else unfollowed(value.source)
 
 
 def _placed(value: Value, source: Source) -> Value:

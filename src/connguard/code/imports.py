@@ -2,11 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 
 from connguard.code import tsconfig
 from connguard.code.languages import language_of
+from connguard.code.languages.traits import named, traits_of
 from connguard.files.tree import Tree, folder_of, join
 
 _SCRIPT_ENDINGS = (
@@ -68,15 +69,16 @@ class Imports:
         return () if found == (importer,) else found
 
     def _find(self, name: str, folder: str, language: str) -> tuple[str, ...]:
-        if language == "go":
+        style, suffixes = named(language).imports, named(language).suffixes
+        if style == "package":
             return self._go_package(name, folder)
-        ways = {"javascript": self._scripts, "python": self._python_modules, "java": self._java_classes}
-        paths = filter(self.tree.is_file, ways[language](name, folder) if language in ways else ())
+        ways: Mapping[str, Callable[[str, str], Iterator[str]]] = {"script": self._scripts, "module": self._python_modules, "class": partial(self._classes, suffixes)}
+        paths = filter(self.tree.is_file, ways[style](name, folder) if style else ())
         return next(((path,) for path in paths if language_of(path) == language or path.endswith(".json")), ())
 
     def unit_of(self, file: str) -> tuple[str, ...]:
         """The files that share a scope with this one."""
-        return self._go_files(folder_of(file)) or (file,) if file.endswith(".go") else (file,)
+        return self._go_files(folder_of(file)) or (file,) if traits_of(file).has_package_scope else (file,)
 
     def _scripts(self, name: str, folder: str) -> Iterator[str]:
         if name.startswith("."):
@@ -111,17 +113,18 @@ class Imports:
             stem = join(home, inner.replace(".", "/"))
             yield from (f"{stem}.py", join(stem, "__init__.py"))
 
-    def _java_classes(self, name: str, folder: str) -> Iterator[str]:
-        yield join(folder, f"{name}.java")
-        if len(named := self._java_files.get(f"{name}.java", [])) == 1:
-            yield named[0]
+    def _classes(self, suffixes: Sequence[str], name: str, folder: str) -> Iterator[str]:
+        for file in (name + suffix for suffix in suffixes):
+            yield join(folder, file)
+            if len(paths := self._by_file_name.get(file, [])) == 1:
+                yield paths[0]
 
     @cached_property
-    def _java_files(self) -> Mapping[str, list[str]]:
-        named: dict[str, list[str]] = {}
+    def _by_file_name(self) -> Mapping[str, list[str]]:
+        paths: dict[str, list[str]] = {}
         for path in self._files:
-            named.setdefault(posixpath.basename(path), []).append(path)
-        return named
+            paths.setdefault(posixpath.basename(path), []).append(path)
+        return paths
 
     def _go_package(self, name: str, folder: str) -> tuple[str, ...]:
         for home in (*upward(self.tree, folder), *self._packages.values()):

@@ -1,17 +1,18 @@
-"""Functions and classes, followed only as far as a size depends on them."""
+"""Functions and classes, followed as far as the policy asks."""
 
-import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import TypeVar
 
 from connguard.code import builtins, schemas
-from connguard.code.getters import guarded_name, unset_for_its_getter
+from connguard.code.getters import unset_for_its_getter
 from connguard.code.imports import Imports
-from connguard.code.languages import language_of
 from connguard.code.languages.syntax import CONSTRUCTOR, THIS, Function, Node
+from connguard.code.languages.traits import traits_of
 from connguard.code.modules import Modules
+from connguard.code.objects import Class, Closure, Invocation
+from connguard.code.policy import Policy
 from connguard.code.settings_classes import is_settings_class, read_defaults, read_settings
 from connguard.code.state import Frame, Scope
 from connguard.code.values import (
@@ -21,10 +22,8 @@ from connguard.code.values import (
     Lazy,
     Slots,
     Turn,
-    clock,
     either,
     force,
-    identity,
     lift,
     unfollowed,
 )
@@ -34,55 +33,19 @@ from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, alternatives
 
 T = TypeVar("T")
-Hook = Callable[[Call], Value | None]  # None: the call is not the one that the hook is for
-_DEEPEST_CALL = 12
-_NEVER = re.compile(r"(?!)")
 _WRITTEN_FIELD = re.compile(r"(?:this|self)\.(\w+)[\w.\[\]\"']* *[-+*|?]*=(?!=)")
-KEYED_STORES = (".set", ".put", ".putIfAbsent", ".setdefault", ".Store", ".LoadOrStore")
-_KEEPS = rf"\w\] *=(?!=)|\.(?:{'|'.join(name[1:] for name in KEYED_STORES)})\( *\w"
-_TENANT = r"(?i)tenant|shard|customer|org|account|schema|(?:db|database)_?name"  # unlike a URL or settings, they vary
 _ITERATORS = ("each", "flatMap", "forEach", "map", "reduce")
 
 
-class Closure(Unknown):
-    __slots__ = ("function", "owner", "scope")
-
-    def __init__(self, function: Function, scope: Scope) -> None:
-        super().__init__(f"{function.value or 'a function'}", "cannot be read without running it", function.source)
-        self.function = function
-        self.scope = scope
-        self.owner: Value = ABSENT  # the class of a method
-
-
-class Class(Map):
-    __slots__ = ()
-
-
 class Interpreter(Modules):
-    """`hooks` give meaning to outside calls, by dotted name or by ".last_name".
-
-    `leading` matches the text of whatever may open a pool. Such calls are always followed; others only on demand.
-    """
-
     def __init__(
-        self, imports: Imports, env: Mapping[str, Value], node_cpus: Range | None, leading: re.Pattern[str] = _NEVER
+        self, imports: Imports, env: Mapping[str, Value], node_cpus: Range | None, policy: Policy | None = None
     ) -> None:
-        super().__init__(imports, env)
-        self.node_cpus = node_cpus
-        self.leading = leading
-        self.hooks: dict[str, Hook] = {}
-        self.called: set[Function] = set()
-        self.singletons: list[range] = []  # when, by the clock, a getter without arguments ran
-        self._waiting: list[Closure] = []
-        self._kept: dict[object, tuple[Value, tuple[Turn, ...]]] = {}
+        super().__init__(imports, env, node_cpus, policy or Policy())
         self._stack: list[Function] = []
 
-    def leads(self, node: Node) -> bool:
-        calls = (part.parts[0] for part in node.walk() if part.op == "call")
-        return any(_matches(self.leading, f"{callee.last_name}(") for callee in calls)
-
     def unbound(self, name: str, scope: Scope | None, source: Source) -> Value:
-        if scope and scope.language == "java" and (files := self.imports.find(name, source.file)):
+        if scope and scope.language.imports == "class" and (files := self.imports.find(name, source.file)):
             return self.member(Lazy(partial(self.module, files), source), Scalar(name), source)
         return builtins.constant(self, name, source) or External(name, source)
 
@@ -93,11 +56,10 @@ class Interpreter(Modules):
         return found
 
     def invoke(self, callee: Value, arguments: Sequence[Value], source: Source) -> Value:
-        """Calls the application's own function or class for a library."""
         if not isinstance(callee := force(callee), Class | Closure):
             return unfollowed(source)
         call = Call("", ABSENT, arguments, Map({}), source, self.memory.way)
-        return force(self.apply(callee, call, Scope(language_of(source.file), Frame()), False))
+        return force(self.apply(callee, call, Scope(traits_of(source.file), Frame()), False))
 
     def injected(self, kind: Value, source: Source) -> Value:
         """What a framework makes of a class. One from outside stands for its own instance."""
@@ -107,19 +69,13 @@ class Interpreter(Modules):
         given = self.value(node.parts[0], scope)
         return given if isinstance(given, Map) else self.injected(self.value(node.parts[1], scope), node.source)
 
-    def run_uncalled(self) -> None:
-        """Enters each function that may open a pool and that nothing was seen to call, with unknown arguments."""
-        entered: set[Function] = set()
-        while self._waiting:
-            closure = self._waiting.pop()
-            function = closure.function
-            if function in self.called or function in entered:
-                continue
-            entered.add(function)
-            unknown = Map({}, function.source, unlisted=unfollowed(function.source, "a parameter"))
-            this = self._any_instance(closure, unknown)
-            with self.memory.aside((Turn(function),)):
-                self._run(closure, this, [], unknown)
+    def rehearse(self, closure: Closure) -> None:
+        """Enters a function that nothing was seen to call, with unknown arguments. Its way starts at the function."""
+        function = closure.function
+        unknown = Map({}, function.source, unlisted=unfollowed(function.source, "a parameter"))
+        this = self._any_instance(closure, unknown)
+        with self.memory.aside((Turn(function),)):
+            self.enter(closure, this, [], unknown)
 
     def _any_instance(self, method: Closure, unknown: Map) -> Value:
         """What a method may be called on: a new object, less the fields that other methods write."""
@@ -131,7 +87,7 @@ class Interpreter(Modules):
         if maker is not method:
             if maker:
                 with self.memory.aside((Turn(None),)):
-                    self._run(maker, this, [], unknown)
+                    self.enter(maker, this, [], unknown)
             for other in (one.function for one in methods.values() if one is not method):
                 self._forget_fields(this, other)
         return this
@@ -140,14 +96,9 @@ class Interpreter(Modules):
         for key in _WRITTEN_FIELD.findall(writer.text):
             self.put(this, key, Unknown(key, "is changed while the program runs", writer.source))
 
-    def counts(self, way: Sequence[Turn]) -> bool:
-        """Whether what happened on this way is not just a rehearsal of a function that something does call."""
-        return way[0].fork is not None and way[0].fork not in self.called
-
     def on_function(self, node: Function, scope: Scope) -> Value:
         closure = Closure(node, scope)
-        if _matches(self.leading, node.text):
-            self._waiting.append(closure)
+        self.policy.on_function(closure)
         return closure
 
     def on_classify(self, node: Node, scope: Scope) -> Value:
@@ -165,7 +116,7 @@ class Interpreter(Modules):
                 method.owner, method.scope = made, scope.inner()
                 method.scope.variables["super"] = base
                 method.scope.class_name = body.class_name
-        if isinstance(base, External) and CONSTRUCTOR not in made.items and scope.language == "javascript":
+        if isinstance(base, External) and CONSTRUCTOR not in made.items and scope.language.has_implicit_constructors:
             self._outside(Call(base.name, ABSENT, [], Map({}), node.source, self.memory.way), scope)
         return made
 
@@ -190,7 +141,7 @@ class Interpreter(Modules):
         if any(part.op == "splat" for part in given):
             keywords = Map(keywords.entries(), node.source, unlisted=unfollowed(node.source))
         call = Call(target.last_name, receiver, arguments, keywords, node.source, self.memory.way)
-        leads = _matches(self.leading, f"{call.name}(")
+        leads = self.policy.follows(f"{call.name}(")
         for part in given:
             if part.op == "address" and not leads:
                 self.forget(part, scope)
@@ -207,7 +158,7 @@ class Interpreter(Modules):
 
     def _forget_writes_of(self, callback: Function, scope: Scope) -> None:
         """Whoever is handed a function may call it at once."""
-        if scope.language != "python":
+        if not scope.language.declares_outer_writes:
             parts = list(callback.body().walk())
             own = {name.value for part in parts if part.op == "declare" for name in part.parts[0].walk()}
             for target in (part.parts[0] for part in parts if part.op == "assign"):
@@ -237,28 +188,27 @@ class Interpreter(Modules):
             return self.enter(callee, force(call.receiver), call.arguments, call.keywords)
         if call.name in _ITERATORS:
             for function in call.arguments:
-                if isinstance(function, Closure) and _matches(self.leading, function.function.text):
+                if isinstance(function, Closure) and self.policy.follows(function.function.text):
                     unknown = Map({}, unlisted=unfollowed(call.source, "a parameter"))
                     self.memory.fork([partial(self.enter, function, ABSENT, [], unknown)], scope, call.source, True)
         name = callee.name if isinstance(callee, External) else f".{call.name}"
         return self._outside(call._replace(name=name), scope, for_effect)
 
     def _outside(self, call: Call, scope: Scope, for_effect: bool = False) -> Value:
-        suffix = f".{call.name.rpartition('.')[2]}"
-        hook = self.hooks.get(call.name) or self.hooks.get(suffix)
-        known = schemas.find(call) or builtins.find(call.name, suffix)
+        hook = self.policy.meaning(call)
+        known = schemas.find(call) or builtins.find(call)
         if hook or known:
             call = call._replace(receiver=force(call.receiver), arguments=[force(value) for value in call.arguments])
         result = (hook(call) if hook else None) or (known(self, call, scope.language) if known else None)
         if result:
             return result
-        if isinstance(call.receiver, Handle):  # builders and wrappers hand the same pool on
+        if isinstance(call.receiver, Handle):  # builders and wrappers hand the same object on
             return call.receiver
         if builtins.may_change_arguments(call.name, for_effect):
             for value in (call.receiver, *call.arguments):
                 for option in alternatives(force(value) if isinstance(value, Lazy) and value.is_call else value):
                     if isinstance(option, Map) and not isinstance(option, Handle):
-                        self.spread(option, unfollowed(call.source, f"what {suffix[1:]}() sets"))
+                        self.spread(option, unfollowed(call.source, f"what {call.suffix[1:]}() sets"))
         return External(f"{call.name.lstrip('.')}()", call.source)
 
     def _instance(self, made_of: Class, keywords: Value) -> Map:
@@ -269,7 +219,7 @@ class Interpreter(Modules):
         for name, method in list(this.items.items()):
             if isinstance(method, Closure) and (is_settings or "post_init" in name):  # the library calls these
                 self._forget_fields(this, method.function)
-        if CONSTRUCTOR not in this.items and made_of.source and language_of(made_of.source.file) == "python":
+        if CONSTRUCTOR not in this.items and made_of.source and traits_of(made_of.source.file).has_data_classes:
             for key in fields:  # a data class takes its fields as keywords
                 if key in keywords.entries() or (keywords.rest() and not key.isupper()):
                     self.put(this, key, keywords.child(key))
@@ -277,26 +227,16 @@ class Interpreter(Modules):
 
     def enter(self, closure: Closure, this: Value, arguments: Sequence[Value], keywords: Value) -> Value:
         function = closure.function
-        if function in self._stack or len(self._stack) >= _DEEPEST_CALL:
+        if function in self._stack or len(self._stack) >= self.policy.deepest_call:
             return unfollowed(function.source, f"{closure.name}()")
-        if self.memory.way[0].fork is not None:
-            self.called.add(function)
-        return self._run(closure, this, arguments, keywords)
+        invocation = Invocation(closure, this, arguments, keywords, closure.scope.inner(Frame()))
+        return self.policy.result(invocation, partial(self._run, invocation))
 
-    def _run(self, closure: Closure, this: Value, arguments: Sequence[Value], keywords: Value) -> Value:
+    def _run(self, invocation: Invocation) -> Value:
+        closure, this, arguments, keywords, scope = invocation
         function = closure.function
-        key, start = None, next(clock)
-        if _matches(self.leading, function.text):
-            passed = list(map(force, (*arguments, *keywords.entries().values())))
-            if guarded_name(function.text):  # the first caller's pool serves all; only a size matters
-                passed = [value for value in passed if isinstance(value, Map) or value.integer() is not None]
-            given = tuple(map(identity, passed))
-            key = function, identity(this) if closure.owner.present else None, given
-            if key in self._kept and self.counts(self._kept[key][1]):
-                return self._kept[key][0]
-        else:
+        if not self.policy.follows(function.text):
             unset_for_its_getter(function, closure.scope, self.memory, self.tree)
-        scope = closure.scope.inner(Frame(self._last_line(function)))
         scope.class_name = closure.scope.class_name
         if closure.owner.present or isinstance(this, Map):
             scope.variables[THIS] = this
@@ -306,22 +246,7 @@ class Interpreter(Modules):
             self.evaluate(function.body(), scope)
         self._stack.pop()
         ends = [] if scope.frame.returned else [Value(function.source)]
-        result = either(scope.frame.results + ends, function.source)
-        if key and function.cached:  # a cache is a map with the arguments for keys
-            for name in (part.last_name for part in function.parts if re.search(_TENANT, part.last_name)):
-                self.on_write(ABSENT, force(scope.variables.get(name, ABSENT)), result)
-        if key and (scope.frame.keeps or function.cached):  # a singleton's getter opens its pool once
-            self._kept[key] = result, self.memory.way
-            self.singletons += [] if key[2] else [range(start, next(clock))]
-        return result
-
-    def _last_line(self, function: Function) -> float:
-        """Where nobody awaits its result, a function is read only up to the last pool that it opens, sizes or keeps."""
-        if function is not self.memory.way[0].fork or function.source.file.endswith(".java"):
-            return math.inf
-        marks = (*self.leading.finditer(function.text), *re.finditer(_KEEPS, function.text))
-        end = max((found.end() for found in marks), default=0)
-        return function.source.line + function.text.count("\n", 0, end)
+        return either(scope.frame.results + ends, function.source)
 
     def _bind_parameters(self, function: Function, arguments: Sequence[Value], keywords: Value, scope: Scope) -> None:
         left = dict(keywords.entries())
@@ -336,11 +261,6 @@ class Interpreter(Modules):
             missing = Unknown(name or "a parameter", "is a parameter", parameter.source) if keywords.rest() else ABSENT
             value = arguments[position] if position < len(arguments) else left.pop(name, missing)
             self.bind(parameter, value, scope, declares=True)
-
-
-@lru_cache(maxsize=4096)
-def _matches(leading: re.Pattern[str], text: str) -> bool:
-    return leading.search(text) is not None
 
 
 def guarded(read: Callable[[], T], file: str) -> T | Unknown:

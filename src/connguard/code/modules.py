@@ -6,19 +6,22 @@ from functools import partial
 
 from connguard.code.expressions import Expressions
 from connguard.code.imports import Imports
-from connguard.code.languages import language_of, parse
+from connguard.code.languages import parse
 from connguard.code.languages.syntax import Node
+from connguard.code.languages.traits import Language, traits_of
+from connguard.code.policy import Policy
 from connguard.code.state import Frame, Scope
 from connguard.code.values import External, Lazy, Slots, Turn, lift, supplier_of, unfollowed
 from connguard.files.tree import Tree
 from connguard.formats.yaml import document
+from connguard.model.ranges import Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Value
 
 
 class Modules(Expressions):
-    def __init__(self, imports: Imports, env: Mapping[str, Value]) -> None:
-        super().__init__(env)
+    def __init__(self, imports: Imports, env: Mapping[str, Value], node_cpus: Range | None, policy: Policy) -> None:
+        super().__init__(env, node_cpus, policy)
         self.tree: Tree = imports.tree
         self.imports = imports
         self._modules: dict[tuple[str, ...], Value] = {}
@@ -30,22 +33,22 @@ class Modules(Expressions):
                 return self.tree.parsed(files[0], document)
             self._modules[files] = unfollowed(Source(files[0]), "a circular import")
             programs = [self.tree.parsed(file, parse) for file in files]
-            self._modules[files] = self.run(programs, language_of(files[0]))
+            self._modules[files] = self.run(programs, traits_of(files[0]))
         return self._modules[files]
 
-    def run(self, programs: Sequence[Node], language: str) -> Value:
+    def run(self, programs: Sequence[Node], language: Language) -> Value:
         scope = Scope(language, Frame())
         exports = Map(Slots(), programs[0].source)
         holder = Map(Slots([("exports", exports)]))
-        if language == "javascript":
+        if language.has_exports:
             scope.variables.update(module=holder, exports=exports)
         statements = [statement for program in programs for statement in program.parts]
         with self.memory.aside((Turn(programs[0].source.file),)):
-            for statement in sorted(statements, key=lambda one: language == "go" and one.op == "forget"):
+            for statement in sorted(statements, key=lambda one: language.has_package_scope and one.op == "forget"):
                 scope.frame.returned = False
                 self.statement(statement, scope)
             for statement in statements:
-                if language == "go" and statement.op == "block" and self.leads(statement):
+                if language.has_package_scope and statement.op == "block" and self.policy.follows_any(statement):
                     for declared in (part for part in statement.walk() if part.op == "declare"):
                         self.value(declared.parts[0], scope)
         if exports.items or holder.items["exports"] is not exports:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
+from connguard.code.languages.traits import Language
 from connguard.code.values import External, either, force, is_nan, unfollowed, variables_of
 from connguard.model import limits
 from connguard.model.source import Origin, Source
@@ -28,7 +29,7 @@ def is_set_variable(value: Value) -> bool:
     return type(value) is Unknown and not value.options and bool(variables_of(value))
 
 
-def truth(value: Value, language: str) -> bool | None:
+def truth(value: Value, language: Language) -> bool | None:
     """None when it cannot be told."""
     if len(options := alternatives(value)) > 1:
         verdicts = {truth(option, language) for option in options}
@@ -36,10 +37,10 @@ def truth(value: Value, language: str) -> bool | None:
     if isinstance(value, Unknown):
         return True if is_set_variable(value) else None
     if isinstance(value, Scalar):
-        if language in ("ruby", "elixir"):
+        if language.only_nil_is_false:
             return value.value is not None and value.value is not False
         return bool(value.value) and not is_nan(value)
-    if language == "python" and isinstance(value, Map | List) and not value.items:
+    if language.empty_collections_are_false and isinstance(value, Map | List) and not value.items:
         return None if value.unlisted else False
     return value.present
 
@@ -56,14 +57,14 @@ def computed(result: float, operands: Sequence[Value], source: Source) -> Value:
     return Scalar(result, source._replace(origin=Origin.COMPUTED), tuple(dict.fromkeys(refs)))
 
 
-def operate(symbol: str, operands: Sequence[Value], source: Source, language: str) -> Value:
+def operate(symbol: str, operands: Sequence[Value], source: Source, language: Language) -> Value:
     if len(operands) > 2:
         return unfollowed(source)
     combinations = product(*map(alternatives, operands))
     return either([_operate(symbol, chosen, source, language) for chosen in combinations], source)
 
 
-def _operate(symbol: str, operands: Sequence[Value], source: Source, language: str) -> Value:
+def _operate(symbol: str, operands: Sequence[Value], source: Source, language: Language) -> Value:
     if symbol == "!":
         return _verdict(truth(operands[0], language), True, source)
     if symbol in ("==", "!=") and len(operands) == 2:

@@ -1,16 +1,14 @@
 """JavaScript's validators of env variables, which also hold their fallbacks: zod, Joi, envalid and T3 Env."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from connguard import catalog
 from connguard.code.builtins import Builtin, or_else
+from connguard.code.expressions import Expressions
+from connguard.code.languages.traits import Language
 from connguard.code.values import Call, External, Lazy, Slots, field, force, unfollowed
 from connguard.model.source import Source
 from connguard.model.values import Map, Scalar, Unknown, Value
-
-if TYPE_CHECKING:
-    from connguard.code.interpreter import Interpreter
 
 _TO_NUMBERS = ("Number", "parseInt")
 
@@ -24,10 +22,10 @@ class Rule(Map):
 def find(call: Call) -> Builtin | None:
     if isinstance(call.receiver, Rule):
         return _refined
-    return _made if call.name.startswith(tuple(catalog.table("patterns")["schemas"]["packages"])) else None
+    return _made if call.name.startswith(tuple(catalog.table("source")["schemas"]["packages"])) else None
 
 
-def _made(reader: "Interpreter", call: Call, language: str) -> Value | None:
+def _made(reader: Expressions, call: Call, language: Language) -> Value | None:
     name, first = call.name.rpartition(".")[2], call.argument(0)
     if name == "cleanEnv":
         return validated(reader, Rule({"shape": call.argument(1)}), first, call.source)
@@ -36,12 +34,12 @@ def _made(reader: "Interpreter", call: Call, language: str) -> Value | None:
         return validated(reader, Rule({"shape": field(first, "server")}), given, call.source)
     if name == "object":
         return Rule({"shape": first}, call.source)
-    if name not in catalog.table("patterns")["schemas"]["types"]:
+    if name not in catalog.table("source")["schemas"]["types"]:
         return None
     return Rule({"fallback": field(first, "default")} if call.name.startswith("envalid") else {}, call.source)
 
 
-def _refined(reader: "Interpreter", call: Call, language: str) -> Value:
+def _refined(reader: Expressions, call: Call, language: Language) -> Value:
     name, rule, first = call.name.rpartition(".")[2], call.receiver, call.argument(0)
     if name in ("parse", "safeParse", "validate"):
         result = validated(reader, rule, first, call.source)
@@ -50,11 +48,11 @@ def _refined(reader: "Interpreter", call: Call, language: str) -> Value:
     if name in ("default", "transform") and not (name == "transform" and "change" in rule.entries()):
         is_late = name == "default" and "change" in rule.entries() and first.integer() is not None
         return Rule({**rule.entries(), "result" if is_late else "fallback" if name == "default" else "change": first})
-    only_checks = name in catalog.table("patterns")["schemas"]["checks"]
+    only_checks = name in catalog.table("source")["schemas"]["checks"]
     return rule if only_checks else unfollowed(call.source, f"what {name}() makes of it")
 
 
-def validated(reader: "Interpreter", rule: Value, given: Value, source: Source) -> Value:
+def validated(reader: Expressions, rule: Value, given: Value, source: Source) -> Value:
     if not isinstance(rule := force(rule), Rule):
         return unfollowed(source, "its schema")
     if (shape := field(rule, "shape")).present:

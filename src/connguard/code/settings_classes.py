@@ -2,15 +2,13 @@
 
 import re
 from functools import partial
-from typing import TYPE_CHECKING
 
 from connguard.code.builtins import FIELD_DEFAULT, as_number, or_else
+from connguard.code.expressions import Expressions
+from connguard.code.languages.traits import named
 from connguard.code.values import Lazy, field, force, unfollowed
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Unknown, Value
-
-if TYPE_CHECKING:
-    from connguard.code.interpreter import Interpreter
 
 _OTHER_SOURCES = frozenset({"json_file", "toml_file", "yaml_file", "customise_sources", "settings_customise_sources"})
 
@@ -19,7 +17,7 @@ def is_settings_class(base: Unknown) -> bool:
     return bool(re.search(r"(?i)(settings|conf)\w*$", base.name))
 
 
-def read_settings(reader: "Interpreter", this: Map, fields: list[str]) -> None:
+def read_settings(reader: Expressions, this: Map, fields: list[str]) -> None:
     source = this.source or Source("")
     config = force(this.items.get("model_config") or this.items.get("Config") or ABSENT)
     prefix, has_files = field(config, "env_prefix"), not _OTHER_SOURCES.isdisjoint((*config.entries(), *this.items))
@@ -28,14 +26,14 @@ def read_settings(reader: "Interpreter", this: Map, fields: list[str]) -> None:
         reader.put(this, key, Lazy(partial(_setting, reader, prefix, key, declared, source), source))
 
 
-def read_defaults(reader: "Interpreter", this: Map, fields: list[str]) -> None:
+def read_defaults(reader: Expressions, this: Map, fields: list[str]) -> None:
     """For a data class or a model, which reads no variables."""
     for key in fields:
         if FIELD_DEFAULT in (described := this.items[key].entries()):
             reader.put(this, key, described[FIELD_DEFAULT])
 
 
-def _setting(reader: "Interpreter", prefix: Value, key: str, declared: Value, source: Source) -> Value:
+def _setting(reader: Expressions, prefix: Value, key: str, declared: Value, source: Source) -> Value:
     fallback, name = force(declared), prefix
     if FIELD_DEFAULT in fallback.entries():
         aliases = (field(fallback, keyword) for keyword in ("validation_alias", "alias", "env"))
@@ -49,4 +47,4 @@ def _setting(reader: "Interpreter", prefix: Value, key: str, declared: Value, so
     if type(fallback) is Value:  # a required field: the program would not start without it
         fallback = Unknown(wanted, "is not set", source)
     value = reader.variable(spellings.get(wanted, wanted), source)
-    return or_else(value if value.integer() is None else as_number(value, source, "python"), fallback)
+    return or_else(value if value.integer() is None else as_number(value, source, named("python")), fallback)

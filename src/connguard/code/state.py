@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from connguard.code.languages.traits import Language
 from connguard.code.values import Slots, Turn, clock, either
 from connguard.model.source import Source
 from connguard.model.values import Value
@@ -24,7 +25,7 @@ class Frame:
 
 @dataclass(slots=True, eq=False)
 class Scope:
-    language: str
+    language: Language
     frame: Frame
     parent: "Scope | None" = None
     variables: Slots = field(default_factory=Slots)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from connguard.model.address import Address
 from connguard.model.source import Origin, Source
-from connguard.model.values import List, Map, Scalar, Unknown, Value, alternatives
+from connguard.model.values import List, Map, Scalar, Unknown, Value, alternatives, one_of
 
 VARIABLE = "variable"  # the kind of address that marks a value as read from the container's env
 SUPPLIED = "value"
@@ -33,7 +33,7 @@ class External(Unknown):
 
 
 class Handle(Map):
-    """A pool, or its configuration, that later calls may size."""
+    """An object that a policy made for an outside call. A method that has no meaning hands it on, as builders do."""
 
     __slots__ = ()
 
@@ -45,7 +45,7 @@ class Failure(Unknown):
 
 
 class Lazy(Value):
-    """A module or a call that is looked into only if a size depends on it."""
+    """A module or a call that is looked into only if its value is asked for."""
 
     __slots__ = ("is_call", "result", "work")
 
@@ -73,6 +73,11 @@ class Call(NamedTuple):
     keywords: Value
     source: Source
     way: tuple[Turn, ...]
+
+    @property
+    def suffix(self) -> str:
+        """`.c` of `a.b.c`."""
+        return f".{self.name.rpartition('.')[2]}"
 
     def argument(self, position: int, keyword: str = "") -> Value:
         return self.arguments[position] if position < len(self.arguments) else field(self.keywords, keyword)
@@ -112,15 +117,10 @@ def either(values: Iterable[Value], source: Source | None) -> Value:
         return values[0]
     if source and any(isinstance(value, Lazy) for value in values):
         return Lazy(lambda: either(map(force, values), source), source)
-    distinct: dict[object, Value] = {}
-    for option in (option for value in values for option in alternatives(force(value))):
-        distinct.setdefault(identity(option), option)
-    options = tuple(distinct.values())
     refs = tuple(dict.fromkeys(ref for value in values for ref in value.refs))
-    if len(options) == 1:
-        return options[0].with_refs(refs) if refs else options[0]
-    why = "depends on a condition that is only known at run time"
-    return Unknown("the setting", why, source, refs, options if len(options) <= _MOST_OPTIONS else ())
+    doubt = Unknown("the setting", "depends on a condition that is only known at run time", source, refs)
+    chosen = one_of(doubt, map(force, values), identity, _MOST_OPTIONS)
+    return chosen.with_refs(refs) if refs else chosen
 
 
 def identity(value: Value) -> object:

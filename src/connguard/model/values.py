@@ -5,7 +5,8 @@ adapter walks a path without checking each step: below an absent value all is ab
 """
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Self
 
 from connguard.model import limits, ranges
 from connguard.model.address import Address
@@ -14,6 +15,7 @@ from connguard.model.source import Origin, Source
 
 Primitive = str | int | float | bool | None
 Refs = tuple[Address, ...]
+MOST_OPTIONS = 256  # of one unknown
 
 _WHOLE_NUMBER = re.compile(r"[-+]?[0-9]{1,18}(?=(\.0*)?\Z)")
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
@@ -90,7 +92,7 @@ class Value:
         """`count`, with a named default for a setting that is absent."""
         return self.count(label, ranges.default(default, label, whose, self.source))
 
-    def with_refs(self, refs: Refs) -> "Value":
+    def with_refs(self, refs: Refs) -> Self:
         """A copy that also refers to `refs`."""
         twin = object.__new__(type(self))
         for layer in type(self).__mro__[:-1]:
@@ -122,7 +124,7 @@ class Scalar(Value):
 class Unknown(Value):
     """`name` is what a person would call it (`var.limit`) and `why` completes a sentence about it ("has no value").
 
-    `options`, when there are any, are all the values that it can have.
+    `options`, when there are any, are all the values that it can have. `one_of` makes such an unknown.
     """
 
     __slots__ = ("name", "options", "why")
@@ -266,6 +268,25 @@ ABSENT = Value()
 def alternatives(value: Value) -> Sequence[Value]:
     """All the values that an unknown can have, if those are known. Any other value is its only alternative."""
     return value.options if isinstance(value, Unknown) and value.options else (value,)
+
+
+def one_of(
+    doubt: Unknown, values: Iterable[Value], identity: Callable[[Value], object] = id, most: int = MOST_OPTIONS
+) -> Value:
+    """The value, if all are the same, or else `doubt` with them as its options.
+
+    With more than `most`, it has no options, which means that it may be anything, and its reason says why.
+    """
+    distinct: dict[object, Value] = {}
+    for option in (option for value in values for option in alternatives(value)):
+        distinct.setdefault(identity(option), option)
+    if len(distinct) == 1:
+        return next(iter(distinct.values()))
+    chosen = doubt.with_refs(())
+    chosen.options = tuple(distinct.values())
+    if len(distinct) > most:
+        chosen.options, chosen.why = (), f"{doubt.why}, and has more than {most} possible values"
+    return chosen
 
 
 def concatenate(pieces: Sequence[str | Value], source: Source | None = None) -> Value:

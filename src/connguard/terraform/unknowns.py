@@ -8,14 +8,25 @@ from typing import TypeVar
 
 from connguard.model import limits
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, List, Map, Partial, Refs, Scalar, Unknown, Value, alternatives
+from connguard.model.values import (
+    ABSENT,
+    MOST_OPTIONS,
+    List,
+    Map,
+    Partial,
+    Refs,
+    Scalar,
+    Unknown,
+    Value,
+    alternatives,
+    one_of,
+)
 
 V = TypeVar("V", bound=Value)
 
 AFTER_APPLY = "is known only after apply"
 TOO_DEEP = "is past the limit on nested references"
 
-_MOST_OPTIONS = 256  # with more, a value is plainly unknown
 _MOST_INSPECTED = 2_000  # nested values that give an unknown its name and refs
 _LONGEST_NAME = 80
 
@@ -55,7 +66,7 @@ class Derived(Unknown):
 
     @property
     def reason(self) -> str:
-        return self.cause.reason
+        return self.cause.reason + self.why.removeprefix(self.cause.why)
 
     def child(self, step: str | int) -> Value:
         options = tuple(option.child(step) for option in self.options)
@@ -160,13 +171,7 @@ def if_there(value: Value) -> Value:
 
 def either(cause: Unknown, choices: Sequence[Value], source: Source | None = None) -> Value:
     """One of `choices`, depending on `cause`."""
-    distinct: dict[object, Value] = {}
-    for option in (option for choice in choices for option in alternatives(choice)):
-        distinct.setdefault(_identity(option), option)
-    if len(distinct) == 1:
-        return next(iter(distinct.values()))
-    options = tuple(distinct.values()) if len(distinct) <= _MOST_OPTIONS else ()
-    return derived("choice", cause, choices, source or cause.source, options)
+    return one_of(derived("choice", cause, choices, source or cause.source), choices, _identity)
 
 
 def _identity(value: Value) -> object:
@@ -183,7 +188,7 @@ def across(
     if cause is None:
         return apply(*arguments)
     choices = [alternatives(argument) for argument in arguments]
-    if prod(map(len, choices)) > _MOST_OPTIONS:
+    if prod(map(len, choices)) > MOST_OPTIONS:
         return derived("choice", cause, arguments, source)
     results, failure = [], None
     for chosen in product(*choices):

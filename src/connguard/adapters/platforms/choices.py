@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 
 from connguard.adapters.platforms.text import because_of
-from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, alternatives
+from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, one_of
 
-_MOST_OPTIONS = 64
 _NAMES = ("Name", "name")
 
 
@@ -22,9 +21,8 @@ def any_of(cause: Unknown, options: Sequence[Value]) -> Value:
         return Map(items, first.source, unlisted=next(filter(None, (each.rest() for each in present)), None))
     if isinstance(first, Scalar) and all(each.text() == first.text() for each in options):
         return first
-    flat = tuple(inner for option in options for inner in alternatives(option))
     refs = tuple(dict.fromkeys(ref for option in present for ref in option.refs))
-    return because_of(cause, cause.source, refs, flat if len(flat) <= _MOST_OPTIONS else ())
+    return one_of(because_of(cause, cause.source, refs), options)
 
 
 def settled(value: Value) -> Value:

@@ -67,7 +67,7 @@ def _settings(path: str, content: Value) -> list[tuple[str, Value]] | None:
     text = content.text() if _SPRING.search(path) else None
     if text is None:
         return None
-    from connguard.clients.source.frameworks.jvm_config import layers_in  # slow to load, and seldom needed
+    from connguard.formats.layers import layers_in  # slow to load, and seldom needed
 
     try:
         layers = [[pair for pair in layer.items() if _DATASOURCE.match(pair[0])] for layer in layers_in(text, path)]

@@ -136,7 +136,7 @@ def size_of(setting: Setting, name: str) -> Range:
     label, value = setting
     if _GO_STYLE.search(label):
         name = "database/sql"
-    if name in catalog.table("libraries"):
+    if name in catalog.table("source")["libraries"]:
         return library(name).size_from(value, label)
     if (number := value.integer()) is not None and number <= 0:
         return ranges.unknown(label, f"{label} is below 1, and what that means depends on the library", value.source)

@@ -1,15 +1,15 @@
 """For each ecosystem, which readers apply."""
 
 import posixpath
-import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import lru_cache, partial
+from importlib import import_module
 from typing import Any
 
 from connguard import catalog
+from connguard.catalog import Row
 from connguard.catalog.libraries import library
-from connguard.clients.source.frameworks import django, dotnet, ecto, go_tags, node, quarkus, rails, spring
 from connguard.clients.source.openings import FOREIGN, Context, Opening
 from connguard.clients.source.pool_search import read_source
 from connguard.clients.source.project import Project, first_match, pattern
@@ -23,51 +23,6 @@ from connguard.formats.dotenv import sections
 from connguard.model import ranges
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Unknown, Value
-
-_IMPORT_BY_NAME = {"python": "python", "node": "javascript"}  # the language, by ecosystem
-_SQLX_POOL = re.compile(r"(Pg|MySql)Pool(Options::new|::connect)")
-
-
-def _python(context: Context) -> Iterator[Opening]:
-    if "django" in context.project.dependencies or not context.project.manifests("python"):
-        yield from django.read(context)
-    yield from read_source(context, "python")
-
-
-def _jvm(context: Context) -> Iterable[Opening]:
-    project = context.project
-    if "quarkus" in project.dependencies:
-        return quarkus.read(context)
-    return (
-        spring.read(context) if project.version("jvm", r"(spring.?(framework.)?boot)") else read_source(context, "java")
-    )
-
-
-def _php(context: Context) -> Iterator[Opening]:
-    dependencies = context.project.dependencies
-    name = "laravel" if "laravel" in dependencies else "doctrine"
-    yield Opening(name, library(name).default_size(dependencies[name]), (Turn("php"),))
-
-
-def _sqlx(context: Context) -> Iterator[Opening]:
-    """Only reached when nothing in the source sets a size."""
-    project = context.project
-    for path in project.sources("rust"):
-        if source := first_match(project.tree, [path], _SQLX_POOL):
-            yield Opening("sqlx", library("sqlx").default_size(source), (Turn(path),))
-
-
-_READERS: Mapping[str, Callable[[Context], Iterable[Opening]]] = {
-    "dotnet": dotnet.read,
-    "elixir": ecto.read,
-    "go": go_tags.read,
-    "jvm": _jvm,
-    "node": node.read,
-    "php": _php,
-    "python": _python,
-    "ruby": rails.read,
-    "rust": _sqlx,
-}
 
 
 class _PartlyReadEnv(dict[str, Value]):
@@ -89,7 +44,7 @@ def find_openings(context: Context, has_unread_env: bool) -> list[Opening]:
     openings: list[Opening] = []
     unseen: list[Opening] = []
     for ecosystem in running or project.ecosystems:
-        libraries = catalog.table("patterns")["ecosystems"][ecosystem]["libraries"]
+        libraries = _row(ecosystem)["libraries"]
         named = [name for name in libraries if name in project.dependencies]
         if named or _may_hide_a_library(context, ecosystem):
             found = guarded(partial(_read, context, ecosystem, named), project.folder)
@@ -111,14 +66,14 @@ def _in_env_files(project: Project) -> dict[str, Value]:
 
 def _may_hide_a_library(context: Context, ecosystem: str) -> bool:
     """No dependency file names one, but there is none, or the code may import it from a neighbouring folder."""
-    if ecosystem not in ("go", "jvm", "node", "python"):
+    if not _row(ecosystem).get("may_hide_a_library"):
         return False
     return not context.project.manifests(ecosystem) or _is_told_of_sql(context)
 
 
 def _may_use(context: Context, ecosystem: str) -> bool:
     """A dependency may be left over, or be there for another handler. Some languages load one only by naming it."""
-    language = _IMPORT_BY_NAME.get(ecosystem)
+    language = _importing(ecosystem)
     if not language or isinstance(context.env, _PartlyReadEnv) or _is_told_of_sql(context):
         return True
     if loaded := _loaded(context, ecosystem):
@@ -152,16 +107,17 @@ def _unseen(context: Context, ecosystem: str, named: list[str]) -> list[Opening]
 
 def _loaded(context: Context, ecosystem: str) -> Mapping[str, str]:
     """The files that a function's handler loads; empty if it has none or they cannot be told."""
-    language = _IMPORT_BY_NAME.get(ecosystem) if context.handler else None
+    language = _importing(ecosystem) if context.handler else None
     return (loaded_by_handler(_texts(context.project, language), context.handler) if language else None) or {}
 
 
 def _read(context: Context, ecosystem: str, named: list[str]) -> list[Opening]:
-    project, patterns = context.project, catalog.table("patterns")
-    for language in sorted(patterns["unparsed"].keys() & patterns["ecosystems"][ecosystem]["languages"]):
+    project, patterns = context.project, catalog.table("source")
+    for language in sorted(patterns["unparsed"].keys() & _row(ecosystem)["languages"]):
         if source := first_match(project.tree, project.sources(language), pattern("unparsed", language)):
             return [_unknown(named, f"it is set up in {language.title()} source, which is not read", source)]
-    return list(_READERS[ecosystem](context)) or _plain_connections(context, ecosystem)
+    reader = import_module(f"{__package__}.frameworks.{_row(ecosystem)['reader']}")
+    return list(reader.read(context)) or _plain_connections(context, ecosystem)
 
 
 def _plain_connections(context: Context, ecosystem: str) -> list[Opening]:
@@ -171,9 +127,19 @@ def _plain_connections(context: Context, ecosystem: str) -> list[Opening]:
         return []
     return [
         replace(opening, way=(Turn(number), *(turn for turn in opening.way if turn.repeats)))
-        for number, opening in enumerate(read_source(context, _IMPORT_BY_NAME[ecosystem], table="connection_markers"))
+        for number, opening in enumerate(read_source(context, _importing(ecosystem), table="connection_markers"))
         if opening is not FOREIGN
     ]
+
+
+def _row(ecosystem: str) -> Row:
+    row: Row = catalog.table("source")["ecosystems"][ecosystem]
+    return row
+
+
+def _importing(ecosystem: str) -> str:
+    """Its language, if that loads a library only by naming it."""
+    return _row(ecosystem)["languages"][0] if _row(ecosystem).get("loads_by_name") else ""
 
 
 def _texts(project: Project, language: str) -> Mapping[str, str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 
 from connguard.code.imports import Imports, text_of, upward
-from connguard.code.languages import language_of
+from connguard.code.languages.traits import language_of, named
 from connguard.files.tree import is_within, join
 
 # Each starts with fixed text, which makes a search many times faster.
@@ -17,7 +17,7 @@ _GO_IMPORT = re.compile(r'(?m)"([\w.-]+/[\w./-]+)"$')
 
 
 def imported_from_outside(imports: Imports, folder: str, files: Sequence[str], language: str) -> list[str]:
-    tree = imports.tree
+    tree, style = imports.tree, named(language).imports
     roots = [root for above in list(upward(tree, folder))[1:] for root in (above, join(above, "src"))]
 
     @cache
@@ -28,9 +28,9 @@ def imported_from_outside(imports: Imports, folder: str, files: Sequence[str], l
 
     def names_in(path: str) -> Iterator[str]:
         text = text_of(tree, path)
-        if language == "javascript":
+        if style == "script":
             yield from (_PARENT_PATH if is_within(path, folder) else _RELATIVE_PATH).findall(text)
-        elif language == "go":
+        elif style == "package":
             yield from _GO_IMPORT.findall(text.partition("\nfunc ")[0])
         else:
             for module, members in (
@@ -41,7 +41,7 @@ def imported_from_outside(imports: Imports, folder: str, files: Sequence[str], l
                     yield module
                     yield from (f"{module.removesuffix('.')}.{member}" for member in re.findall(r"\w+", members))
 
-    found = list(files) if language in ("go", "javascript", "python") else []
+    found = list(files) if style in ("module", "package", "script") else []
     seen = set(found)
     for path in found:
         for file in (file for name in names_in(path) for file in imports.find(name, path)):

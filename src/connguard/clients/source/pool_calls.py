@@ -1,19 +1,35 @@
-"""The calls in patterns.toml, as hooks that note each pool that the source opens."""
+"""The calls in catalog/source, as hooks that note each pool that the source opens."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 
 from connguard import catalog
 from connguard.catalog import Row
+from connguard.clients.source.following import KEYED_STORES, NEVER, TowardPools
 from connguard.code.builtins import or_else
-from connguard.code.interpreter import KEYED_STORES, Closure, Interpreter
+from connguard.code.imports import Imports
+from connguard.code.objects import Closure
 from connguard.code.operators import is_set_variable
 from connguard.code.state import Scope
-from connguard.code.values import Call, External, Handle, Slots, Turn, clock, field, lift, unfollowed, variables_of
+from connguard.code.values import (
+    Call,
+    External,
+    Handle,
+    Slots,
+    Turn,
+    clock,
+    field,
+    identity,
+    lift,
+    unfollowed,
+    variables_of,
+)
+from connguard.model.ranges import Range
 from connguard.model.values import Map, Unknown, Value, alternatives
 
-CONNECTION = "connection"  # the row of libraries.toml for a driver that is used without a pool
+CONNECTION = "connection"  # the row of catalog/source for a driver that is used without a pool
 FLASK_KEYS = {
     "SQLALCHEMY_BINDS": "binds",
     "SQLALCHEMY_DATABASE_URI": "url",
@@ -69,25 +85,30 @@ def is_unfollowed(value: Value) -> bool:
     return isinstance(value, Unknown) and not value.refs and not value.options
 
 
-class Sites:
-    def __init__(self, reader: Interpreter) -> None:
-        self.reader = reader
+class Sites(TowardPools):
+    def __init__(
+        self, imports: Imports, env: Mapping[str, Value], node_cpus: Range | None, leading: re.Pattern[str] = NEVER
+    ) -> None:
+        super().__init__(imports, env, node_cpus, leading)
+        self.by_field: Callable[[str], Value | None] = lambda name: None
         self._opened: list[Site] = []
         self._loose: list[Site] = []
         self.config: list[ConfigEntry] = []
         self.options_files: dict[str, Value] = {}  # by library
         self.defaults: dict[str, Value] = {}  # sizes that are set on a library itself, by library
-        for pattern in catalog.table("patterns")["calls"]:
+        for pattern in catalog.table("source")["calls"]:
             hook = self._set if pattern.get("role") == "sets" else self._open
-            reader.hooks |= dict.fromkeys(pattern["names"], partial(hook, pattern))
-        reader.hooks |= dict.fromkeys(catalog.table("patterns")["single_use"], self._use_once)
-        reader.hooks |= dict.fromkeys(KEYED_STORES, self._store)
-        reader.on_setting, reader.on_write = self._note, self._write
+            self.hooks |= dict.fromkeys(pattern["names"], partial(hook, pattern))
+        self.hooks |= dict.fromkeys(catalog.table("source")["single_use"], self._use_once)
+        self.hooks |= dict.fromkeys(KEYED_STORES, self._store)
+
+    def field_named(self, name: str) -> Value | None:
+        return self.by_field(name)
 
     def found(self) -> Sequence[Site]:
         """A size that was set on something unrecognised goes to a pool that has none, or stands for one itself."""
         opened, loose = (
-            [site for site in sites if self.reader.counts(site.call.way)] for sites in (self._opened, self._loose)
+            [site for site in sites if self.counts(site.call.way)] for sites in (self._opened, self._loose)
         )
         for site in opened:
             self._once_for_all_rounds(site)
@@ -106,7 +127,7 @@ class Sites:
 
     def _once_for_all_rounds(self, site: Site) -> None:
         """A loop around a singleton's getter opens nothing more."""
-        for run in self.reader.singletons:
+        for run in self.singletons:
             if site.opened_at in run:
                 way = (turn._replace(repeats=turn.repeats and turn.fork in run) for turn in site.call.way)
                 site.call = site.call._replace(way=tuple(way))
@@ -144,6 +165,7 @@ class Sites:
             return wrapped
         if pattern.get("role") != "prepares":
             self._opened.append(site)
+            self.reader.put(site.handle, "options", Map(Slots(), call.source))
         return site.handle
 
     def _set(self, pattern: Row, call: Call) -> Value:
@@ -163,13 +185,14 @@ class Sites:
     def _store(self, call: Call) -> None:
         self._keep(call.argument(0), call.argument(1))
 
-    def _write(self, owner: Value, key: Value, value: Value) -> None:
+    def on_write(self, owner: Value, key: Value, value: Value) -> None:
         self._keep(key, value)
-        patterns = catalog.table("patterns")
+        patterns = catalog.table("source")
         if isinstance(owner, External) and (name := patterns["default_sizes"].get(f"{owner.name}.{key.text()}")):
             self.defaults[name] = value
         if key.text() in patterns["live_sizes"]:
-            for site in self._holding(alternatives(owner)):
+            options = set(map(identity, alternatives(owner)))
+            for site in (site for site in self._opened if identity(site.handle.get("options")) in options):
                 self.reader.put(site.handle, "size", value)
 
     def _keep(self, key: Value, value: Value) -> None:
@@ -183,7 +206,7 @@ class Sites:
     def _holding(self, values: Sequence[Value]) -> list[Site]:
         return [site for site in self._opened if any(site.handle is value for value in values)]
 
-    def _note(self, key: str, value: Value, scope: Scope) -> None:
+    def on_setting(self, key: str, value: Value, scope: Scope) -> None:
         if key in FLASK_KEYS:
             way = self.reader.memory.way
             owner = scope.class_name or (value.source.file.rpartition("/")[2] if value.source else "")

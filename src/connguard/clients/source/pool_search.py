@@ -14,14 +14,13 @@ from connguard.clients.source.project import Project, first_match
 from connguard.clients.source.reachable_files import loaded_by_handler, loaded_by_modules, modules_in
 from connguard.clients.source.sizing import openings_at
 from connguard.code.imports import text_of
-from connguard.code.interpreter import Interpreter, guarded
-from connguard.code.languages import language_of
+from connguard.code.interpreter import guarded
+from connguard.code.languages import language_of, traits
 from connguard.code.languages.syntax import Function
 from connguard.files.tree import folder_of, is_within
 from connguard.model.ranges import Range
 from connguard.model.values import ABSENT, Unknown, Value
 
-_IMPORT_BY_FILE = ("python", "javascript")
 _CALLER_LEVELS = 4
 _MOST_CALLERS = 40
 _DISTINCT_NAME = 8  # a name this long is taken to mean one function, wherever it appears
@@ -46,10 +45,11 @@ class _AnyEnv(dict[str, Value]):
 def read_source(
     context: Context, language: str, prepare: Callable[[Sites], None] | None = None, table: str = "markers"
 ) -> list[Opening]:
-    """`table` in patterns.toml says which files to read."""
-    project, rows = context.project, catalog.table("patterns")[table][language]
+    """`table` in the catalog says which files to read."""
+    project, rows = context.project, catalog.table("source")[table][language]
     named = tuple(_named_by_command(context, language))
-    handler, modules = (context.handler, modules_in(context.command)) if language in _IMPORT_BY_FILE else ("", ())
+    is_by_file = traits.named(language).imports in ("module", "script")
+    handler, modules = (context.handler, modules_in(context.command)) if is_by_file else ("", ())
     if (key := ("survey", table, language, named, handler, modules)) not in project.memo:
         texts = {path: text_of(project.tree, path) for path in (*project.sources(language), *named)}
         loaded = loaded_by_handler(texts, handler)
@@ -106,13 +106,13 @@ def _read(
     node_cpus: Range | None = None,
     prepare: Callable[[Sites], None] | None = None,
 ) -> Sites:
-    sites = Sites(Interpreter(project.imports, env, node_cpus, survey.leading))
-    sites.reader.called |= survey.called
+    sites = Sites(project.imports, env, node_cpus, survey.leading)
+    sites.called |= survey.called
     if prepare:
         prepare(sites)
     for file in survey.files:
         sites.reader.module(project.imports.unit_of(file))
-    sites.reader.run_uncalled()
+    sites.run_uncalled()
     return sites
 
 
@@ -126,9 +126,7 @@ def _survey(project: Project, rows: Sequence[Row], texts: Mapping[str, str], mar
         if isinstance(sites, Unknown):
             break
         roots = {root for site in sites.found() if isinstance(root := site.call.way[0].fork, Function)} - searched
-        called = frozenset(
-            function for function in sites.reader.called if survey.leading.search(f"{function.called_as}(")
-        )
+        called = frozenset(function for function in sites.called if survey.leading.search(f"{function.called_as}("))
         unused, known = set(survey.unused), len(markers)
         for function in sorted((root for root in roots if root.called_as), key=lambda root: root.source):
             callers, is_shared = _callers(function, texts), not is_within(function.source.file, project.folder)

@@ -25,8 +25,8 @@ _projects: WeakKeyDictionary[Tree, dict[str, "Project"]] = WeakKeyDictionary()
 
 @cache
 def pattern(*path: str) -> re.Pattern[str]:
-    """A regular expression in patterns.toml."""
-    found: Any = catalog.table("patterns")
+    """A regular expression in catalog/source."""
+    found: Any = catalog.table("source")
     for key in path:
         found = found[key]
     return re.compile(found)
@@ -70,7 +70,7 @@ class Project:
         ]
         languages = {language_of(path) for path in self.own_files}
         found = {}
-        for name, ecosystem in catalog.table("patterns")["ecosystems"].items():
+        for name, ecosystem in sorted(catalog.table("source")["ecosystems"].items(), key=lambda row: row[1]["rank"]):
             is_manifest = re.compile(rf"(?:^|/)(?:{ecosystem['files']})$").search
             own = list(filter(is_manifest, candidates))
             if own or languages.intersection(ecosystem["languages"]):
@@ -164,16 +164,16 @@ class Project:
         """The libraries that its dependency files name, each with the line that does."""
         found: dict[str, Source] = {}
         for ecosystem in self.ecosystems:
-            for name in catalog.table("patterns")["ecosystems"][ecosystem]["libraries"]:
-                if source := self.mention(ecosystem, _naming(name)):
+            for name in catalog.table("source")["ecosystems"][ecosystem]["libraries"]:
+                if source := self.mention(ecosystem, _naming(ecosystem, name)):
                     found[name] = source
         return found
 
     @cached_property
     def forks(self) -> Source | None:
-        names = [name for name in catalog.table("patterns")["forks"] if name in self.ecosystems]
+        names = [name for name in catalog.table("source")["forks"] if name in self.ecosystems]
         for name in names:
-            (language,) = catalog.table("patterns")["ecosystems"][name]["languages"]
+            (language,) = catalog.table("source")["ecosystems"][name]["languages"]
             if found := first_match(self.tree, self.sources(language), pattern("forks", name)):
                 return found
         return None
@@ -197,8 +197,8 @@ def first_match(tree: Tree, paths: Sequence[str], wanted: re.Pattern[str]) -> So
 
 
 @cache
-def _naming(name: str) -> re.Pattern[str]:
+def _naming(ecosystem: str, name: str) -> re.Pattern[str]:
     spellings = (re.escape(dependency).replace(r"\-", "[-_.]") for dependency in library(name).dependencies)
-    if name in catalog.table("patterns")["ecosystems"]["node"]["libraries"]:
+    if catalog.table("source")["ecosystems"][ecosystem].get("quotes_dependencies"):
         return re.compile(rf'"(?:{"|".join(spellings)})"\s*:')
     return re.compile(rf"(?i)(?<![\w-])(?:{'|'.join(spellings)})(?![\w-])")

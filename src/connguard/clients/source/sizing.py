@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from connguard.catalog.libraries import Library, library
-from connguard.clients.source.frameworks import prisma
+from connguard.clients.source import prisma
 from connguard.clients.source.openings import (
     FOREIGN,
     Context,

@@ -2,16 +2,13 @@
 
 from importlib import import_module
 
-from connguard import catalog
 from connguard.code.languages.syntax import Node
+from connguard.code.languages.traits import language_of, named
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
 
-
-def language_of(path: str) -> str:
-    language: str = catalog.table("patterns")["suffixes"].get(path[path.rfind(".") :], "")
-    return language
+__all__ = ["language_of", "parse"]
 
 
 def parse(text: str, path: str, language: str = "") -> Node:
@@ -22,6 +19,7 @@ def parse(text: str, path: str, language: str = "") -> Node:
         bounds = f"{limits.SOURCE_LENGTH:,} characters of source, or {limits.SOURCE_LINE_LENGTH:,} in one line"
         raise UnreadableError(f"it is past the limit of {bounds}", Source(path))
     language = language or language_of(path)
-    grammar = language if language != "javascript" else "typescript" if path.endswith("ts") else "tsx"
+    traits = named(language)
+    grammar = traits.grammars.get(path[path.rfind(".") :]) or traits.grammar or language
     lowered: Node = import_module(f"{__name__}.{language}").Lower(path).module(SgRoot(text, grammar).root())
     return lowered

@@ -7,7 +7,8 @@ from connguard.catalog.libraries import library
 from connguard.clients.source.openings import FOREIGN, Context, Opening, any_of, is_foreign, size_of
 from connguard.code.builtins import or_else
 from connguard.code.imports import text_of
-from connguard.code.interpreter import Class, Interpreter
+from connguard.code.interpreter import Interpreter
+from connguard.code.objects import Class
 from connguard.code.values import Call, Slots, Turn, either, field, force, variables_of
 from connguard.files.tree import folder_of, join
 from connguard.model import ranges
@@ -56,8 +57,8 @@ def _openings(context: Context, path: str, way: tuple[Turn, ...]) -> Iterator[Op
         names = (tree.resolve(folder_of(call.source.file), name.spelling()) for name in call.arguments)
         parts.extend(filter(tree.is_file, filter(None, names)))
 
-    reader.hooks |= dict.fromkeys((*_BY_VARIABLE, *_BY_URL), from_url)
-    reader.hooks["split_settings.tools.include"] = include
+    reader.policy.hooks |= dict.fromkeys((*_BY_VARIABLE, *_BY_URL), from_url)
+    reader.policy.hooks["split_settings.tools.include"] = include
     module = reader.module((path,))
     # django-split-settings runs its files in one scope.
     databases = _databases(reader.module((path, *parts)) if parts else module, context)

@@ -24,8 +24,8 @@ def read(context: Context) -> Iterator[Opening]:
                 if (value := field(options, key)).present or variables_of(value):
                     reader.put(settings, f"{repo.name} {key}", value)
 
-    reader.hooks["config"] = configure
-    reader.hooks |= dict.fromkeys(("config_env", "Mix.env"), lambda call: Scalar(stage))
+    reader.policy.hooks["config"] = configure
+    reader.policy.hooks |= dict.fromkeys(("config_env", "Mix.env"), lambda call: Scalar(stage))
     home = folder_of(min(project.manifests("elixir"), key=len))
     for name in ("config", stage, "releases", "runtime"):
         if project.tree.is_file(path := join(home, f"config/{name}.exs")):

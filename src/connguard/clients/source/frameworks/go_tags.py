@@ -13,6 +13,7 @@ from connguard.clients.source.project import Project
 from connguard.code.builtins import as_number, or_else
 from connguard.code.imports import text_of
 from connguard.code.interpreter import Interpreter
+from connguard.code.languages import traits
 from connguard.formats.lines import numbered_matches
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value
@@ -30,7 +31,7 @@ class _Field(NamedTuple):
 
 def read(context: Context) -> list[Opening]:
     def prepare(sites: Sites) -> None:
-        sites.reader.by_field = partial(_value, context.project, sites.reader)
+        sites.by_field = partial(_value, context.project, sites.reader)
 
     return read_source(context, "go", prepare)
 
@@ -49,7 +50,7 @@ def _value(project: Project, reader: Interpreter, name: str) -> Value | None:
     if len(variables) > 1 or (not variables and _FROM_A_FILE.search(tag)):
         return None
     unset = Scalar(int(fallback[1][:18]), source) if fallback else Unknown(ending, "is not set", source)
-    return as_number(or_else(reader.variable(next(iter(variables), ending), source), unset), source, "go")
+    return as_number(or_else(reader.variable(next(iter(variables), ending), source), unset), source, traits.named("go"))
 
 
 def _fields(project: Project) -> Mapping[str, list[_Field]]:

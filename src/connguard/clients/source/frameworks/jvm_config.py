@@ -7,10 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from connguard.clients.source.project import Project
 from connguard.code.values import from_variables, read_from, variables_of
 from connguard.files.tree import folder_of
-from connguard.formats import properties, yaml
-from connguard.model.values import ABSENT, List, Scalar, Unknown, Value, keyed_leaves, spliced
+from connguard.formats.layers import Layer
+from connguard.model.values import ABSENT, Scalar, Unknown, Value, spliced
 
-Layer = Mapping[str, Value]  # by key as it is written
 _FILE = re.compile(r"application(?:-([\w.-]+))?\.(?:ya?ml|properties)")
 _DEEPEST_PLACEHOLDER = 8
 _LONGEST = 4096
@@ -33,21 +32,6 @@ def config_folders(project: Project) -> Mapping[str, Sequence[tuple[str, str]]]:
         return "src/main/" not in entry[0], folder_of(entry[0]).endswith("config"), entry[0].endswith(".properties")
 
     return {home: sorted(files, key=strength) for home, files in found.items()} or {project.folder: []}
-
-
-def layers_in(text: str, path: str) -> list[Layer]:
-    if path.endswith(".properties"):
-        return [document.items for document in properties.documents(text, path)]
-    return [_flattened(document) for document in yaml.sound_documents(text, path)]
-
-
-def _flattened(document: Value) -> Layer:
-    return {".".join(keys): _as_text(value) for keys, value in keyed_leaves(document)}
-
-
-def _as_text(value: Value) -> Value:
-    is_list = isinstance(value, List)
-    return Scalar(",".join(item.spelling() for item in value.elements()), value.source) if is_list else value
 
 
 class Properties:

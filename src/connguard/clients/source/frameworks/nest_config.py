@@ -5,7 +5,8 @@ import re
 from connguard.clients.source.project import Project
 from connguard.code.builtins import or_else
 from connguard.code.imports import text_of
-from connguard.code.interpreter import Closure, Interpreter
+from connguard.code.interpreter import Interpreter
+from connguard.code.objects import Closure
 from connguard.code.schemas import validated
 from connguard.code.values import Call, External, Slots, field, force, from_variables, unfollowed
 from connguard.model.values import ABSENT, Map, Value
@@ -18,9 +19,9 @@ class NestConfig:
     def __init__(self, project: Project, reader: Interpreter) -> None:
         self._project, self._reader = project, reader
         self._options: dict[str, list[Value]] = {}  # by file
-        reader.hooks[f"{_PACKAGE}.registerAs"] = self._namespace
-        reader.hooks |= {f"{_PACKAGE}.ConfigModule.{name}": self._note for name in ("forRoot", "forFeature")}
-        reader.hooks |= {f"{_PACKAGE}.ConfigService.{name}": self._get for name in ("get", "getOrThrow")}
+        reader.policy.hooks[f"{_PACKAGE}.registerAs"] = self._namespace
+        reader.policy.hooks |= {f"{_PACKAGE}.ConfigModule.{name}": self._note for name in ("forRoot", "forFeature")}
+        reader.policy.hooks |= {f"{_PACKAGE}.ConfigService.{name}": self._get for name in ("get", "getOrThrow")}
 
     def _namespace(self, call: Call) -> Value:
         settings = self._reader.invoke(call.argument(1), [], call.source)

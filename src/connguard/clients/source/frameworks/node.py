@@ -10,7 +10,8 @@ from connguard.clients.source.pool_calls import Sites
 from connguard.clients.source.pool_search import read_source
 from connguard.clients.source.project import Project
 from connguard.clients.source.sizing import openings_at
-from connguard.code.interpreter import Closure, Interpreter
+from connguard.code.interpreter import Interpreter
+from connguard.code.objects import Closure
 from connguard.code.values import Call, External, Lazy, Turn, either, field, force, lift, unfollowed
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Value, alternatives
@@ -36,7 +37,7 @@ def _prepare(context: Context, sites: Sites) -> None:
 
 def _from_config(context: Context) -> list[Opening]:
     project = context.project
-    sites = Sites(Interpreter(project.imports, context.env, context.node_cpus))
+    sites = Sites(project.imports, context.env, context.node_cpus)
     node_config.bind(context, sites)
     for path in project.own_files:
         if _KNEXFILE.search(path):
@@ -47,7 +48,7 @@ def _from_config(context: Context) -> list[Opening]:
             name, arguments = "(strapi)", [_strapi_options(sites.reader, path, project)]
         else:
             continue
-        sites.reader.hooks[name](Call(name, ABSENT, arguments, Map({}), Source(path), (Turn(path),)))
+        sites.hooks[name](Call(name, ABSENT, arguments, Map({}), Source(path), (Turn(path),)))
     return [opening for site in sites.found() for opening in openings_at(site, sites, context)]
 
 

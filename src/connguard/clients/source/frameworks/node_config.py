@@ -26,7 +26,7 @@ def bind(context: Context, sites: Sites) -> None:
     (folder,) = folders
     is_readable = all(name.endswith((*_DATA, *_CODE, ".md")) for name in project.tree.folders[folder] if name[0] != ".")
     if is_readable and project.version("node", r'"config"\s*:\s*"([^"]+)'):
-        sites.reader.hooks |= dict.fromkeys(("config.get", "config.has"), partial(_get, sites.reader, folder))
+        sites.hooks |= dict.fromkeys(("config.get", "config.has"), partial(_get, sites.reader, folder))
 
 
 def _get(reader: Interpreter, folder: str, call: Call) -> Value | None:

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from connguard.catalog.libraries import library
-from connguard.clients.source.frameworks.jvm_config import Layer, Properties, config_folders, layers_in
+from connguard.clients.source.frameworks.jvm_config import Properties, config_folders
 from connguard.clients.source.openings import Context, Opening, is_foreign, size_of
 from connguard.code.values import Turn, variables_of
+from connguard.formats.layers import Layer, layers_in
 from connguard.model import ranges
 from connguard.model.values import Unknown
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from connguard.catalog.libraries import library
-from connguard.clients.source.frameworks.jvm_config import Layer, Properties, config_folders, layers_in, relaxed
+from connguard.clients.source.frameworks.jvm_config import Properties, config_folders, relaxed
 from connguard.clients.source.openings import FOREIGN, Context, Opening, is_foreign, parameter, size_of
 from connguard.clients.source.pool_calls import Sites
 from connguard.clients.source.pool_search import read_source
@@ -13,6 +13,7 @@ from connguard.clients.source.project import Project, first_match
 from connguard.code.imports import text_of
 from connguard.code.languages.syntax import Function
 from connguard.code.values import Call, Turn, variables_of
+from connguard.formats.layers import Layer, layers_in
 from connguard.model.values import ABSENT, Scalar, Unknown, Value
 
 _CONFIG_SERVER = re.compile(r"spring-cloud-(starter-)?(config|consul-config|kubernetes[\w-]*-config)|nacos-config")
@@ -137,8 +138,6 @@ def _bind(config: Properties, profiles: Sequence[str], sites: Sites) -> None:
         value = config.resolve(call.argument(0))
         return value if value.integer() is None else Scalar(value.integer(), value.source, value.refs)
 
-    sites.reader.hooks["@ConfigurationProperties"] = bound
-    sites.reader.hooks["@Value"] = injected
-    sites.reader.hooks["@Profile"] = lambda call: (
-        Scalar(_holds(text, profiles)) if (text := call.argument(0).text()) else None
-    )
+    sites.hooks["@ConfigurationProperties"] = bound
+    sites.hooks["@Value"] = injected
+    sites.hooks["@Profile"] = lambda call: Scalar(_holds(text, profiles)) if (text := call.argument(0).text()) else None
