@@ -72,7 +72,11 @@ class Imports:
         style, suffixes = named(language).imports, named(language).suffixes
         if style == "package":
             return self._go_package(name, folder)
-        ways: Mapping[str, Callable[[str, str], Iterator[str]]] = {"script": self._scripts, "module": self._python_modules, "class": partial(self._classes, suffixes)}
+        ways: Mapping[str, Callable[[str, str], Iterator[str]]] = {
+            "script": self._scripts,
+            "module": self._python_modules,
+            "class": partial(self._classes, suffixes),
+        }
         paths = filter(self.tree.is_file, ways[style](name, folder) if style else ())
         return next(((path,) for path in paths if language_of(path) == language or path.endswith(".json")), ())
 

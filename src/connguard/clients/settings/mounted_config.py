@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
+from connguard.catalog import sizes
 from connguard.clients.settings.connections import without_foreign
 from connguard.clients.settings.sql_evidence import has_a_place
 from connguard.clients.settings.sql_variables import sql_variables
@@ -57,7 +58,7 @@ def overriding_file(files: Mapping[str, Value]) -> str | None:
     for path, content in files.items():
         if _APPLICATION_CONFIG.search(path) and _settings(path, content) is None:
             text = content.text()
-            if text is None or re.search("pool|max.?conn|max-size", text, re.IGNORECASE):
+            if text is None or sizes.mention("pool").search(text):
                 return path.rpartition("/")[2]
     return None
 

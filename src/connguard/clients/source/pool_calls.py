@@ -30,13 +30,6 @@ from connguard.model.ranges import Range
 from connguard.model.values import Map, Unknown, Value, alternatives
 
 CONNECTION = "connection"  # the row of catalog/source for a driver that is used without a pool
-FLASK_KEYS = {
-    "SQLALCHEMY_BINDS": "binds",
-    "SQLALCHEMY_DATABASE_URI": "url",
-    "SQLALCHEMY_ENGINE_OPTIONS": "options",
-    "SQLALCHEMY_MAX_OVERFLOW": "max_overflow",
-    "SQLALCHEMY_POOL_SIZE": "pool_size",
-}
 
 
 @dataclass(slots=True)
@@ -207,10 +200,10 @@ class Sites(TowardPools):
         return [site for site in self._opened if any(site.handle is value for value in values)]
 
     def on_setting(self, key: str, value: Value, scope: Scope) -> None:
-        if key in FLASK_KEYS:
+        if meaning := catalog.table("source")["flask_keys"].get(key):
             way = self.reader.memory.way
             owner = scope.class_name or (value.source.file.rpartition("/")[2] if value.source else "")
-            self.config.append(ConfigEntry(FLASK_KEYS[key], value, owner, way))
+            self.config.append(ConfigEntry(meaning, value, owner, way))
 
 
 def _is_url(value: Value) -> bool:

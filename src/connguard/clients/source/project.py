@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary, proxy
 
 from connguard import catalog
 from connguard.catalog.libraries import library
-from connguard.catalog.paths import is_own_file
+from connguard.catalog.paths import is_own_file, is_source
 from connguard.clients.source.outside_imports import imported_from_outside
 from connguard.code.imports import Imports, text_of, upward
 from connguard.code.languages import language_of
@@ -53,11 +53,10 @@ class Project:
     def own_files(self) -> Sequence[str]:
         start = 0 if self.folder == "." else len(self.folder) + 1
         # In a JVM package's path, `example` and `build` are just words.
-        is_left_out = pattern("not_source").search
         return [
             path
             for path in self.tree.below(self.folder)
-            if not is_left_out(re.sub(r"(src/main)/.*/", r"\1/", path[start:]) if "src/main/" in path else path[start:])
+            if is_source(re.sub(r"(src/main)/.*/", r"\1/", path[start:]) if "src/main/" in path else path[start:])
         ]
 
     @cached_property

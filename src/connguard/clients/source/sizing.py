@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from connguard.catalog.environments import is_for_developers
 from connguard.catalog.libraries import Library, library
 from connguard.clients.source import prisma
 from connguard.clients.source.openings import (
@@ -24,7 +25,6 @@ from connguard.model.ranges import INFINITE, ZERO, Range
 from connguard.model.source import Source
 from connguard.model.values import List, Map, Unknown, Value, alternatives
 
-_NOT_PRODUCTION = re.compile(r"(?i)test|dev(?!ice)|local")
 _PRODUCTION = re.compile(r"(?i)prod|base|default|common|^(app)?(config|settings)\w*$|(?<!staging)\.py$")
 
 
@@ -121,7 +121,7 @@ def _overflow(row: Library, value: Value, source: Source) -> Range:
 
 def _flask(site: Site, config: Sequence[ConfigEntry]) -> Iterator[Opening]:
     def chosen(key: str) -> Value:
-        entries = [entry for entry in config if entry.key == key and not _NOT_PRODUCTION.search(entry.owner)]
+        entries = [entry for entry in config if entry.key == key and not is_for_developers(entry.owner)]
         branches = {entry.way[:2] for entry in entries if len(entry.way) > 1}
         is_sure = any(len(entry.way) == 1 and _PRODUCTION.search(entry.owner) for entry in entries) or len(branches) > 1
         values = [force(entry.value) for entry in entries] + [Value(site.call.source)] * (not is_sure)
