@@ -33,15 +33,6 @@ _CLOUD_SQL = re.compile(
 )
 _BARE_HOLE = re.compile(rf'(?<=":)\s*([{HOLES}])(?=\s*[,}}])')
 
-_HOST_KEYS = (
-    *("cloudsqlinstance", "unixsocket", "unixsock", "socketpath", "socket"),
-    *("host", "hostname", "hostaddr", "server", "datasource", "address", "endpoint"),
-)
-_DATABASE_KEYS = ("dbname", "database", "databasename", "initialcatalog")
-_USER_KEYS = ("user", "username", "userid", "uid")
-_URL_KEYS = ("databaseurl", "url", "uri", "dsn", "connectionstring", "jdbcurl")
-_ENGINE_OF_PORT = {"5432": "postgres", "6432": "postgres", "3306": "mysql"}
-
 
 class Notation(Enum):
     URL = auto()
@@ -130,13 +121,13 @@ def _authority(found: Connection, text: str) -> Connection:
     server, _, database = place.partition("/")
     pairs = (pair.partition("=") for pair in query)
     options = _options((key, unquote(value)) for key, _, value in pairs)
-    found = _located(found, _first(options, _HOST_KEYS) or unquote(server))
+    found = _located(found, _first(options, _keys("host")) or unquote(server))
     if server and not (found.host or found.instance) and at < 0:
         return found  # what follows may be the rest of a password
     return found._replace(
         port=found.port or options.get("port", ""),
-        database=unquote(database) or _first(options, _DATABASE_KEYS),
-        user=unquote(text[: max(at, 0)].partition(":")[0]) or _first(options, _USER_KEYS),
+        database=unquote(database) or _first(options, _keys("database")),
+        user=unquote(text[: max(at, 0)].partition(":")[0]) or _first(options, _keys("user")),
         options=options,
     )
 
@@ -149,7 +140,7 @@ def _go_mysql(text: str) -> Connection:
 
 def _pairs(text: str) -> Connection:
     spaced, by_semicolon = _options(_SPACED_PAIR.findall(text)), _options(_SEMICOLON_PAIR.findall(text))
-    known = {*_HOST_KEYS, *_DATABASE_KEYS, *_USER_KEYS, "port"}
+    known = {*_keys("host"), *_keys("database"), *_keys("user"), "port"}
     may_be_ado_net = ";" in text and not _STARTS_WITH_SPACED_PAIRS.match(text)
     if may_be_ado_net and len(known & by_semicolon.keys()) >= len(known & spaced.keys()):
         return _from_options(Notation.ADO_NET, by_semicolon, "postgres" if "host" in by_semicolon else "")
@@ -168,22 +159,22 @@ def from_fields(fields: Iterable[tuple[str, str]]) -> Connection:
     """A secret with a field for each part, as Secrets Manager keeps one."""
     options = _options(fields)
     options |= {key.removeprefix("db"): text for key, text in options.items() if key in ("dbhost", "dbport", "dbuser")}
-    if (url := _first(options, _URL_KEYS)) and not url.startswith("{") and parse(url).is_sql:
+    if (url := _first(options, _keys("url"))) and not url.startswith("{") and parse(url).is_sql:
         return parse(url)
     found = _from_options(Notation.JSON, options, options.get("engine", ""))
     return found._replace(is_sql=found.is_sql or bool(found.host and found.engine))
 
 
 def _from_options(notation: Notation, options: Mapping[str, str], scheme: str) -> Connection:
-    found = _located(Connection(notation, options=options), _first(options, _HOST_KEYS))
-    port, database = found.port or options.get("port", ""), _first(options, _DATABASE_KEYS)
-    engine = engine_named(scheme) or _ENGINE_OF_PORT.get(port)
+    found = _located(Connection(notation, options=options), _first(options, _keys("host")))
+    port, database = found.port or options.get("port", ""), _first(options, _keys("database"))
+    engine = engine_named(scheme) or catalog.table("variables")["ports"].get(port)
     return found._replace(
-        is_sql=bool(found.instance or (found.host and (database or port in _ENGINE_OF_PORT))),
+        is_sql=bool(found.instance or (found.host and (database or port in catalog.table("variables")["ports"]))),
         engine=None if engine == "other" else engine,
         port=port,
         database=database,
-        user=_first(options, _USER_KEYS),
+        user=_first(options, _keys("user")),
     )
 
 
@@ -207,3 +198,7 @@ def _options(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def _first(options: Mapping[str, str], keys: Iterable[str]) -> str:
     return next((options[key] for key in keys if options.get(key)), "")
+
+
+def _keys(kind: str) -> tuple[str, ...]:
+    return tuple(catalog.table("variables")["keys"][kind])

@@ -50,7 +50,6 @@ class Known:
 class RemoteBases:
     bases: list[Value] = field(default_factory=list)
     inputs: list[Value] = field(default_factory=list)
-    _is_sized: bool = False
 
     def leave_out(self, reference: Value, known: Known) -> None:
         self.bases.append(reference)

@@ -3,22 +3,11 @@
 import posixpath
 from collections.abc import Iterator
 
+from connguard import catalog
 from connguard.adapters.platforms.text import leaves
 from connguard.adapters.terraform.references import referenced
 from connguard.model.values import Value
 from connguard.terraform.interface import Root
-
-_ARCHIVE = (("source_dir",), ("source_file",))
-# The arguments through which each type of resource takes its content.
-_INPUTS: dict[str, tuple[tuple[str, ...], ...]] = {
-    "data.archive_file": _ARCHIVE,
-    "archive_file": _ARCHIVE,
-    "aws_s3_object": (("source",),),
-    "aws_s3_bucket_object": (("source",),),
-    "google_storage_bucket_object": (("source",),),
-    "docker_image": (("build", "context"), ("build", "path")),
-    "docker_registry_image": (("name",), ("build", "context")),
-}
 
 
 def code_at(path: Value, root: Root) -> tuple[str, ...]:
@@ -41,8 +30,8 @@ def _paths(value: Value, root: Root, seen: set[str]) -> Iterator[str]:
 
 
 def _inputs(value: Value, root: Root, seen: set[str]) -> Iterator[str]:
-    for resource in referenced(value, root, *_INPUTS):
+    for resource in referenced(value, root, *catalog.table("terraform")["code_inputs"]):
         if resource.id not in seen:
             seen.add(resource.id)
-            for argument in _INPUTS[resource.type]:
+            for argument in catalog.table("terraform")["code_inputs"][resource.type]:
                 yield from _paths(resource.body.get(*argument), root, seen)

@@ -18,19 +18,6 @@ from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 from connguard.terraform.decoding import decode_yaml
 from connguard.terraform.interface import Resource, Root
 
-# Blocks that may repeat, by the list that they make. Any other block stands alone.
-_LISTS = {
-    "container": "containers",
-    "init_container": "initContainers",
-    "env": "env",
-    "env_from": "envFrom",
-    "items": "items",
-    "port": "ports",
-    "sources": "sources",
-    "volume": "volumes",
-    "volume_mount": "volumeMounts",
-}
-_VERBATIM = frozenset({"annotations", "args", "command", "data", "labels", "limits", "match_labels", "requests"})
 _RELEASE = "Helm release"
 _NEXT_WORD = re.compile(r"_(\w)")
 
@@ -99,9 +86,9 @@ def _in_any_unknown_namespace(address: Address) -> Address:
 
 def _shaped(key: str, value: Value) -> Value:
     """The provider's blocks as a manifest's fields."""
-    if key in _LISTS and value.present:
+    if key in catalog.table("terraform")["kubernetes_lists"] and value.present:
         return List([_shaped("", block) for block in possible_blocks(value)], value.source)
-    if key in _VERBATIM or (key == "selector" and isinstance(value, Map)):
+    if key in catalog.table("terraform")["kubernetes_verbatim"] or (key == "selector" and isinstance(value, Map)):
         return value
     if isinstance(value, List):
         value = value.child(0)
@@ -109,7 +96,10 @@ def _shaped(key: str, value: Value) -> Value:
         value = settled(value)
     if not isinstance(value, Map):
         return value
-    items = {_LISTS.get(name) or _camel_case(name): _shaped(name, item) for name, item in value.items.items()}
+    items = {
+        catalog.table("terraform")["kubernetes_lists"].get(name) or _camel_case(name): _shaped(name, item)
+        for name, item in value.items.items()
+    }
     return Map(items, value.source, unlisted=value.unlisted)
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from connguard import catalog
 from connguard.adapters.platforms import aws_lambda
 from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.text import fields, leaves
@@ -18,27 +19,6 @@ _FUNCTION = "aws_lambda_function"
 _OTHER_NAMES = ("aws_lambda_alias", "data.aws_lambda_alias", "data.aws_lambda_function")
 _POLICIES = ("aws_iam_policy", "aws_iam_role_policy", "data.aws_iam_policy_document")
 _STORES = re.compile(r"data\.(?:terraform_remote_state|tfe_outputs|aws_ssm_parameter)\.")
-# Resources that may invoke a Lambda function among other things, with the arguments that would name it.
-_CALLERS = {
-    "aws_api_gateway_authorizer": ("authorizer_uri",),
-    "aws_api_gateway_integration": ("uri",),
-    "aws_api_gateway_rest_api": ("body",),
-    "aws_apigatewayv2_api": ("target", "body"),
-    "aws_apigatewayv2_authorizer": ("authorizer_uri",),
-    "aws_apigatewayv2_integration": ("integration_uri",),
-    "aws_appsync_datasource": ("lambda_config",),
-    "aws_cloudwatch_log_subscription_filter": ("destination_arn",),
-    "aws_cognito_user_pool": ("lambda_config",),
-    "aws_iot_topic_rule": ("lambda",),
-    "aws_kinesis_firehose_delivery_stream": ("extended_s3_configuration",),
-    "aws_lambda_function_event_invoke_config": ("destination_config",),
-    "aws_lb_target_group_attachment": ("target_id",),
-    "aws_alb_target_group_attachment": ("target_id",),
-    "aws_pipes_pipe": ("target", "enrichment"),
-    "aws_s3_bucket_notification": ("lambda_function",),
-    "aws_secretsmanager_secret_rotation": ("rotation_lambda_arn",),
-    "aws_sns_topic_subscription": ("endpoint",),
-}
 
 
 def mapping(resource: Resource, root: Root) -> Iterator[Fact]:
@@ -87,7 +67,7 @@ def other_invokers(root: Root, ends_of: Callable[[Value], Iterable[Value]]) -> I
     def followed(values: Iterable[Value]) -> list[Value]:
         return [end for value in values for leaf in leaves(value) for end in ends_of(leaf)]
 
-    for type, arguments in _CALLERS.items():
+    for type, arguments in catalog.table("terraform")["lambda_callers"].items():
         for resource in root.resources(type):
             named = [resource.body.child(argument) for argument in arguments]
             yield from invocations(resource, List([*named, *followed(named)]), root)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from connguard import catalog
 from connguard.adapters.platforms.env_entries import in_secret
 from connguard.adapters.terraform.references import ignores, referenced
 from connguard.formats.secret_names import secret_named
@@ -9,32 +10,20 @@ from connguard.model.facts import Alias, Fact
 from connguard.model.values import Unknown, Value
 from connguard.terraform.interface import Resource, Root
 
-# The argument that names the secret, by type.
-_NAMED_BY = {
-    "aws_ssm_parameter": "name",
-    "aws_secretsmanager_secret": "name",
-    "aws_secretsmanager_secret_version": "secret_id",
-    "google_secret_manager_secret": "secret_id",
-    "google_secret_manager_secret_version": "secret",
-    "google_secret_manager_regional_secret": "secret_id",
-    "google_secret_manager_regional_secret_version": "secret",
-    "azurerm_key_vault_secret": "name",
-    "data.aws_ssm_parameter": "name",
-    "data.aws_secretsmanager_secret": "name",
-    "data.aws_secretsmanager_secret_version": "secret_id",
-    "data.google_secret_manager_secret": "secret_id",
-    "data.google_secret_manager_secret_version": "secret",
-    "data.google_secret_manager_secret_version_access": "secret",
-    "data.azurerm_key_vault_secret": "name",
-}
-_CONTENT = ("value", "insecure_value", "value_wo", "secret_string", "secret_string_wo", "secret_data", "secret_data_wo")
 _MOST_STEPS = 4  # a data source, a version, a secret, and a parameter that holds a secret's name
 
 
 def written(resource: Resource, root: Root) -> Iterator[Fact]:
     """A parameter or a secret's version. It also answers for the secret to which it belongs."""
     body = resource.body
-    content = next((key for key in _CONTENT if key in body.entries() and body.child(key).present), None)
+    content = next(
+        (
+            key
+            for key in catalog.table("terraform")["secret_content"]
+            if key in body.entries() and body.child(key).present
+        ),
+        None,
+    )
     if content is None:
         return
     chain, name = _chain(resource, root)
@@ -58,12 +47,16 @@ def secret_at(reference: Value, root: Root) -> Unknown:
         refs = tuple(ref for option in options for ref in option.refs)
         if len(options) > 1:
             return Unknown(reference.name, reference.why, reference.source, refs, options)
-    secrets = referenced(reference, root, *_NAMED_BY) if reference.text() is None else []
+    secrets = (
+        referenced(reference, root, *catalog.table("terraform")["secret_names"]) if reference.text() is None else []
+    )
     return in_secret(reference, _chain(secrets[0], root)[1] if secrets else "")
 
 
 def _name(resource: Resource) -> Value:
-    return resource.body.child(_NAMED_BY[resource.type]).otherwise(resource.body.child("arn"))
+    return resource.body.child(catalog.table("terraform")["secret_names"][resource.type]).otherwise(
+        resource.body.child("arn")
+    )
 
 
 def _chain(resource: Resource, root: Root) -> tuple[list[Resource], str]:
@@ -71,7 +64,9 @@ def _chain(resource: Resource, root: Root) -> tuple[list[Resource], str]:
     chain = [resource]
     for _ in range(_MOST_STEPS):
         name = _name(chain[-1])
-        further = referenced(name, root, *_NAMED_BY) if isinstance(name, Unknown) else []
+        further = (
+            referenced(name, root, *catalog.table("terraform")["secret_names"]) if isinstance(name, Unknown) else []
+        )
         if not further:
             break
         chain.append(further[0])
@@ -79,11 +74,15 @@ def _chain(resource: Resource, root: Root) -> tuple[list[Resource], str]:
 
 
 def _holds_content(resource: Resource) -> bool:
-    return any(key in resource.body.entries() for key in _CONTENT)
+    return any(key in resource.body.entries() for key in catalog.table("terraform")["secret_content"])
 
 
 def _current(resource: Resource, content: Value) -> Value:
     """Under ignore_changes the written value is a placeholder, though what it refers to still shows the link."""
-    if content.text() is not None and not content.refs and ignores(resource, *_CONTENT):
+    if (
+        content.text() is not None
+        and not content.refs
+        and ignores(resource, *catalog.table("terraform")["secret_content"])
+    ):
         return Unknown(resource.address, "is changed outside Terraform", content.source)
     return content

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from connguard import catalog
 from connguard.catalog.paths import is_own_file
 from connguard.clients.source_folder.build_steps import Step, command_lines, pipeline
 from connguard.files.tree import Tree, folder_of, is_within, join
@@ -23,12 +24,12 @@ class Build(NamedTuple):
 
 
 def is_project(tree: Tree, folder: str) -> bool:
-    return any(map(_PROJECT_FILE.fullmatch, tree.folders.get(folder, ())))
+    return any(map(_is_project_file, tree.folders.get(folder, ())))
 
 
 def project_names(tree: Tree, folder: str) -> Iterator[str]:
     """What the project in a folder calls itself."""
-    for file, naming in _PROJECT_NAME.items():
+    for file, naming in catalog.table("projects")["names"].items():
         if tree.is_file(path := join(folder, file)):
             with suppress(UnreadableError):
                 yield from re.findall(naming, tree.read(path), re.MULTILINE)[:1]
@@ -68,7 +69,7 @@ def built_by(tree: Tree, dockerfile: str, context: str) -> Build:
         named = set()
     paths = set(filter(None, (tree.resolve(context, path) for path in named)))
     # A project's dependency file is copied ahead of the rest, to cache what it installs.
-    copied = {folder_of(path) for path in paths if _PROJECT_FILE.fullmatch(posixpath.basename(path))}
+    copied = {folder_of(path) for path in paths if _is_project_file(posixpath.basename(path))}
     copied = copied or {path for path in paths if is_project(tree, path)}
     if paths == {folder_of(dockerfile)}:  # such as an image of SQL files
         return Build(folder_of(dockerfile), dockerfile)
@@ -123,18 +124,6 @@ _BUILD_FILE = re.compile(
     r"(?:^|/)(?:(?P<compose>(?:docker-)?compose[\w.-]*\.ya?ml)|(?P<skaffold>skaffold[\w.-]*\.ya?ml)|(?P<make>Makefile)"
     r"|(?P<bake>docker-bake\.hcl)|(?P<pipeline>\.github/workflows/[^/]+\.ya?ml|cloudbuild[\w.-]*\.ya?ml|\.gitlab-ci\.yml))\Z"
 )
-_PROJECT_FILE = re.compile(
-    r"package\.json|go\.mod|main\.go|Gemfile|pom\.xml|build\.gradle(\.kts)?|pyproject\.toml|requirements\.txt|Pipfile"
-    r"|Cargo\.toml|mix\.exs|composer\.json|.*\.csproj"
-)
-_PROJECT_NAME = {
-    "package.json": r'^[ \t{]*+"name": *+"(?:@[\w.-]++/)?([\w.-]++)"',
-    "go.mod": r"^module \S*?([\w.-]++)(?:/v\d++)?\s",
-    "config/application.rb": r"^module (\w++)",
-    "pom.xml": r"^(?: {1,4}|\t)<artifactId>([\w.-]++)",
-    **dict.fromkeys(("pyproject.toml", "Cargo.toml"), r'^name *+= *+"([\w.-]++)"'),
-    **dict.fromkeys(("settings.gradle", "settings.gradle.kts"), r"^rootProject\.name *+= *+.([\w.-]++)"),
-}
 _READERS: dict[str, Callable[[str, str], list[Step]]] = {
     "compose": _compose,
     "skaffold": _skaffold,
@@ -142,3 +131,7 @@ _READERS: dict[str, Callable[[str, str], list[Step]]] = {
     "bake": _bake,
     "pipeline": pipeline,
 }
+
+
+def _is_project_file(name: str) -> bool:
+    return name in catalog.table("projects")["files"] or name.endswith(".csproj")

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from connguard import catalog
 from connguard.catalog import Row
 from connguard.catalog.environments import is_production, spellings
 from connguard.catalog.paths import is_own_file
@@ -23,24 +24,7 @@ from connguard.scripts import dockerfile
 _DOCKERFILE = re.compile(
     r"(?:(?P<before>[\w.-]+)\.)?(?:docker|container)file(?:[._-](?P<after>[\w.-]+))?", re.IGNORECASE
 )
-_ARCHIVES = (".zip", ".jar", ".gz", ".tgz")
-_ANY_ARCHIVE = ("app", "api", "code", "function", "handler", "index", "lambda", "main", "package", "source", "src")
 _PRODUCTION = ("", *filter(is_production, spellings()), "release")  # as in Dockerfile.prod
-_BESIDE_THE_CODE = ("docker", ".docker", "build", "deploy", "dockerfiles")  # folders that hold only a Dockerfile
-_FILLER = (
-    "container",
-    "deployment",
-    "docker",
-    "ecr",
-    "image",
-    "name",
-    "repository",
-    "service",
-    "tag",
-    "uri",
-    "url",
-    "var",
-)
 _BUILD_OUTPUT = re.compile(r"/(?:\.?dist|\.?build|target|bin|out)/")
 
 
@@ -179,7 +163,7 @@ class SourceFinder:
     def _folders_for(self, path: str) -> list[str]:
         """An archive that is built elsewhere stands for the nearest folder of its name, or else for a project of it."""
         name, suffix = posixpath.splitext(posixpath.basename(path))
-        if suffix not in _ARCHIVES:
+        if suffix not in catalog.table("projects")["archives"]:
             folder = folder_of(path) if self._tree.is_file(path) else path
             return [folder] if self._tree.is_folder(folder) else []
         above = folder_of(path)
@@ -188,7 +172,9 @@ class SourceFinder:
             home = path[: output.start()] or "."
             nearby += [home] if posixpath.basename(home) == name or is_project(self._tree, home) else []
         found = [folder for folder in nearby if self._tree.is_folder(folder) and is_own_file(f"{folder}/")][:1]
-        return found or ([] if name.lower() in _ANY_ARCHIVE else self._projects.get(_plain(name), []))
+        return found or (
+            [] if name.lower() in catalog.table("projects")["any_archive"] else self._projects.get(_plain(name), [])
+        )
 
     @cached_property
     def _projects(self) -> dict[str, list[str]]:
@@ -211,7 +197,7 @@ class SourceFinder:
     def _named(self) -> dict[str, list[Build]]:
         found = defaultdict(list)
         for (folder, variant), paths in self._dockerfiles.items():
-            is_apart = posixpath.basename(folder).lower() in _BESIDE_THE_CODE
+            is_apart = posixpath.basename(folder).lower() in catalog.table("projects")["beside_the_code"]
             build = built_by(self._tree, paths[0], folder_of(folder)) if is_apart else Build(folder, paths[0])
             if variant not in _PRODUCTION:
                 found[variant].append(build)
@@ -305,7 +291,9 @@ def _without_holes(image: str) -> str:
 
 def _without_filler(name: str) -> str:
     """`api` of `${var.api_image}` and of `api-service`."""
-    return "".join(word for word in re.findall("[a-z0-9]+", name.lower()) if word not in _FILLER)
+    return "".join(
+        word for word in re.findall("[a-z0-9]+", name.lower()) if word not in catalog.table("projects")["filler"]
+    )
 
 
 def _key(image: str) -> str:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
+from connguard import catalog
 from connguard.model.address import RESOURCE, Address
 from connguard.model.values import ABSENT, Refs, Scalar, Value
 from connguard.terraform.strings import joined
@@ -13,16 +14,6 @@ from connguard.terraform.unknowns import led_by
 _INDEX = r'\[(?:"(?:[^"\\]|\\.)*+"|[^\]]*+)\]'
 _STEP = re.compile(rf"([\w-]+)({_INDEX})?")
 _WORD = re.compile(r"((?<![\w-])(?:arn:[\w:/.+=@-]++|[\w-]++(?:\.[\w-]++){2,}+))")
-_IDENTIFYING = (
-    "arn",
-    "self_link",
-    "connection_name",
-    "address",
-    "endpoint",
-    "reader_endpoint",
-    "private_ip_address",
-    "id",
-)
 
 
 def _split(address: str) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
@@ -114,7 +105,7 @@ class Identifiers:
             address: one.child("values") for address, one in self._entries.items() if one.get("mode").text() != "data"
         }
         owners: dict[str, Address] = {}
-        for attribute in _IDENTIFYING:
+        for attribute in catalog.table("terraform")["identifying"]:
             texts = {address: values.child(attribute).spelling() for address, values in managed.items()}
             uses = Counter(texts.values())
             for address, text in texts.items():
