@@ -76,3 +76,7 @@ def test_a_mounted_config_file(scan):
 
 def test_a_config_map_that_is_not_there_may_raise_the_default(scan):
     assert scan(image="keycloak/keycloak", envFrom=[{"configMapRef": {"name": "tuning"}}]).pool == (100, None)
+
+
+def test_the_default_of_mastodons_streaming_server(scan):
+    assert scan(image="ghcr.io/mastodon/mastodon-streaming:v4", command=["node", "./streaming"]).pool == (10, 10)

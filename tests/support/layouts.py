@@ -1,10 +1,16 @@
 """Small deployment files for the tests of layouts."""
 
 import io
+import json
 import tarfile
 
 from support import ends, named, report, write
 
+APPLICATION = {
+    "Dockerfile": "FROM node\nCMD node db.js",
+    "package.json": '{"dependencies": {"pg": "8"}}',
+    "db.js": "const {Pool} = require('pg')\nmodule.exports = new Pool({max: 8})",
+}
 CONFIG = "databases: {main: {max_connections: 200}}\n"
 
 
@@ -80,3 +86,7 @@ def places(scanned, workload="api", environment=None):
 
 def said(scanned, rule):
     return " ".join(finding["message"] for finding in scanned["findings"] if finding["rule"] == rule)
+
+
+def template(**resources):
+    return {"template.json": json.dumps({"Resources": resources})}

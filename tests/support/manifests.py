@@ -2,6 +2,8 @@
 
 import json
 
+from support import report, write
+
 SECRET_URL = {"valueFrom": {"secretKeyRef": {"name": "app-db", "key": "url"}}}
 
 
@@ -37,3 +39,10 @@ def autoscaler(target, most, kind="Deployment", namespace=None):
 
 def stream(*objects):
     return "\n---\n".join(json.dumps(each, indent=1) for each in objects) + "\n"
+
+
+def scan_objects(root, *objects, arguments=(), **config):
+    """Scans them with one declared database of 200, unless the config says otherwise."""
+    config = {"databases": {"main": {"max_connections": 200}}} | config
+    write(root, {"all.yaml": stream(*objects), "connguard.yaml": json.dumps(config, indent=1)})
+    return report(root, *arguments)

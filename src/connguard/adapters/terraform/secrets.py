@@ -10,20 +10,15 @@ from connguard.model.facts import Alias, Fact
 from connguard.model.values import Unknown, Value
 from connguard.terraform.interface import Resource, Root
 
+_NAMED_BY = catalog.table("terraform")["secret_names"]
+_CONTENT = catalog.table("terraform")["secret_content"]
 _MOST_STEPS = 4  # a data source, a version, a secret, and a parameter that holds a secret's name
 
 
 def written(resource: Resource, root: Root) -> Iterator[Fact]:
     """A parameter or a secret's version. It also answers for the secret to which it belongs."""
     body = resource.body
-    content = next(
-        (
-            key
-            for key in catalog.table("terraform")["secret_content"]
-            if key in body.entries() and body.child(key).present
-        ),
-        None,
-    )
+    content = next((key for key in _CONTENT if key in body.entries() and body.child(key).present), None)
     if content is None:
         return
     chain, name = _chain(resource, root)
@@ -47,16 +42,12 @@ def secret_at(reference: Value, root: Root) -> Unknown:
         refs = tuple(ref for option in options for ref in option.refs)
         if len(options) > 1:
             return Unknown(reference.name, reference.why, reference.source, refs, options)
-    secrets = (
-        referenced(reference, root, *catalog.table("terraform")["secret_names"]) if reference.text() is None else []
-    )
+    secrets = referenced(reference, root, *_NAMED_BY) if reference.text() is None else []
     return in_secret(reference, _chain(secrets[0], root)[1] if secrets else "")
 
 
 def _name(resource: Resource) -> Value:
-    return resource.body.child(catalog.table("terraform")["secret_names"][resource.type]).otherwise(
-        resource.body.child("arn")
-    )
+    return resource.body.child(_NAMED_BY[resource.type]).otherwise(resource.body.child("arn"))
 
 
 def _chain(resource: Resource, root: Root) -> tuple[list[Resource], str]:
@@ -64,9 +55,7 @@ def _chain(resource: Resource, root: Root) -> tuple[list[Resource], str]:
     chain = [resource]
     for _ in range(_MOST_STEPS):
         name = _name(chain[-1])
-        further = (
-            referenced(name, root, *catalog.table("terraform")["secret_names"]) if isinstance(name, Unknown) else []
-        )
+        further = referenced(name, root, *_NAMED_BY) if isinstance(name, Unknown) else []
         if not further:
             break
         chain.append(further[0])
@@ -74,15 +63,11 @@ def _chain(resource: Resource, root: Root) -> tuple[list[Resource], str]:
 
 
 def _holds_content(resource: Resource) -> bool:
-    return any(key in resource.body.entries() for key in catalog.table("terraform")["secret_content"])
+    return any(key in resource.body.entries() for key in _CONTENT)
 
 
 def _current(resource: Resource, content: Value) -> Value:
     """Under ignore_changes the written value is a placeholder, though what it refers to still shows the link."""
-    if (
-        content.text() is not None
-        and not content.refs
-        and ignores(resource, *catalog.table("terraform")["secret_content"])
-    ):
+    if content.text() is not None and not content.refs and ignores(resource, *_CONTENT):
         return Unknown(resource.address, "is changed outside Terraform", content.source)
     return content

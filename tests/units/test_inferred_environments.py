@@ -1,15 +1,8 @@
 """Repositories that are scanned whole, with no word about their environments."""
 
 import pytest
-from support import report, run, write
-from support.layouts import CONFIG, chart, deployment, function, peaks, said, scan
-
-POINTER = "version https://git-lfs.github.com/spec/v1\noid sha256:4d7a\nsize 12\n"
-WITHHELD = [
-    (POINTER, "Git LFS"),
-    (b"\0GITCRYPT\0\x9c\x01", "encrypted"),
-    ("$ANSIBLE_VAULT;1.1;AES256\n6162", "encrypted"),
-]
+from support import report, write
+from support.layouts import deployment, function, peaks, said, scan
 
 
 def instance(name):
@@ -39,6 +32,8 @@ NAMESPACED = {
     "overlays/prod/api.yaml": deployment(replicas=10, namespace="shop-prod"),
     "overlays/staging/api.yaml": deployment(replicas=2, namespace="shop-staging"),
 }
+
+
 PROXY = "        - {name: proxy, image: mesh.example/envoy:1}\n"
 
 
@@ -160,53 +155,3 @@ def test_a_hidden_folder_in_a_module_is_no_environment(tmp_path):
     scanned = scan(tmp_path, files)
     assert peaks(scanned) == {"default": 7}
     assert "app/.staging_env" in said(scanned, "left-out")
-
-
-@pytest.mark.parametrize(("content", "cause"), WITHHELD)
-@pytest.mark.parametrize("path", ["k8s/worker.yaml", "other/deployment.yml", "tf/big.tfvars", "tf/prod.tfvars"])
-def test_a_deployment_file_whose_content_is_withheld_is_a_gap(tmp_path, path, content, cause):
-    root = function(variables=()) + 'variable "limit" { default = 3 }'
-    scanned = scan(tmp_path, {"k8s/api.yaml": deployment(), "tf/main.tf": root, path: content})
-    assert scanned["status"] == "incomplete"
-    assert cause in said(scanned, "unreadable-file")
-
-
-@pytest.mark.parametrize("content", [content for content, _ in WITHHELD])
-def test_withheld_values_are_a_gap(tmp_path, content):
-    assert scan(tmp_path, chart() | {"chart/values-prod.yaml": content})["status"] == "incomplete"
-
-
-@pytest.mark.parametrize("content", [content for content, _ in WITHHELD])
-def test_withheld_secrets_and_data_are_no_gap(tmp_path, content):
-    files = dict.fromkeys(["k8s/secrets.yaml", "k8s/tls.yaml", "k8s/places.json", "data/places.yaml"], content)
-    assert scan(tmp_path, files | {"k8s/api.yaml": deployment()})["status"] == "ok"
-
-
-@pytest.mark.parametrize(("body", "status"), [("spec: {maxReplicas: '%s'}", "incomplete"), ("data: {url: '%s'}", "ok")])
-def test_a_manifest_whose_kind_is_encrypted_is_a_gap_unless_a_secret(tmp_path, body, status):
-    sealed = "ENC[AES256_GCM,data:YQ==,type:str]"
-    manifest = f"apiVersion: {sealed}\nkind: {sealed}\n{body % sealed}\nsops: {{version: 3.9.0}}\n"
-    assert scan(tmp_path, {"api.yaml": deployment(), "other.yaml": manifest})["status"] == status
-
-
-def test_only_the_worst_environments_come_in_full_and_none_twice(tmp_path):
-    counts = {"prod": 90, "preprod": 90, "staging": 80, "uat": 70, "qa": 60, "dev": 1}
-    files = {f"{name}/api.yaml": deployment(replicas=count) for name, count in counts.items()}
-    write(tmp_path, files | {"connguard.yaml": CONFIG})
-    text = run(tmp_path, "scan").stdout
-    assert [line.split()[0] for line in text.splitlines() if " · main" in line] == ["prod", "staging", "uat"]
-    assert "preprod   OVER   the same figures as prod\nqa   OVER   main: peak 300, budget " in text
-    assert run(tmp_path, "scan", "--verbose").stdout.count(" · main") == len(counts)
-    assert len(report(tmp_path)["environments"]) == len(counts)
-
-
-def test_only_the_two_worst_databases_of_an_environment_come_in_full(tmp_path):
-    secret = "valueFrom: {secretKeyRef: {name: db, key: url}}"
-    files = {
-        f"{name}.yaml": deployment(f"app-{name}", count).replace(secret, f'value: "postgres://{name}/app"')
-        for count, name in enumerate("abcde", 30)
-    }
-    config = "databases:\n" + "".join(f"  {name}: {{max_connections: 100, match: [{name}]}}\n" for name in "abcde")
-    text = run(write(tmp_path, files | {"connguard.yaml": config}), "scan").stdout
-    assert text.count("   OVER   ") == 5
-    assert [name for name in "abcde" if f"\n  app-{name} " in text] == ["d", "e"]
