@@ -70,7 +70,7 @@ class Loads:
     def through(self, proxy: Proxy, position: int, target: str | None = None) -> tuple[Range, Range]:
         """Steady and peak on the far side of one outlet."""
         outlet = proxy.outlets[position]
-        shares = self.shares(proxy.id, position)
+        shares = self.shares(proxy.id, position if outlet.follows is None else outlet.follows)
         caps = self._caps(proxy, outlet, target or outlet.link.targets[0])
         if not shares:
             if not self._idle_proxies:
@@ -78,7 +78,12 @@ class Loads:
             unseen = ranges.unknown("server_connections", "it has no cap, and no client is in sight", proxy.source, 0)
             return caps or (unseen, unseen)
         steady, peak = self.sums(shares)
-        return (ranges.smallest((steady, caps[0])), ranges.smallest((peak, caps[1]))) if caps else (steady, peak)
+        if caps:
+            steady, peak = ranges.smallest((steady, caps[0])), ranges.smallest((peak, caps[1]))
+        if outlet.kept:
+            steady = ranges.largest((proxy.instances * outlet.kept, steady))
+            peak = ranges.largest(((proxy.instances + proxy.surge) * outlet.kept, peak))
+        return steady, peak
 
     def _ways(self, shares: Sequence[Share], target: str) -> Iterator[Way]:
         uncapped = (ranges.constant(INFINITE),) * 2

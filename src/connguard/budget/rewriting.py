@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from connguard.model.fleet import Client, Connection, Fleet, Outlet, Proxy
+from connguard.model.fleet import Client, Connection, Fleet, Proxy
 from connguard.model.ranges import Range
 
 Swap = Callable[[Range], Range]
@@ -47,5 +47,8 @@ def _proxy(proxy: Proxy, swap: Swap) -> Proxy:
         instances=proxy.instances.substitute(swap),
         surge=proxy.surge.substitute(swap),
         client_limit=swapped(proxy.client_limit),
-        outlets=tuple(Outlet(each.link, swapped(each.cap), swapped(each.share)) for each in proxy.outlets),
+        outlets=tuple(
+            replace(each, cap=swapped(each.cap), share=swapped(each.share), kept=swapped(each.kept))
+            for each in proxy.outlets
+        ),
     )

@@ -1,5 +1,6 @@
 """Whether each server, quota and proxy holds its load."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
@@ -79,11 +80,15 @@ def judge_proxy(proxy: Proxy, loads: Loads, visitors: Sequence[Share], findings:
 
 
 def quota_peak(quota: Quota, server: Server, loads: Loads) -> Range:
-    members = tuple(
-        client if client.id in quota.clients else replace(client, connections=()) for client in loads.fleet.clients
-    )
-    own = Loads(replace(loads.fleet, clients=members), idle_proxies=False)
-    return own.sums(own.shares(server.id))[1]
+    def peak_of(ids: frozenset[str]) -> Range:
+        members = tuple(each if each.id in ids else replace(each, connections=()) for each in loads.fleet.clients)
+        own = Loads(replace(loads.fleet, clients=members), idle_proxies=False)
+        return own.sums(own.shares(server.id))[1]
+
+    certain = peak_of(quota.clients)
+    if not quota.doubtful:
+        return certain
+    return ranges.one_of((certain, peak_of(quota.clients | quota.doubtful)), "by who logs in this way")
 
 
 def _is_contested(server: Server, shares: Sequence[Share], loads: Loads) -> bool:
@@ -122,12 +127,26 @@ def _with_acceptance(
 def _judge_quota(quota: Quota, demand: Demand, server: Server, findings: list[Finding]) -> Status:
     peak = demand.peak
     status = within(peak, quota.limit)
-    if status is Status.OVER:
+    if quota.kind and status is not Status.OK:
+        findings.append(_login_limit(quota, peak, status, server))
+    elif status is Status.OVER:
         message = f"Quota {quota.name} of {title_of(server)} is exceeded: peak {peak}, limit {quota.limit}."
         findings.append(
             Finding(Kind.OVER, Rule.QUOTA_EXCEEDED, f"{server.id}/{quota.name}", message, quota.limit.source)
         )
     return status
+
+
+def _login_limit(quota: Quota, peak: Range, status: Status, server: Server) -> Finding:
+    subject, source = f"{server.id}/{quota.kind}/{quota.name}", quota.limit.source
+    allows = f"The {quota.kind} {quota.name} of {title_of(server)} allows {quota.limit} connections"
+    if status is Status.OVER:
+        return Finding(Kind.OVER, Rule.LOGIN_LIMIT, subject, f"{allows}, and its peak is {peak}.", source)
+    limit = quota.limit.low if quota.limit.is_exact else "N"
+    answer = f"{{{json.dumps(quota.name)}: {{workloads: [<name>], limit: {limit}}}}}"
+    closing = Declaration("databases", key_of(server), (("quotas", answer),))
+    message = f"{allows}, and its peak is {peak}. Say which workloads use it."
+    return Finding(Kind.QUESTION, Rule.LOGIN_LIMIT, subject, message, source, closing)
 
 
 def _no_client(server: Server) -> Finding:

@@ -87,7 +87,7 @@ def _proxy(proxy: Proxy, supposed: Supposition, hosts: Mapping[str, Client]) -> 
         return proxy
     figure = supposed.figure()
     if supposed.key == "server_connections":
-        return replace(proxy, outlets=tuple(Outlet(outlet.link, figure) for outlet in proxy.outlets))
+        return replace(proxy, outlets=tuple(Outlet(each.link, figure, follows=each.follows) for each in proxy.outlets))
     if supposed.key == "client_connections":
         return replace(proxy, client_limit=figure)
     return replace(

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from connguard.model.address import Address
 from connguard.model.containers import Container, Endpoint
 from connguard.model.findings import Finding
+from connguard.model.pooling import Traits
 from connguard.model.ranges import ONE, ZERO, Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value
@@ -45,6 +46,7 @@ class Workload:
     copies: Range = ONE  # when a count or for_each is unknown, or it runs in several regions
     attachments: tuple[Endpoint, ...] = ()  # databases that the platform connects it to
     code: tuple[str, ...] = ()  # folders or files that its manifest builds or packs it from
+    dockerfile: str | None = None  # what builds `code`. None: the usual one in that folder; empty: a buildpack
     is_function: bool = False  # serves one request at a time
     reserves: Range = ZERO  # what it takes out of the account's shared limit
 
@@ -146,6 +148,8 @@ class Route:
     databases: tuple[str, ...] = ("*",)  # the names that clients ask for to get here
     cap: Callable[[Sequence[Login]], Range] | None = None  # for one pooler process, given its distinct logins
     share: Range | None = None  # a percentage of the server's ceiling
+    kept: Callable[[Sequence[Login]], Range] | None = None  # what one process holds open without demand
+    further: tuple["Route", ...] = ()  # to other servers that the same clients reach, such as replicas
 
 
 @dataclass(slots=True)
@@ -164,9 +168,21 @@ class Pooler:
     wait_seconds: Range | None = None  # how long a client queues for a server connection
     namespace: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)
+    traits: Traits = field(default_factory=Traits)
 
 
-Fact = Workload | Template | Scaler | Callers | Alias | Service | Unread | Database | Pooler | Finding
+@dataclass(slots=True)
+class LoginLimit:
+    """The connection limit of one role, or of one database within a server."""
+
+    kind: str  # "role" or "database"
+    name: str
+    limit: Range
+    engine: str
+    servers: tuple[str, ...] = ()  # ids; none when the files do not say which server has it
+
+
+Fact = Workload | Template | Scaler | Callers | Alias | Service | Unread | Database | Pooler | LoginLimit | Finding
 
 
 @dataclass(slots=True)

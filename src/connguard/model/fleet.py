@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 
 from connguard.model.findings import Finding
+from connguard.model.pooling import Traits
 from connguard.model.ranges import ZERO, Range, total
 from connguard.model.source import Source
 
@@ -71,6 +72,8 @@ class Quota:
     name: str
     clients: frozenset[str]  # ids
     limit: Range
+    doubtful: frozenset[str] = frozenset()  # ids of those that may count toward it too
+    kind: str = ""  # "role" or "database" for a limit that the server enforces
 
 
 @dataclass(slots=True)
@@ -107,6 +110,8 @@ class Outlet:
     link: Link
     cap: Range | None = None  # for one process
     share: Range | None = None  # a percentage of the server's ceiling
+    kept: Range | None = None  # what one process holds open without demand
+    follows: int | None = None  # the outlet whose clients it serves too
 
 
 @dataclass(slots=True)
@@ -125,6 +130,7 @@ class Proxy:
     wait_seconds: Range | None = None
     shared_as: frozenset[str] = frozenset()  # as for a Server
     qualifier: str = ""  # likewise
+    traits: Traits = field(default_factory=Traits)
 
     @property
     def targets(self) -> set[str]:

@@ -1,0 +1,13 @@
+"""What a pooler does to the sessions that pass through it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(slots=True, frozen=True)
+class Traits:
+    kind: str = ""  # its key in catalog/poolers.toml, such as "pgbouncer" or "rds_proxy"; empty when not known
+    version: tuple[int, ...] = ()  # empty when not known
+    tracks_prepared: bool | None = None  # named statements follow a client between servers; None when not known
+    pins: bool = False  # a client that sets session state keeps its server connection, so nothing breaks
+    settings: Mapping[str, str] = field(default_factory=dict)  # those written that say what else it keeps
