@@ -118,7 +118,7 @@ def test_the_printed_lines_close_their_gaps(tmp_path):
             "connguard.yaml:2: the config has an unknown key, database. Did you mean databases?",
         ),
         ("nodes: -1", "connguard.yaml:1: nodes has to be a whole number from 0 to 999,999,999."),
-        ("fail_on: always", "connguard.yaml:1: fail_on has to be one of incomplete, over, never."),
+        ("fail_on: always", "connguard.yaml:1: fail_on has to be one of incomplete, over, limit, never."),
         ("nodes: 1\nnodes: 2", "connguard.yaml:2: the config could not be read: the key nodes appears twice."),
         ("databases: {main: {accept: {peak: 1}}}", "connguard.yaml:1: databases.main.accept needs reason."),
         ("databases: {main: {instance_class: huge}}", "connguard.yaml:1: huge is not a class"),

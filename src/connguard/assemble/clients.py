@@ -119,6 +119,11 @@ class Clients:
             amendment.resize(openers, self._linker) if amendment.entry.present else openers
         )
         main = max(usages, key=lambda each: each[0] is Stage.MAIN)[1]
+        self._findings += (
+            replace(each, subject=f"{client.id}/{each.subject}", message=f"{client.name}: {each.message}")
+            for _, usage in usages
+            for each in usage.findings
+        )
         client.why, client.code, client.code_candidates = main.sign, main.code, main.code_candidates
         return client
 

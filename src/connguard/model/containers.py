@@ -6,6 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from connguard.model.address import Address
+from connguard.model.findings import Finding
 from connguard.model.ranges import ZERO, Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Unknown, Value
@@ -109,3 +110,4 @@ class Usage:
     migrates: bool = False  # its command runs schema migrations
     code: str | None = None  # the folder whose source was read
     code_candidates: tuple[str, ...] = ()  # when more than one folder could be its source
+    findings: tuple[Finding, ...] = ()  # about its source; assemble adds the workload's name and id

@@ -47,6 +47,7 @@ class Workload:
     attachments: tuple[Endpoint, ...] = ()  # databases that the platform connects it to
     code: tuple[str, ...] = ()  # folders or files that its manifest builds or packs it from
     dockerfile: str | None = None  # what builds `code`. None: the usual one in that folder; empty: a buildpack
+    in_cluster: bool = True  # false: a database that it runs may be that of any client that names none
     is_function: bool = False  # serves one request at a time
     reserves: Range = ZERO  # what it takes out of the account's shared limit
 
