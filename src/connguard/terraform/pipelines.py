@@ -2,23 +2,24 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from connguard.files.tree import Tree
+from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.formats.lines import numbered_matches
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value
+from connguard.scripts import index
+from connguard.scripts.calls import pairs
 from connguard.terraform.unknowns import either
 
-_ENDINGS = (".sh", ".bash", ".mk", "Makefile", "Jenkinsfile", "justfile", "terragrunt.hcl", "root.hcl", ".yml", ".yaml")
-_PIPELINE = r"(?i)workflow|action|pipeline|ci\b|build|deploy\.|taskfile|atlantis"  # in the path of a YAML file
-_NOT_RUN = r"(?:^|/)(?:tests?|testdata|examples?|docs)/"
-_SETTING = (
-    r"""(?:\bTF_VAR_|(?<![\w-])(?P<flag>--?var)(?:["'], *|[ =]+)["']?)(?P<name>\w++)["']? *[=:] *"""
-    r"""\\?["']?+(?P<value>[\w.-]++(?![$({]))?"""
+_TERRAGRUNT_FILES = ("terragrunt.hcl", "root.hcl")
+_EXTRA_ARGUMENT = re.compile(
+    r"""^[^#\n]*?(?:\bTF_VAR_|"(?P<flag>--?var)(?:", *"|[ =]+))(?P<name>\w++)"? *= *"?"""
+    r"(?P<value>[\w.-]++(?![$({]))?",
+    re.M,
 )
-
 
 _Setting = tuple[Value, bool]  # and whether it is a flag
 
@@ -42,18 +43,28 @@ def _settings(tree: Tree) -> Mapping[str, list[_Setting]]:
 
 def _search(tree: Tree) -> Mapping[str, list[_Setting]]:
     found = defaultdict(list)
-    for path in (path for path in tree.files if path.endswith(_ENDINGS)):
-        if (not path.endswith("ml") or re.search(_PIPELINE, path)) and not re.search(_NOT_RUN, path):
-            for name, setting in tree.parsed_or(path, _settings_in, []):
-                found[name].append(setting)
+    for name, value in index.variables(tree, "TF_VAR_"):
+        found[name.removeprefix("TF_VAR_")].append((value, False))
+    # Whatever the program: Terraform is often run through a wrapper or a variable.
+    for _, command in index.commands(tree, r"-var[ =\"']"):
+        for name, value in _flags(command.all_words()):
+            found[name].append((value, True))
+    for path in (path for path in tree.files if path.endswith(_TERRAGRUNT_FILES)):
+        for name, setting in tree.parsed_or(path, _extra_arguments, []):
+            found[name].append(setting)
     return found
 
 
-def _settings_in(text: str, path: str) -> list[tuple[str, _Setting]]:
-    if "TF_VAR_" not in text and not ("-var" in text and re.search("(?i)terra|tofu", text)):
-        return []
+def _flags(words: Sequence[Fragments]) -> Iterator[tuple[str, Value]]:
+    for word, following in zip(words, (*words[1:], []), strict=False):
+        flag, *value = split_fragments(word, "=", 1)
+        if joined(flag).text() in ("-var", "--var"):
+            yield from ((key.spelling(), each) for key, each in pairs(value[0] if value else following, "\n"))
+
+
+def _extra_arguments(text: str, path: str) -> list[tuple[str, _Setting]]:
     settings: list[tuple[str, _Setting]] = []
-    for line, found in numbered_matches(re.compile(_SETTING), re.sub(r"(?m)^[ \t]*+#.*", "", text)):
+    for line, found in numbered_matches(_EXTRA_ARGUMENT, text):
         name, source = found["name"], Source(path, line)
         value = Scalar(found["value"], source) if found["value"] else Unknown(f"var.{name}", "is computed", source)
         settings.append((name, (value, bool(found["flag"]))))

@@ -1,10 +1,10 @@
 """Google's deploy actions for GitHub workflows, as the gcloud commands that they run."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 from connguard.formats.fragments import Fragments, split_fragments
-from connguard.model.values import Scalar, Value
-from connguard.scripts.shell import Command, command_of
+from connguard.model.values import Scalar
+from connguard.scripts.calls import Call
 
 _FLAGS = {
     "image": "--image",
@@ -19,30 +19,22 @@ _FLAGS = {
 _LISTS = {"env_vars": "env-vars", "environment_variables": "env-vars", "secrets": "secrets"}
 
 
-def command_of_action(uses: Value, inputs: Mapping[str, Fragments], flags: Sequence[Fragments]) -> Iterator[Command]:
+def as_gcloud(action: Call) -> Iterator[Call]:
     def word(text: str) -> Fragments:
-        return [Scalar(text, uses.source)]
+        return [Scalar(text, action.source)]
 
-    if "cloud-functions" in uses.spelling():
+    inputs = action.command.inputs
+    if "cloud-functions" in action.program:
         verb, name = "functions deploy", inputs.get("name")
-    elif "metadata" in inputs:
+    elif "metadata" in inputs or "deploy-cloudrun" not in action.program:
         return  # that file is read as a manifest
     else:
         verb, name = ("run jobs deploy", inputs["job"]) if "job" in inputs else ("run deploy", inputs.get("service"))
-    words = [*map(word, f"gcloud {verb}".split()), *([name] if name else [])]
+    words = [*map(word, verb.split()), *([name] if name else [])]
     for key, value in inputs.items():
         if key in _FLAGS:
             words += word(_FLAGS[key]), value
         elif key in _LISTS:
-            for line in _lines(value):
+            for line in split_fragments(value, "\n"):
                 words += word(f"--update-{_LISTS[key]}"), line
-    yield command_of([*words, *flags])
-
-
-def _lines(value: Fragments) -> Iterator[Fragments]:
-    """Each line of a block scalar, located on its own line of the file."""
-    lines = split_fragments(value, "\n")
-    block = value[0].source
-    for number, line in enumerate(lines, 1):
-        moved = block and len(lines) > 1 and block._replace(line=block.line + number)
-        yield [Scalar(part.text(), moved) if moved and part.source == block and part.text() else part for part in line]
+    yield action._replace(words=[*words, *action.words])

@@ -1,16 +1,17 @@
 """The containers that gcloud's flags describe."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
-from connguard.adapters.gcloud.commands import Deployment, pairs
+from connguard.adapters.gcloud.commands import Deployment
 from connguard.adapters.platforms.choices import any_of
 from connguard.adapters.platforms.env_entries import in_secret, mapped
 from connguard.adapters.platforms.text import as_unknown, split
-from connguard.files.tree import Tree, folder_of
+from connguard.files.tree import Tree
 from connguard.formats import yaml
 from connguard.formats.fragments import Fragments, joined
 from connguard.model.containers import Container, EnvFrom, EnvVar
 from connguard.model.values import ABSENT, Unknown, Value
+from connguard.scripts.calls import Call, pairs
 
 _REPLACING = ("--set-env-vars", "--env-vars-file", "--clear-env-vars")
 _VARIABLES = (*_REPLACING, "--update-env-vars", "--set-secrets", "--update-secrets")
@@ -20,13 +21,7 @@ def sets_variables(command: Deployment) -> bool:
     return any(flag in _VARIABLES for flag, _ in command.flags)
 
 
-def resolve(tree: Tree, path: str, written: str, exists: Callable[[str], bool]) -> str | None:
-    """A workflow runs in the repository's top folder; a script or build mostly in its own."""
-    folders = (tree.repository_of(path),) if ".github/" in path else (folder_of(path), tree.repository_of(path))
-    return next((found for folder in folders if (found := tree.resolve(folder, written)) and exists(found)), None)
-
-
-def containers_of(commands: Sequence[Deployment], tree: Tree, path: str) -> tuple[Container, ...]:
+def containers_of(commands: Sequence[Deployment], tree: Tree) -> tuple[Container, ...]:
     flags: dict[str, list[list[tuple[str, Fragments]]]] = {}  # by container, then by command
     for command in commands:
         own: dict[str, list[tuple[str, Fragments]]] = {}
@@ -36,12 +31,10 @@ def containers_of(commands: Sequence[Deployment], tree: Tree, path: str) -> tupl
             own.setdefault(name, []).append((flag, value))
         for container, given in (own or {name: []}).items():
             flags.setdefault(container, []).append(given)
-    return tuple(_container(name, given, commands[0], tree, path) for name, given in flags.items())
+    return tuple(_container(name, given, commands[0], tree) for name, given in flags.items())
 
 
-def _container(
-    name: str, commands: list[list[tuple[str, Fragments]]], first: Deployment, tree: Tree, path: str
-) -> Container:
+def _container(name: str, commands: list[list[tuple[str, Fragments]]], first: Deployment, tree: Tree) -> Container:
     last = {flag: joined(value) for flags in commands for flag, value in flags}
     unread: list[EnvFrom] = []
     if first.verb != "create" and not any(flag in last for flag in _REPLACING):
@@ -49,7 +42,7 @@ def _container(
     # Commands may be alternatives, so a variable to which they give different values has any of them.
     values: dict[str, list[Value]] = {}
     for flags in commands:
-        entries = [entry for flag, value in flags for entry in _variables(flag, value, tree, path)]
+        entries = [entry for flag, value in flags for entry in _variables(flag, value, tree, first.call)]
         unread += [entry for entry in entries if isinstance(entry, EnvFrom)]
         for key, value in {entry.name: entry.value for entry in entries if isinstance(entry, EnvVar)}.items():
             values.setdefault(key, []).append(value)
@@ -68,10 +61,10 @@ def _container(
     )
 
 
-def _variables(flag: str, value: Fragments, tree: Tree, path: str) -> Iterator[EnvVar | EnvFrom]:
+def _variables(flag: str, value: Fragments, tree: Tree, call: Call) -> Iterator[EnvVar | EnvFrom]:
     if flag == "--env-vars-file":
         name = joined(value)
-        file = resolve(tree, path, name.spelling(), tree.is_file)
+        file = call.path(tree, name, tree.is_file) if name.text() else None
         content = tree.parsed(file, yaml.document) if file and not file.endswith(".env") else ABSENT
         unread = as_unknown(name, "its file of variables", "is not YAML in the repository")
         yield from mapped(content if content.entries() else unread)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from connguard.adapters.gcloud.commands import Deployment
-from connguard.adapters.gcloud.containers import containers_of, resolve, sets_variables
+from connguard.adapters.gcloud.containers import containers_of, sets_variables
 from connguard.adapters.platforms import cloud_run
 from connguard.adapters.platforms.choices import any_of
 from connguard.adapters.platforms.text import split
@@ -58,7 +58,7 @@ def _facts(id: str, commands: Sequence[Deployment], tree: Tree, path: str, is_al
         first.source,
         _instances(commands),
         no_surge if first.kind == cloud_run.JOB else cloud_run.SURGE,
-        containers_of(commands, tree, path),
+        containers_of(commands, tree),
         fewest=_given(commands, "--min-instances").integer() or 0,
         copies=_copies(commands),
         attachments=tuple(
@@ -68,7 +68,7 @@ def _facts(id: str, commands: Sequence[Deployment], tree: Tree, path: str, is_al
             if flag in _SQL
             for attachment in cloud_run.attachments(joined(names))
         ),
-        code=tuple(filter(None, (_source_folder(command, tree, path) for command in commands))),
+        code=tuple(filter(None, (each.call.path(tree, each.flag("--source"), tree.is_folder) for each in commands))),
         is_function=first.kind == cloud_run.FUNCTION and _given(commands, "--concurrency").integer() in (None, 1),
     )
     if any(map(sets_variables, commands)) and any(command.verb not in ("update", "execute") for command in commands):
@@ -124,13 +124,8 @@ def _live(flag: str, source: Source | None) -> Unknown:
 def _copies(commands: Sequence[Deployment]) -> Range:
     first, regions = commands[0], _given(commands, "--regions")
     in_doubt = any(first.flag(flag).present and first.flag(flag).text() is None for flag in _PLACE)
-    if first.repeats and (first.name.text() is None or in_doubt):
+    if first.call.command.repeats and (first.name.text() is None or in_doubt):
         return ranges.unknown("deployments", "it is deployed in a loop over something that is not known", first.source)
     if regions.present and regions.text() is None:
         return ranges.unknown("--regions", "the list of regions is not known", regions.source)
     return ranges.written(len(split(regions, ",")), "--regions", regions.source) if regions.present else ranges.ONE
-
-
-def _source_folder(command: Deployment, tree: Tree, path: str) -> str | None:
-    written = command.flag("--source").text()
-    return resolve(tree, path, written, tree.is_folder) if written else None

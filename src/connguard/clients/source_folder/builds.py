@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from connguard import catalog
 from connguard.catalog.paths import is_own_file
-from connguard.clients.source_folder.build_steps import Step, command_lines, pipeline
+from connguard.clients.source_folder.build_steps import Step, scripted
 from connguard.files.tree import Tree, folder_of, is_within, join
 from connguard.formats import yaml
 from connguard.model.errors import UnreadableError
@@ -39,11 +39,14 @@ def builds_in(tree: Tree) -> Iterator[tuple[str, Build]]:
     for path in tree.files:
         if not (kind := _BUILD_FILE.search(path)) or not is_own_file(path):
             continue
-        steps = tree.parsed_or(path, _READERS[kind.lastgroup or ""], [])
-        base = tree.repository_of(path) if kind.lastgroup == "pipeline" else folder_of(path)
-        for step in steps:
-            if build := _located(tree, base, step):
+        for step in tree.parsed_or(path, _READERS[kind.lastgroup or ""], []):
+            if build := _located(tree, folder_of(path), step):
                 yield step.image, build
+    for step, bases in scripted(tree):
+        builds = [build for base in bases if (build := _located(tree, base, step))]
+        buildable = [build for build in builds if build.dockerfile or tree.is_file(join(build.folder, "Dockerfile"))]
+        if found := buildable or builds[:1] * (len(set(bases)) == 1):
+            yield step.image, found[0]
 
 
 def _located(tree: Tree, base: str, step: Step) -> Build | None:
@@ -121,15 +124,13 @@ def _bake(text: str, file: str) -> list[Step]:
 
 
 _BUILD_FILE = re.compile(
-    r"(?:^|/)(?:(?P<compose>(?:docker-)?compose[\w.-]*\.ya?ml)|(?P<skaffold>skaffold[\w.-]*\.ya?ml)|(?P<make>Makefile)"
-    r"|(?P<bake>docker-bake\.hcl)|(?P<pipeline>\.github/workflows/[^/]+\.ya?ml|cloudbuild[\w.-]*\.ya?ml|\.gitlab-ci\.yml))\Z"
+    r"(?:^|/)(?:(?P<compose>(?:docker-)?compose[\w.-]*\.ya?ml)|(?P<skaffold>skaffold[\w.-]*\.ya?ml)"
+    r"|(?P<bake>docker-bake\.hcl))\Z"
 )
 _READERS: dict[str, Callable[[str, str], list[Step]]] = {
     "compose": _compose,
     "skaffold": _skaffold,
-    "make": command_lines,
     "bake": _bake,
-    "pipeline": pipeline,
 }
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 from connguard.containers.start_commands import from_its_first_line, program
@@ -15,7 +16,6 @@ Words = Sequence[Value]
 
 _SHELLS = ("sh", "bash", "ash", "dash")
 _PREFIX = re.compile(r"exec|env|tini|dumb-init|--|\w+=.*")
-_ANY_COMMAND = " "  # a broken line with arguments may be the one that sizes the server
 _SWITCHES_USER = ("gosu", "su-exec")
 
 
@@ -47,11 +47,12 @@ def server_starts(runtime: Runtime, programs: str) -> Iterator[Words]:
 
 def split_script(script: Value, runtime: Runtime) -> list[Words]:
     """A variable that the files do not set stays unknown, since the image may set it."""
-    try:
-        steps = Shell(scope_of(runtime.env), arguments=None).run(from_its_first_line(script), vital=_ANY_COMMAND)
-    except UnreadableError:
-        return [[Unknown("its script", "is not valid shell, or is past a limit", script.source)]]
-    return [step.words for step in steps]
+    shell = Shell(scope_of(runtime.env), arguments=None)
+    with suppress(UnreadableError):
+        steps = shell.run(from_its_first_line(script))
+        if not shell.broken:
+            return [step.words for step in steps if step.words]
+    return [[Unknown("its script", "is not valid shell, or is past a limit", script.source)]]
 
 
 def _is_option(word: Value) -> bool:

@@ -1,14 +1,27 @@
 """The commands that a shell script would run, worked out without running it."""
 
+import posixpath
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple
 
-from connguard.formats.fragments import Fragments, joined
+from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
-from connguard.model.values import Unknown, Value
-from connguard.scripts.shell.assignments import Environment, Scope, appended, bounded, either, set_arguments
+from connguard.model.source import Source
+from connguard.model.values import Scalar, Unknown, Value
+from connguard.scripts.shell.assignments import (
+    FOLDER,
+    HOLE,
+    Environment,
+    Scope,
+    appended,
+    bounded,
+    either,
+    likely,
+    set_arguments,
+)
 from connguard.scripts.shell.places import Locate, line_locator
 from connguard.scripts.shell.words import Words
 
@@ -17,6 +30,7 @@ if TYPE_CHECKING:
 
 _LONGEST = 1_000_000  # characters in a script
 _MOST_STEPS = 5 * limits.EXPANSION
+_SHELLS = ("ssh", "sh", "bash")
 _BRANCHES = ("elif_clause", "else_clause")
 
 
@@ -27,10 +41,27 @@ class Command(NamedTuple):
     is_aside: bool = False  # run for its output, or as a condition
     repeats: bool = False  # in a loop over something that is not known
     fragments: Sequence[Fragments] = ()  # each word in its pieces, which may have been written in different places
+    folder: str = "."  # relative to where its script starts
+    inputs: Mapping[str, Fragments] = {}  # those of a pipeline's action, whose name is the first word
+    redirects: Mapping[str, Fragments] = {}  # the file after <, > or >>, and the text after <<
+    job: str = ""  # the pipeline's job, the target or the npm script that it is part of
+
+    def all_words(self) -> list[Fragments]:
+        """With each of an action's inputs as a flag and its words."""
+        words = list(self.fragments)
+        for name, text in self.inputs.items():
+            lines = split_fragments(text, "\n")
+            words += [Scalar(f"--{name}")], *(word for line in lines for word in split_fragments(line, " "))
+        return words
 
 
 def command_of(fragments: Sequence[Fragments], env: Mapping[str, Value] = {}) -> Command:
     return Command(tuple(map(joined, fragments)), env, fragments=fragments)
+
+
+def assignment(name: str, value: Fragments) -> Command:
+    """A command of no words, for a variable that programs in other files may inherit."""
+    return Command((), Environment({name: value}))
 
 
 class Shell:
@@ -47,10 +78,15 @@ class Shell:
         self.env = Environment(self.scope)
         self._words = Words(arguments is None, cpus or Unknown("the CPU count"))
         self._steps = 0
+        self.broken: list[tuple[str, Source | None]] = []  # what is not valid shell, with the start of its line
         set_arguments(self.scope, None if arguments is None else [[argument] for argument in arguments])
 
-    def run(self, script: Value, locate: Locate | None = None, vital: str = "") -> list[Command]:
-        """Raises UnreadableError past a limit, or if a line with the word `vital` is not valid shell."""
+    def standing_for(self, value: Fragments, length: int) -> str:
+        """Text of that length which is the value wherever it stands, even within single quotes."""
+        return self._words.standing_for(value, length)
+
+    def run(self, script: Value, locate: Locate | None = None) -> list[Command]:
+        """Raises UnreadableError past a limit."""
         from ast_grep_py import SgRoot
 
         text = self._words.mask.hide(script).encode(errors="replace").decode()
@@ -58,9 +94,9 @@ class Shell:
         if len(text) > _LONGEST:
             raise UnreadableError(f"the script is past the limit of {_LONGEST:,} characters", locate(0))
         program = SgRoot(text, "bash").root()
-        for broken in program.find_all(kind="ERROR") if vital else ():
-            if vital in broken.text() or vital in (broken.parent() or broken).text()[:200].partition("\n")[0]:
-                raise UnreadableError(f"a {vital} command in it is not valid shell", self._words.at(broken))
+        for broken in program.find_all(kind="ERROR") if self._words.has_caller else ():
+            line = (broken.parent() or broken).text()[:200].partition("\n")[0]
+            self.broken.append((f"{line} {broken.text()}", self._words.at(broken)))
         self._functions: dict[str, SgNode] = {}
         self._called: set[str] = set()
         try:
@@ -98,6 +134,10 @@ class Shell:
             yield from self._list(node, scope)
         elif kind == "command_substitution":
             yield from self._asides(node.children(), dict(scope))
+        elif kind == "redirected_statement" and self._words.has_caller:
+            yield from self._redirected(node, scope)
+        elif kind == "subshell" and self._words.has_caller:
+            yield from self._sequence(node.children(), dict(scope))
         else:
             yield from self._sequence(node.children(), scope)
 
@@ -105,6 +145,26 @@ class Shell:
         for node, following in zip(nodes, (*nodes[1:], None), strict=False):
             is_detached = following is not None and following.kind() == "&"
             yield from (each._replace(in_background=True) if is_detached else each for each in self._walk(node, scope))
+
+    def _redirected(self, node: "SgNode", scope: Scope) -> Iterator[Command]:
+        body, *others = node.children()
+        redirects = {}
+        for each in (each for each in others if each.kind() in ("file_redirect", "heredoc_redirect")):
+            text = next((part for part in each.children() if part.kind() == "heredoc_body"), None)
+            redirects[each.children()[0].text()[:2]] = self._words.fragments(text or each.field("destination"), scope)
+        for command in self._walk(body, scope):
+            yield command._replace(redirects=redirects | dict(command.redirects))
+            if "<<" in redirects and command.words and command.words[0].text() in _SHELLS:
+                yield from self._nested(redirects["<<"], scope)
+        yield from self._sequence(others, scope)
+
+    def _nested(self, script: Fragments, scope: Scope) -> list[Command]:
+        """What another shell is given to run, here or on another machine."""
+        inner, text = Shell(scope, None), joined(script)
+        inner._steps = self._steps + 1000
+        commands = inner.run(text, line_locator(text.spelling(), text.source))
+        self._steps = inner._steps - 1000
+        return commands
 
     def _asides(self, nodes: Sequence["SgNode"], scope: Scope) -> Iterator[Command]:
         return (each._replace(is_aside=True) for each in self._sequence(nodes, scope))
@@ -119,6 +179,8 @@ class Shell:
                 new = appended(scope.get(name.text(), []), new)
             scope[name.text()] = bounded(new)
             self._spend(len(new) // 50)
+            if self._words.has_caller:
+                yield assignment(name.text(), scope[name.text()])
 
     def _command(self, node: "SgNode", scope: Scope) -> Iterator[Command]:
         own = dict(scope) if any(each.kind() == "variable_assignment" for each in node.children()) else scope
@@ -128,7 +190,8 @@ class Shell:
             if part.kind() != "variable_assignment" and not part.kind().endswith("redirect"):
                 words += self._words.of(part, scope)
         self._spend(len(words) // 50)
-        command = command_of(words, Environment(own))
+        folder = likely(scope[FOLDER][-1]).split("\n")[-1] if FOLDER in scope else "."
+        command = command_of(words, Environment(own))._replace(folder=folder)
         first = [word.text() for word in command.words[:2]]
         if first and first[0] in self._functions:
             yield from self._call(first[0], words[1:], own)
@@ -138,8 +201,13 @@ class Shell:
             set_arguments(scope, words[2:])
         elif first[:1] == ["read"]:
             scope |= {word.spelling(): [Unknown("what it reads", source=word.source)] for word in command.words[1:]}
+        elif first[:1] in (["cd"], ["pushd"], ["popd"]) and self._words.has_caller:
+            scope[FOLDER] = [_moved(scope.get(FOLDER, [Scalar(".")])[-1], [likely(word) for word in command.words])]
         elif words:
             yield command
+            is_handed_on = first[0] == "ssh" or (first[0] in _SHELLS and re.fullmatch(r"-\w*c", first[-1] or ""))
+            if is_handed_on and self._words.has_caller and " " in command.words[-1].spelling():
+                yield from self._nested(words[-1], scope)
 
     def _call(self, name: str, arguments: list[Fragments] | None, scope: Scope) -> Iterator[Command]:
         self._called.add(name)
@@ -201,3 +269,12 @@ class Shell:
         for name in {name for outcome in outcomes for name, value in outcome.items() if value is not scope.get(name)}:
             cause = Unknown(name, "depends on a condition in the script", self._words.at(node))
             scope[name] = either(cause, [outcome[name] for outcome in outcomes if name in outcome])
+
+
+def _moved(folders: Value, words: Sequence[str]) -> Value:
+    """`folders` has a line for each folder that has been entered, the present one last."""
+    trail = likely(folders).split("\n")[-8:]
+    if words[0] == "popd" or words[-1] == "-":
+        return Scalar("\n".join(trail[:-1] or ["."]))
+    target = words[-1] if len(words) > 1 else HOLE
+    return Scalar("\n".join([*trail, target if target.startswith(HOLE) else posixpath.join(trail[-1], target)[-500:]]))

@@ -5,9 +5,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from connguard.formats.fragments import Fragments, joined, substituted
 from connguard.model.source import Source
-from connguard.model.values import List, Unknown, Value
+from connguard.model.values import List, Partial, Unknown, Value
 
 Scope = dict[str, Fragments]  # an array is one fragment: a List with a List of fragments for each element
+
+HOLE = "$X"  # stands for what is not known
+FOLDER = "$PWD"  # where `cd` has led, as a variable that no script can name
 
 _NUMBER = re.compile(r"(?<![^\s=])\d+(?![^\s,])")
 _NAME = re.compile(r"[\w.-]+")
@@ -27,6 +30,12 @@ class Defaulted(Unknown):
         self.default = default
 
 
+def likely(value: Value) -> str:
+    """Its text, with defaults for what a caller may set, and a hole for anything else that is not known."""
+    parts = value.parts if isinstance(value, Partial) else (value if isinstance(value, Unknown) else value.spelling(),)
+    return "".join(part if isinstance(part, str) else getattr(part, "default", "") or HOLE for part in parts)
+
+
 class Environment(Mapping[str, Value]):
     """The variables of a scope as whole values."""
 
@@ -37,7 +46,7 @@ class Environment(Mapping[str, Value]):
         return joined(self._scope[name])
 
     def __iter__(self) -> Iterator[str]:
-        return (name for name in self._scope if name not in _ARGUMENTS)
+        return (name for name in self._scope if name not in _ARGUMENTS and name != FOLDER)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)

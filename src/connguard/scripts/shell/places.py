@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
+from functools import lru_cache
 from itertools import accumulate
 
 from connguard.model.source import Source
@@ -15,6 +16,7 @@ def line_locator(script: str, start: Source | None) -> Locate:
     return lambda offset: start and start._replace(line=start.line + bisect_right(lines, offset) - 1)
 
 
+@lru_cache(maxsize=4)  # a file is asked about once for each of its steps
 def _line_starts(text: str) -> list[int]:
     return [0, *accumulate(len(line) + 1 for line in text.split("\n"))]
 
@@ -22,6 +24,8 @@ def _line_starts(text: str) -> list[int]:
 def locator(file_text: str, path: str, script: str, start: Source | None = None) -> Locate:
     """For a script that is the file's text from `start` on, less the quoting and indentation around it."""
     lines = _line_starts(file_text)
+    if script is file_text:
+        return lambda offset: Source(path, line := bisect_right(lines, max(offset, 0)), offset - lines[line - 1] + 1)
     position = lines[start.line - 1] + start.column - 1 if start else 0
     offsets = []
     for character in script:

@@ -20,6 +20,7 @@ _EXPANSION = re.compile(r"\$\{?(\w+|[@*])(\[[@*]\])?(?::?([-=?+])(.*))?\}?", re.
 _ESCAPE = re.compile(r"\\(?:\n|(.))")
 _QUOTED_ESCAPE = re.compile(r"\\(?:\n|([$\"\\`]))")
 _COUNTS_CPUS = re.compile(r"nproc|_NPROCESSORS_ONLN|/proc/cpuinfo")
+_STAND_IN = re.compile("([\ue000-\uefff])\uf8ff*+")  # private-use characters: which value, and padding
 _UNSET = "is not set in the scanned files"
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
@@ -37,6 +38,11 @@ class Words:
     def __init__(self, has_caller: bool, cpus: Value) -> None:
         self.mask = Mask()
         self.has_caller, self._cpus = has_caller, cpus
+        self._stood_for: list[Fragments] = []
+
+    def standing_for(self, value: Fragments, length: int) -> str:
+        self._stood_for.append(value)
+        return chr(0xE000 + min(len(self._stood_for) - 1, 0xFFF)).ljust(length, "\uf8ff")
 
     def at(self, node: "SgNode") -> Source | None:
         return self.locate(node.range().start.index)
@@ -50,7 +56,8 @@ class Words:
             if not joined(fragments).spelling():
                 return [element.elements() for element in arrays[0].items]
             return [[piece for fragment in fragments for piece in _spaced(fragment)]]
-        if node.kind() in _EXPANSIONS and re.search(r"\A\Z|\s", joined(fragments).spelling()):
+        is_expanded = node.kind() in _EXPANSIONS or _STAND_IN.fullmatch(node.text())
+        if is_expanded and re.search(r"\A\Z|\s", joined(fragments).spelling()):
             lines = split_fragments(fragments, "\n")
             return [word for line in lines for word in split_fragments(line, " ") if joined(word).spelling()]
         return [fragments]
@@ -61,6 +68,8 @@ class Words:
         kind, text, start = node.kind(), node.text(), node.range().start.index
         if kind == "string":
             return bounded(self._inside(node, 1, scope))
+        if kind == "heredoc_body":
+            return bounded(self._inside(node, 0, scope, None))
         if kind == "concatenation":
             return bounded([part for child in node.children() for part in self.fragments(child, scope)])
         if kind == "array":
@@ -124,24 +133,32 @@ class Words:
             return self._cpus if self._cpus in (left, right) else unknown
         return Scalar(apply(first, second), unknown.source)
 
-    def _inside(self, node: "SgNode", position: int, scope: Scope) -> list[Value]:
+    def _inside(self, node: "SgNode", position: int, scope: Scope, end: int | None = -1) -> list[Value]:
         """What lies between `position` and a node's closing quote or brace."""
         text, start = node.text(), node.range().start.index
         parts: list[Value] = []
         for child in node.children():
             offset = child.range().start.index - start + len(child.text()) - len(child.text().lstrip())
-            if child.is_named() and child.kind() != "string_content" and offset >= position:
+            if child.is_named() and not child.kind().endswith("_content") and offset >= position:
                 parts += self._literal(text[position:offset], start + position, _QUOTED_ESCAPE)
                 parts += self.fragments(child, scope)
                 position = child.range().end.index - start
-        return [*parts, *self._literal(text[position:-1], start + position, _QUOTED_ESCAPE)]
+        return [*parts, *self._literal(text[position:end], start + position, _QUOTED_ESCAPE)]
 
     def _literal(self, text: str, start: int, escape: re.Pattern[str] | None) -> list[Value]:
         """Folded YAML puts each line of the file after a space, so those start a new fragment too."""
-        return [
-            self.mask.restore(escape.sub(r"\1", piece[0]) if escape else piece[0], self.locate(start + piece.start()))
-            for piece in re.finditer(r"\S+\s*|\s+", text)
-        ] or [Scalar("", self.locate(start))]
+        parts: list[Value] = []
+        for piece in re.finditer(r"\S+\s*|\s+", text):
+            written, source = escape.sub(r"\1", piece[0]) if escape else piece[0], self.locate(start + piece.start())
+            for at, each in enumerate(_STAND_IN.split(written) if self._stood_for else [written]):
+                parts += self._value_for(each, source) if at % 2 else [self.mask.restore(each, source)]
+        return parts or [Scalar("", self.locate(start))]
+
+    def _value_for(self, stand_in: str, source: Source | None) -> Fragments:
+        at = ord(stand_in) - 0xE000
+        return (
+            self._stood_for[at] if at < min(len(self._stood_for), 0xFFF) else [Unknown("an expression", source=source)]
+        )
 
 
 def _compared(word: Value) -> str | None:

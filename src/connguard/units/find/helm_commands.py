@@ -12,7 +12,7 @@ from functools import reduce
 from typing import NamedTuple
 
 from connguard.files.tree import Tree, folder_of, join
-from connguard.formats.lines import numbered_matches
+from connguard.formats.fragments import joined
 from connguard.model.facts import Unread, Workload
 from connguard.model.findings import Declaration, Finding, gap
 from connguard.model.names import some_of
@@ -20,22 +20,16 @@ from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import Map, Scalar, Value, keyed_leaves
 from connguard.render.numbers import digest_of_sizes
+from connguard.scripts import index
+from connguard.scripts.calls import Call, pairs
+from connguard.scripts.shell.assignments import HOLE, likely
 from connguard.units.environments.grouping import Found
 from connguard.units.find import helm
 from connguard.units.find.scope import Scope
 from connguard.units.find.variants import SIZING
 from connguard.units.path_words import DEFAULT, environment_in
 
-_SCRIPT = re.compile(r"(?i)(?:\.(?:ya?ml|(?:ba|z)?sh|mk)|makefile|jenkinsfile|justfile)\Z")
-_START = re.compile(r"helm3? (?:secrets )?(?:upgrade|install) ")
-# A command goes on after a backslash, and on a line that starts with a flag, as in folded YAML.
-_COMMAND = re.compile(
-    rf"^(?![ \t@-]*+(?:#|echo ))[^\n]{{0,200}}?\b{_START.pattern}"
-    r"((?:\\\r?\n|\n(?=[ \t]*+-[-f]\w* ?)(?![ \t]*+---)|[^\n;&|#])*+)",
-    re.MULTILINE,
-)
-_VARIABLE = re.compile(r"\$\{\{.{0,200}?\}\}|\{\{.{0,200}?\}\}|\$\{[^}]{0,200}\}|\$\([^)]{0,200}\)|\$\w+")
-_SWITCH = re.compile(
+_SWITCHES = (
     r"-i|--(?:install|atomic|wait.*|debug|force.*|devel|create-namespace|cleanup-on-fail|dependency-update|no-hooks"
     r"|re(?:use|set).*-values|skip-.*|dry-run|rollback-on-failure|take-ownership)"
 )
@@ -54,15 +48,14 @@ class _Command(NamedTuple):
 def find_overrides(scope: Scope, units: Mapping[str, Sequence[Found]], used: Set[str]) -> Iterator[Finding]:
     """`units` are those of each chart that is judged as it stands in the files. `used` are their values files."""
     tree = scope.tree
-    for path in filter(_SCRIPT.search, scope.files):
-        commands: dict[tuple[str, str], list[_Command]] = defaultdict(list)
-        for command in tree.parsed_or(path, _commands, ()):
-            for chart in _charts(tree, command, units.keys()) if command.environment not in _THROWAWAY else ():
-                commands[chart, command.environment].append(command)
-        for (chart, environment), own in commands.items():
-            judged = [unit for unit in units[chart] if unit.plan.environment in ("", environment)] or units[chart]
-            if any(isinstance(fact, Workload | Unread) for unit in judged for fact in unit.facts):
-                yield from _gap(tree, chart, own, judged, used)
+    commands: dict[tuple[str, str, str], list[_Command]] = defaultdict(list)
+    for command in filter(None, map(_command, index.running(tree, "helm3?", "upgrade|install", files=scope.files))):
+        for chart in _charts(tree, command, units.keys()) if command.environment not in _THROWAWAY else ():
+            commands[command.source.file, chart, command.environment].append(command)
+    for (_, chart, environment), own in commands.items():
+        judged = [unit for unit in units[chart] if unit.plan.environment in ("", environment)] or units[chart]
+        if any(isinstance(fact, Workload | Unread) for unit in judged for fact in unit.facts):
+            yield from _gap(tree, chart, own, judged, used)
 
 
 def _gap(
@@ -145,26 +138,17 @@ def _charts(tree: Tree, command: _Command, charts: Set[str]) -> list[str]:
     return [chart for chart in sorted(charts) if f"/{chart}".endswith(f"/{tail}")]
 
 
-def _commands(text: str, path: str) -> Sequence[_Command]:
-    found = numbered_matches(_COMMAND, text) if _START.search(text) else ()
-    commands = (_command(each[1], Source(path, line)) for line, each in found)
-    return [command for command in commands if command]
+def _command(call: Call) -> _Command | None:
+    def texts(*flags: str) -> list[str]:
+        return [each for value in arguments.all(*flags) for each in likely(joined(value)).replace(HOLE, "$").split(",")]
 
-
-def _command(text: str, source: Source) -> _Command | None:
-    words = iter(re.sub(r"[\"'\\]", "", _VARIABLE.sub("$", text)).split())
-    operands: list[str] = []
-    options: dict[str, list[str]] = defaultdict(list)
-    for word in words:
-        name, is_joined, value = word.partition("=")
-        if not word.startswith("-"):
-            operands.append(word)
-        else:
-            options[name] += (value if is_joined or _SWITCH.fullmatch(name) else next(words, "")).split(",")
-    if len(operands) < 2 or options.keys() & {"--dry-run", "--repo"}:
+    arguments = call.arguments(_SWITCHES)
+    words = [likely(word).replace(HOLE, "$") for word in arguments.operands if word.text() != "secrets"]
+    verb, *operands = words or [""]
+    if verb not in ("upgrade", "install") or len(operands) < 2 or arguments.all("--dry-run", "--repo"):
         return None
-    pairs = [pair.partition("=") for name in options if name.startswith("--set") for pair in options[name]]
-    files = [*options["-f"], *options["--values"]]
-    places = (*options["-n"], *options["--namespace"], *options["--kube-context"])
-    environment = environment_in(source.file, operands[0], *places, *files)
-    return _Command(source, operands[0], operands[1], files, {key: value for key, _, value in pairs}, environment)
+    given = (pair for name, value in arguments.flags if name.startswith("--set") for pair in pairs(value))
+    settings = {key.spelling(): "$" if value.text() is None else value.spelling() for key, value in given}
+    files, source = texts("-f", "--values"), Source(call.file, call.source.line if call.source else 1)
+    environment = environment_in(call.file, operands[0], *texts("-n", "--namespace", "--kube-context"), *files)
+    return _Command(source, operands[0], operands[1], files, settings, environment)

@@ -1,14 +1,14 @@
-"""The commands in a Makefile's recipes, with its variables filled in."""
+"""The recipes of a Makefile or a justfile, with their variables."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 
-from connguard.adapters.gcloud.commands import PROGRAM
 from connguard.formats.fragments import Fragments, joined, substituted
 from connguard.formats.lines import numbered_matches
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown
-from connguard.scripts.shell import Command, Shell
+from connguard.scripts.parts import Part, assignments, shell_part
 from connguard.scripts.shell.assignments import Defaulted, Scope, bounded, choice, variable
 from connguard.scripts.shell.places import locator
 
@@ -16,27 +16,45 @@ _LOGICAL_LINE = re.compile(r"^(?:[^\n\\]|\\.)++", re.MULTILINE | re.DOTALL)
 _ASSIGNMENT = re.compile(r"(?:[\w./% -]++: *+)?(?:export +|override +)?(\w++) *+(:{0,2}|[?+!])=[ \t]*+([^#]*+)")
 _REFERENCE = re.compile(r"\$[({]([^(){}]*+)[)}]")
 _SIMPLE_REFERENCE = re.compile(r"(?<!\$)\$\((\w+)\)")
+_JUST_VARIABLE = re.compile(r"""^(?:export +)?([\w-]++) *+:= *+(?:["']([^"'\n]*+)["'][ \t]*+$)?""", re.MULTILINE)
+_JUST_RECIPE = re.compile(r"^@?([\w-]++).*\n((?:[ \t]++\S.*\n*+)++)", re.MULTILINE)
+_JUST_HOLE = re.compile(r"\{\{ *+([^{}\n]{1,200}?) *+\}\}")
 
 
-def commands_in_makefile(text: str, path: str, given: Mapping[str, Fragments]) -> list[Command]:
+def just_recipes(text: str, path: str, given: Scope) -> Iterator[Part]:
+    scope: Scope = {}
+    for line, found in numbered_matches(_JUST_VARIABLE, text):
+        name, source = found[1], Source(path, line)
+        scope[name] = [Scalar(found[2], source) if found[2] else Unknown(name, "is computed", source)]
+    yield assignments(scope)
+    for line, found in numbered_matches(_JUST_RECIPE, text):
+        locating = partial(locator, text, path, found[2], Source(path, line + 1))
+        yield shell_part(_without_prefixes(found[2]), scope | given, locating, _JUST_HOLE, found[1])
+
+
+def _without_prefixes(recipe: str) -> str:
+    """The same length as before, so that offsets still hold."""
+    return re.sub(r"(?<!\\\n)^[ \t]*+[@+-]+", lambda prefix: " " * len(prefix[0]), recipe, flags=re.MULTILINE)
+
+
+def recipes(text: str, path: str, given: Scope) -> Iterator[Part]:
     written: dict[str, list[tuple[str, Scalar]]] = {}
-    recipes: list[tuple[str, Source]] = []
+    lines: list[tuple[str, Source, str]] = []
+    target = ""
     for line, found in numbered_matches(_LOGICAL_LINE, text):
         if not found[0].startswith("\t") and (assignment := _ASSIGNMENT.match(found[0].lstrip())):
             name, operator, value = assignment.groups()
             written.setdefault(name, []).append(
                 (operator, Scalar(value.replace("\\\n", " ").strip(), Source(path, line)))
             )
-        elif "deploy" in found[0] or "update" in found[0] or "create" in found[0]:
-            recipes.append((found[0], Source(path, line)))
+        elif not found[0].lstrip().startswith("#"):
+            target = rule[1] if (rule := re.match(r"([^\s:]++)[^:\n]*+:", found[0])) else target
+            lines.append((found[0], Source(path, line), target))
     scope = _Variables(written, given).all()
-    commands = []
-    for recipe, start in recipes:
-        # The same length as before, so that offsets still hold.
-        script = re.sub(r"^\s*[@+-]+", lambda prefix: " " * len(prefix[0]), _SIMPLE_REFERENCE.sub(r"${\1}", recipe))
-        locate = locator(text, path, recipe.replace("$$", "$"), start)
-        commands += Shell(scope, None).run(Scalar(script.replace("$$", "$")), locate, PROGRAM)
-    return commands
+    yield assignments(scope)
+    for recipe, start, target in lines:
+        script = _without_prefixes(_SIMPLE_REFERENCE.sub(r"${\1}", recipe)).replace("$$", "$")
+        yield shell_part(script, scope, partial(locator, text, path, recipe.replace("$$", "$"), start), job=target)
 
 
 class _Variables:
@@ -51,13 +69,13 @@ class _Variables:
 
     def value(self, name: str) -> Fragments:
         """Conditionals and targets are not followed, so a variable that is set twice has either value."""
-        if name not in self.scope and (assignments := self.written.pop(name, None)):
+        if name not in self.scope and (settings := self.written.pop(name, None)):
             values: list[Fragments] = []
-            for operator, text in assignments:
+            for operator, text in settings:
                 value: Fragments = bounded(substituted(text, _REFERENCE, self.value))
                 if operator in ("?", "!"):
                     value = [Defaulted(name, joined(value).text() or "" if operator == "?" else "", text.source)]
                 values.append([*values.pop(), Scalar(" "), *value] if operator == "+" and values else value)
-            cause = Unknown(name, "is set more than once", assignments[0][1].source)
+            cause = Unknown(name, "is set more than once", settings[0][1].source)
             self.scope[name] = [choice(cause, values)]
         return variable(name if name.isidentifier() else "a make function", self.scope, None)

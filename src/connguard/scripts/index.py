@@ -1,0 +1,94 @@
+"""Every command in a tree's scripts and pipelines. A file is parsed once, if it may hold what is asked for."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import cached_property
+
+from connguard.catalog.paths import is_own_file
+from connguard.files.tree import Tree
+from connguard.formats.fragments import Fragments
+from connguard.model.errors import UnreadableError
+from connguard.model.values import Value
+from connguard.scripts import jenkins, make, pipelines
+from connguard.scripts.calls import Call, call_of
+from connguard.scripts.parts import Part, whole_script
+from connguard.scripts.shell import Command
+from connguard.scripts.shell.assignments import Scope
+
+_Reader = Callable[[str, str, Scope], Iterable[Part]]
+_READERS: dict[str, _Reader] = {
+    "shell": whole_script,
+    "make": make.recipes,
+    "just": make.just_recipes,
+    "jenkins": jenkins.steps,
+    "pipeline": pipelines.steps,
+}
+_KIND = re.compile(
+    r"(?i)(?P<shell>\.(?:ba|z)?sh)\Z|(?P<make>\.mk|makefile)\Z|(?P<just>justfile|\.just)\Z"
+    r"|(?P<jenkins>jenkinsfile[^/]*)\Z|(?P<pipeline>\.ya?ml|(?:^|/)package\.json|cloudbuild[^/]*\.json)\Z"
+)
+_PIPELINE = re.compile(  # in the path of a YAML file
+    r"(?i)workflow|action|pipeline|(?:ci|cd)\b|build|deploy\.|taskfile|atlantis|travis|\.gitlab|\.azure|tekton|\.drone"
+    r"|\.semaphore|\.woodpecker|codefresh|package\.json"
+)
+
+
+class _Script:
+    def __init__(self, text: str, path: str, given: Mapping[str, Fragments] = {}) -> None:
+        self.text, self.path, self.given = text, path, given
+
+    @cached_property
+    def _parts(self) -> Sequence[Part]:
+        kind = _KIND.search(self.path)
+        return list(_READERS[(kind and kind.lastgroup) or "pipeline"](self.text, self.path, dict(self.given)))
+
+    @cached_property
+    def _lowered(self) -> str:
+        return self.text.lower()
+
+    def parts(self, patterns: Sequence[str]) -> list[Part]:
+        """Those that may hold all the patterns, which are in lower case."""
+        if not all(re.search(pattern, self._lowered) for pattern in patterns):
+            return []
+        return [part for part in self._parts if all(re.search(pattern, part.mentions) for pattern in patterns)]
+
+
+def is_script(path: str) -> bool:
+    kind = _KIND.search(path, max(path.rfind("/"), 0))
+    return kind is not None and (kind.lastgroup != "pipeline" or _PIPELINE.search(path) is not None)
+
+
+def commands(tree: Tree, *mentioning: str, files: Iterable[str] | None = None) -> Iterator[tuple[str, Command]]:
+    """With its file, each command near which all the lower-case patterns occur. What is broken is passed over."""
+    for path in tree.derived(_own_scripts, _own_scripts) if files is None else filter(is_script, files):
+        with suppress(UnreadableError, RecursionError):
+            for part in tree.parsed(path, _Script).parts(mentioning):
+                with suppress(UnreadableError):
+                    yield from ((path, command) for command in part.outcome.commands)
+
+
+def running(tree: Tree, program: str, *mentioning: str, files: Iterable[str] | None = None) -> Iterator[Call]:
+    """Each call of a program or a pipeline's action. `program` is a pattern for its name, such as "terraform|tofu"."""
+    found = commands(tree, program, *mentioning, files=files)
+    return filter(None, (call_of(path, command, program) for path, command in found))
+
+
+def running_in(tree: Tree, path: str, program: str, given: Mapping[str, Fragments]) -> Iterator[Call]:
+    """`running` for one file of any name, in which `given` outranks variables. Raises UnreadableError."""
+    script = _Script(tree.read(path), path, given) if given else tree.parsed(path, _Script)
+    for part in script.parts([program]):
+        for text, source in part.outcome.broken:
+            if found := re.search(program, text):
+                raise UnreadableError(f"a {found[0]} command in it is not valid shell", source)
+        yield from filter(None, (call_of(path, command, program) for command in part.outcome.commands))
+
+
+def variables(tree: Tree, prefix: str) -> Iterator[tuple[str, Value]]:
+    """Each value that is given to a variable whose name starts so, whichever command it reaches."""
+    for _, command in commands(tree, prefix.lower()):
+        yield from ((name, command.env[name]) for name in command.env if not command.words and name.startswith(prefix))
+
+
+def _own_scripts(tree: Tree) -> list[str]:
+    return [path for path in tree.files if is_script(path) and is_own_file(path) and not path.startswith("docs/")]
