@@ -75,6 +75,7 @@ def test_a_secret_that_leads_to_a_server_leaves_a_doubt(scan, content, is_gap):
         ({".github/workflows/apply.yml": "env:\n  TF_VAR_n: 100\n"}, (1, 100)),
         ({"apply.sh": "export TF_VAR_n=100\n", "terraform.tfvars": "n = 5\n"}, (5, 5)),
         ({"apply.sh": "# terraform apply -var n=100\n"}, (1, 1)),
+        ({".travis.yml": "script: terraform apply -var n=100\n"}, (1, 100)),
         ({"apply.sh": "TF_VAR_n=100\n", "connguard.yaml": "environments: {default: {vars: {n: 7}}}\n"}, (7, 7)),
     ],
 )

@@ -148,3 +148,16 @@ def test_a_substitutions_default_decides_no_condition(scan):
                 gcloud run deploy api --max-instances $$MOST --set-env-vars DB_HOST=db.internal
     """
     assert scan({"cloudbuild.yaml": build}).instances("api") == (2, 20)
+
+
+def test_a_script_that_is_searched_for_terraform_variables_still_deploys(scan):
+    main = """
+        variable "most" { default = 4 }
+        resource "google_cloud_run_v2_service" "web" {
+          name = "web"
+          template {
+            scaling { max_instance_count = var.most }
+          }
+        }
+    """
+    assert scan({"main.tf": main, "deploy.sh": f"{DEPLOY} --max-instances 8\n"}).instances("api") == (8, 8)

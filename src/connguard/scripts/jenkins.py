@@ -27,7 +27,7 @@ def steps(text: str, path: str, given: Scope) -> Iterator[Part]:
         value = Scalar(literal, source) if literal else Unknown(name, "is computed", source)
         lookup = partial(variable, scope=scope, source=source)
         written.setdefault(name, []).append(bounded(substituted(value, _REFERENCE, lookup)) if literal else [value])
-        scope[name] = given.get(name) or [choice(Unknown(name, "is set more than once", source), written[name][-65:])]
+        scope[name] = given.get(name) or [choice(Unknown(name, "is set more than once", source), written[name][-300:])]
     yield assignments(scope)
     for line, found in numbered_matches(_STEP, text):
         before = text[found.start() : found.start("text")]

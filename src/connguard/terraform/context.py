@@ -13,6 +13,7 @@ from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import Unknown, Value
 from connguard.terraform.allowance import Allowance
+from connguard.terraform.pipelines import NOTHING, Passed
 from connguard.terraform.unknowns import TOO_DEEP, LimitError
 
 # What `-backend-config` takes: where the state lies, and no figure or instance class, which a var file would hold.
@@ -21,11 +22,12 @@ _ONLY_SETTINGS = re.compile(r'(?:\s*+(?:#.*+|\w++ *+= *+(?:"(?!\d++"|db[.-]).*"|
 
 
 class Context(Allowance):
-    def __init__(self, tree: Tree, folder: str, workspace: str | None = None) -> None:
+    def __init__(self, tree: Tree, folder: str, workspace: str | None = None, passed: Passed = NOTHING) -> None:
         super().__init__()
         self.tree = tree
         self.folder = folder
         self.workspace = workspace
+        self.passed = passed
         self.search_folders = [folder]  # where a relative path is looked for
         self.name_prefix = ""  # sets this root's unknowns apart where values cross between roots
         self.gaps: dict[tuple[str, str], Finding] = {}

@@ -10,6 +10,7 @@ from connguard.terraform.context import Context
 from connguard.terraform.interface import Resource, Root
 from connguard.terraform.module import Module
 from connguard.terraform.package import Package
+from connguard.terraform.pipelines import NOTHING, Passed
 from connguard.terraform.sources import ANYTHING, REMOTE, Sources
 from connguard.terraform.var_files import Inputs, automatic_var_files
 
@@ -20,9 +21,10 @@ def open_root(
     var_files: Sequence[str] = (),
     variables: Mapping[str, Value] = {},
     workspace: str | None = None,
+    passed: Passed = NOTHING,
 ) -> Root:
     """`var_files` are paths in the tree. They apply after terraform.tfvars and *.auto.tfvars, and `variables` last."""
-    context = Context(tree, folder, workspace)
+    context = Context(tree, folder, workspace, passed)
     sources = Sources(context)
     package = sources.package(tree, folder) or Package(tree, folder, (), context.report_unreadable)
     inputs = Inputs(context, [*automatic_var_files(tree, folder), *var_files], variables)

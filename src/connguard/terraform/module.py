@@ -19,7 +19,6 @@ from connguard.terraform.functions import BUILT_IN
 from connguard.terraform.functions.call import Function
 from connguard.terraform.interface import Resource
 from connguard.terraform.package import Package
-from connguard.terraform.pipelines import with_pipelines
 from connguard.terraform.references import Names, Reference
 from connguard.terraform.repetition import Turn, gathered, turns
 from connguard.terraform.sources import ANYTHING, REMOTE, Sources, public_name
@@ -108,7 +107,7 @@ class Module:
         if given is None:
             if default is None:
                 return Unknown(f"{self._site.prefix}var.{name}", "has no value", source)
-            given = default() if self._site.prefix else with_pipelines(self.context.tree, name, default(), True)
+            given = default() if self._site.prefix else self.context.passed.over(name, default(), True)
         elif default and "nullable" in settings and self.scope.value(settings["nullable"]).flag() is False:
             given = across(lambda one: one if one.present else default(), [given], given.source)
         value = conform(given, settings["type"], self.scope.value) if "type" in settings else given

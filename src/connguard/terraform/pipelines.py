@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from dataclasses import dataclass, field
 
 from connguard.files.tree import Tree
 from connguard.formats.fragments import Fragments, joined, split_fragments
@@ -24,24 +24,29 @@ _EXTRA_ARGUMENT = re.compile(
 _Setting = tuple[Value, bool]  # and whether it is a flag
 
 
-def with_pipelines(tree: Tree, name: str, value: Value, is_default: bool) -> Value:
-    """A root variable's value, or any that a pipeline gives it. A var file beats TF_VAR_, and -var beats both."""
-    # Names are left alone: pipelines pass them all the time, and an unknown one would only lose links.
-    if value.integer() is None and not value.spelling().startswith(("db.", "db-")):
-        return value
-    others = [other for other, is_flag in _settings(tree).get(name, ()) if is_flag or is_default]
-    others = [other for other in others if other.spelling() != value.spelling()]
-    if not others:
-        return value
-    return either(Unknown(f"var.{name}", f"is also set in {others[0].source}", value.source), [value, *others])
+@dataclass(frozen=True, slots=True)
+class Passed:
+    """Equal for two trees whose scripts pass the same, so that a root is evaluated once for both."""
+
+    settings: Mapping[str, list[_Setting]] = field(default_factory=dict, compare=False)
+    spelled: tuple[object, ...] = ()
+
+    def over(self, name: str, value: Value, is_default: bool) -> Value:
+        """A root variable's value, or any that a pipeline gives it. A var file beats TF_VAR_, and -var beats both."""
+        # Names are left alone: pipelines pass them all the time, and an unknown one would only lose links.
+        if value.integer() is None and not value.spelling().startswith(("db.", "db-")):
+            return value
+        others = [other for other, is_flag in self.settings.get(name, ()) if is_flag or is_default]
+        others = [other for other in others if other.spelling() != value.spelling()]
+        if not others:
+            return value
+        return either(Unknown(f"var.{name}", f"is also set in {others[0].source}", value.source), [value, *others])
 
 
-@lru_cache(maxsize=64)  # each root has its own view of the tree
-def _settings(tree: Tree) -> Mapping[str, list[_Setting]]:
-    return tree.derived(_settings, _search)
+NOTHING = Passed()
 
 
-def _search(tree: Tree) -> Mapping[str, list[_Setting]]:
+def passed_in(tree: Tree) -> Passed:
     found = defaultdict(list)
     for name, value in index.variables(tree, "TF_VAR_"):
         found[name.removeprefix("TF_VAR_")].append((value, False))
@@ -52,7 +57,8 @@ def _search(tree: Tree) -> Mapping[str, list[_Setting]]:
     for path in (path for path in tree.files if path.endswith(_TERRAGRUNT_FILES)):
         for name, setting in tree.parsed_or(path, _extra_arguments, []):
             found[name].append(setting)
-    return found
+    spelled = ((name, each.spelling(), each.source, is_flag) for name in found for each, is_flag in found[name])
+    return Passed(dict(found), tuple(spelled))
 
 
 def _flags(words: Sequence[Fragments]) -> Iterator[tuple[str, Value]]:

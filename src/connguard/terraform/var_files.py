@@ -14,7 +14,6 @@ from connguard.model.values import ABSENT, List, Map, Unknown, Value
 from connguard.terraform.context import Context, OnDemand
 from connguard.terraform.expressions import Scope
 from connguard.terraform.functions.call import Function
-from connguard.terraform.pipelines import with_pipelines
 
 
 class _Constants:
@@ -94,7 +93,7 @@ class Inputs:
         environment: Callable[[str], Value] = ABSENT.child,
         generated: Mapping[str, Mapping[str, Value]] = {},
     ) -> None:
-        self._variables, self._environment, self._tree = variables, environment, context.tree
+        self._variables, self._environment, self._passed = variables, environment, context.passed
         self._files: list[tuple[str, Mapping[str, Value] | None]] = []
         for path in var_files:
             try:
@@ -108,6 +107,6 @@ class Inputs:
             return self._variables[name]
         for path, values in reversed(self._files):
             if values is None or name in values:
-                return _unread(name, path) if values is None else with_pipelines(self._tree, name, values[name], False)
+                return _unread(name, path) if values is None else self._passed.over(name, values[name], False)
         found = self._environment(name)
-        return None if type(found) is Value else with_pipelines(self._tree, name, found, False)
+        return None if type(found) is Value else self._passed.over(name, found, False)

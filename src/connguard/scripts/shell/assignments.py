@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from connguard.formats.fragments import Fragments, joined, substituted
 from connguard.model.source import Source
-from connguard.model.values import List, Partial, Unknown, Value
+from connguard.model.values import List, Partial, Unknown, Value, one_of
 
 Scope = dict[str, Fragments]  # an array is one fragment: a List with a List of fragments for each element
 
@@ -16,7 +16,6 @@ _NUMBER = re.compile(r"(?<![^\s=])\d+(?![^\s,])")
 _NAME = re.compile(r"[\w.-]+")
 _ARGUMENTS = tuple("@123456789")
 _MOST_PARTS = 5_000
-_MOST_OPTIONS = 64
 _LONGEST = 100_000
 
 
@@ -108,9 +107,8 @@ def choice(cause: Unknown, values: Sequence[Fragments]) -> Value:
     whole = [joined(value) for value in values]
     if len({value.spelling() for value in whole}) == 1:
         return whole[0]
-    options = tuple(one for value in whole for one in (isinstance(value, Unknown) and value.options) or (value,))
     refs = tuple(dict.fromkeys(ref for value in whole for ref in value.refs))
-    return Unknown(cause.name, cause.why, cause.source, refs, options if len(options) <= _MOST_OPTIONS else ())
+    return one_of(Unknown(cause.name, cause.why, cause.source, refs), whole)
 
 
 def _flattened(value: Fragments) -> list[Value]:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 
 from connguard.files.tree import Tree, folder_of, join
-from connguard.model.values import Value
+from connguard.model.values import ABSENT, Value
 from connguard.terraform.context import Context
 from connguard.terraform.interface import Root
 from connguard.terraform.package import terraform_files
+from connguard.terraform.pipelines import NOTHING, Passed
 from connguard.terraform.terragrunt.configuration import Configuration, Surroundings
 from connguard.terraform.terragrunt.functions import UNIT_FILES
 from connguard.terraform.terragrunt.unit import Unit, local_source
@@ -15,7 +16,10 @@ from connguard.terraform.terragrunt.unit import Unit, local_source
 class Terragrunt:
     """`env` is all that get_env can see. `variables` beat every unit's inputs."""
 
-    def __init__(self, tree: Tree, env: Mapping[str, Value] = {}, variables: Mapping[str, Value] = {}) -> None:
+    def __init__(
+        self, tree: Tree, env: Mapping[str, Value] = {}, variables: Mapping[str, Value] = {}, passed: Passed = NOTHING
+    ) -> None:
+        self._passed = passed
         self._tree, self._env, self._variables = tree, env, variables
         self._configurations: dict[str, Configuration] = {}
         self._units: dict[str, Unit] = {}
@@ -39,9 +43,7 @@ class Terragrunt:
 
     def _configuration(self, folder: str) -> Configuration:
         if folder not in self._configurations:
-            context = Context(
-                self._tree, folder, self._env["TF_WORKSPACE"].text() if "TF_WORKSPACE" in self._env else None
-            )
+            context = Context(self._tree, folder, self._env.get("TF_WORKSPACE", ABSENT).text(), self._passed)
             context.name_prefix = context.id_of("")
             paths = [join(folder, name) for name in UNIT_FILES]
             file = next(filter(self._tree.is_file, paths), paths[0])

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial, reduce
+from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING
 
 from connguard.adapters.dispatch import read_manifest
@@ -20,6 +20,7 @@ from connguard.units.read.configured import Settings
 from connguard.units.read.loose_file import read_file
 
 if TYPE_CHECKING:
+    from connguard.terraform.pipelines import Passed
     from connguard.terraform.terragrunt import Terragrunt
 
 _RENDERED = (Tool.HELM, Tool.KUSTOMIZE)
@@ -61,8 +62,15 @@ class Reader:
         with self._evaluating():
             return self._terragrunt(settings).module_folder(folder)
 
+    @cached_property
+    def _passed(self) -> "Passed":
+        from connguard.terraform.pipelines import passed_in
+
+        return self.tree.derived(passed_in, passed_in)
+
     @contextmanager
     def _evaluating(self) -> Iterator[None]:
+        _ = self._passed  # the scripts that it searches are no part of any root
         before, self.tree.opened = self.tree.opened, set()
         try:
             yield
@@ -75,7 +83,7 @@ class Reader:
         from connguard.units.read.terraform import open_terragrunt
 
         if settings not in self._terragrunts:
-            self._terragrunts[settings] = open_terragrunt(self.tree, settings)
+            self._terragrunts[settings] = open_terragrunt(self.tree, settings, self._passed)
         return self._terragrunts[settings]
 
     def _read(self, plan: Plan, settings: Settings) -> Iterator[Fact | Value]:
@@ -94,8 +102,10 @@ class Reader:
             if plan.tool is Tool.TERRAGRUNT:
                 yield from terraform.read_terragrunt(self._terragrunt(settings), plan)
             else:
-                read = partial(terraform.read_terraform, plan=plan, settings=settings)
-                yield from self.tree.derived((plan, settings), lambda tree: self._adapt(read(tree), plan).facts)
+                read = partial(terraform.read_terraform, plan=plan, settings=settings, passed=self._passed)
+                yield from self.tree.derived(
+                    (plan, settings, self._passed), lambda tree: self._adapt(read(tree), plan).facts
+                )
 
     def _parameters(self, plan: Plan, env: Value) -> Value:
         """As `oc process` has it, what is passed by name outranks a parameter file."""

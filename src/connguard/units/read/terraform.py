@@ -8,6 +8,7 @@ from connguard.files.tree import Tree
 from connguard.formats import yaml
 from connguard.model.facts import Fact
 from connguard.terraform import survey
+from connguard.terraform.pipelines import Passed
 from connguard.units.plan import Plan
 from connguard.units.read.configured import Settings
 
@@ -15,10 +16,11 @@ if TYPE_CHECKING:
     from connguard.terraform.terragrunt import Terragrunt
 
 
-def read_terraform(tree: Tree, plan: Plan, settings: Settings) -> Iterator[Fact]:
+def read_terraform(tree: Tree, plan: Plan, settings: Settings, passed: Passed) -> Iterator[Fact]:
     from connguard.terraform.evaluate import open_root
 
-    return read_root(open_root(tree, plan.path, plan.inputs, settings.variables.entries(), settings.workspace))
+    variables = settings.variables.entries()
+    return read_root(open_root(tree, plan.path, plan.inputs, variables, settings.workspace, passed))
 
 
 def configured_var_files(tree: Tree, root: str, settings: Settings) -> tuple[str, ...]:
@@ -27,13 +29,13 @@ def configured_var_files(tree: Tree, root: str, settings: Settings) -> tuple[str
     return tuple(file for file in settings.var_files if not variables.isdisjoint(survey.variables_set_by(tree, file)))
 
 
-def open_terragrunt(tree: Tree, settings: Settings) -> "Terragrunt":
+def open_terragrunt(tree: Tree, settings: Settings, passed: Passed) -> "Terragrunt":
     from connguard.terraform.terragrunt import Terragrunt
 
     variables = {
         name: value for file in settings.var_files for name, value in survey.variables_set_by(tree, file).items()
     }
-    return Terragrunt(tree, settings.env.entries(), {**variables, **settings.variables.entries()})
+    return Terragrunt(tree, settings.env.entries(), {**variables, **settings.variables.entries()}, passed)
 
 
 def read_terragrunt(terragrunt: "Terragrunt", plan: Plan) -> Iterator[Fact]:
