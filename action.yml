@@ -17,6 +17,9 @@ inputs:
   fail-on:
     description: The mildest status that fails the step (incomplete, over or never). By default the config decides.
     default: ""
+  allow-remote:
+    description: Whether Helm and Kustomize may download what is not in the repository (true or false).
+    default: "false"
   comment:
     description: Whether to keep a comment on the pull request (true or false).
     default: "true"
@@ -54,6 +57,7 @@ runs:
         CONNGUARD_CONFIG: ${{ inputs.config }}
         CONNGUARD_MAX_CONNECTIONS: ${{ inputs.max-connections }}
         CONNGUARD_FAIL_ON: ${{ inputs.fail-on }}
+        CONNGUARD_ALLOW_REMOTE: ${{ inputs.allow-remote }}
         CONNGUARD_COMMENT: ${{ inputs.comment }}
         CONNGUARD_TOKEN: ${{ inputs.token }}
         CONNGUARD_SARIF_FILE: ${{ inputs.sarif-file }}

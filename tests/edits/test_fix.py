@@ -40,9 +40,9 @@ def test_only_the_digits_change(manifest, pick, old, new):
 def test_files_are_put_back_when_the_rescan_disagrees(manifest, monkeypatch):
     real = fix.on_trial
 
-    def while_someone_adds_a_workload(files):
+    def while_someone_adds_a_workload(root, files):
         write(manifest.parent, {"late.yaml": stream(deployment("late", 300))})
-        return real(files)
+        return real(root, files)
 
     monkeypatch.setattr(fix, "on_trial", while_someone_adds_a_workload)
     done = run(manifest.parent, "fix", *CEILING, "--write")

@@ -5,8 +5,10 @@ import signal
 import subprocess
 import sys
 
+import pytest
 from support import write
 from support.inputs import CEILING, manifest, start
+from support.shop import shop
 
 FAULTY = """
 import connguard.cli, connguard.scan
@@ -49,3 +51,21 @@ def test_a_pipe_with_a_legacy_encoding_gets_utf_8(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     with start(write(tmp_path, {"api.yaml": manifest()}), "scan", *CEILING, encoding="utf-8") as process:
         assert "█" in process.communicate()[0]
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="only Linux has /dev/full")
+@pytest.mark.parametrize(
+    ("words", "code", "complaint"),
+    [
+        ("scan >/dev/full", 2, "connguard: standard output could not be written: no space left on device.\n"),
+        ("--help >/dev/full", 2, "connguard: standard output could not be written: no space left on device.\n"),
+        ("scan >/dev/full 2>&1", 2, ""),
+        ("scan missing 2>/dev/full", 2, ""),
+        ("scan >&-", 1, ""),
+        ("init <&- >&- --config connguard.yaml 2>&-", 2, ""),
+    ],
+)
+def test_a_full_or_closed_stream_is_no_internal_error(tmp_path, words, code, complaint):
+    command = ["sh", "-c", f'"$0" -m connguard {words}', sys.executable]
+    done = subprocess.run(command, cwd=write(tmp_path, shop(most=31)), capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (code, complaint)

@@ -1,8 +1,10 @@
 import json
+import os
+import sys
 from pathlib import Path
 
 import pytest
-from support import git, write
+from support import git, require, write
 from support.github import TOKEN, Fault
 from support.runner import Remote
 from support.shop import scaler, service, shop
@@ -186,6 +188,7 @@ def test_checkout_without_the_pull_request_is_refused(remote):
     remote.push("topic", OVERRUN)
     run = remote.pull_request(workspace=remote.checkout("main"), event="pull_request_target")
     assert run.exit_code == 2 and "refs/pull/7/merge" in run.commands("error")[0]
+    assert "allow-unsafe-pr-checkout" in run.commands("error")[0]
 
 
 def test_private_remote_is_fetched_with_the_token_or_says_how(remote, github, tmp_path):
@@ -226,3 +229,52 @@ def test_schedule_judges_the_whole_tree(remote):
     remote.push("main", OVERRUN)
     run = remote.job(remote.checkout("main"), "schedule", {})
     assert run.exit_code == 1 and "peak 312, budget 149" in run.commands("error")[0]
+
+
+@pytest.mark.parametrize(("omitted", "is_sparse"), [("blob:none", True), ("tree:0", False)])
+def test_private_partial_checkout_without_stored_credentials(remote, github, tmp_path, omitted, is_sparse):
+    github.repositories = tmp_path
+    git(remote.origin, "config", "uploadpack.allowFilter", "true")
+    remote.push("topic", {**OVERRUN, "web/index.html": "words"})
+    workspace = remote.checkout(remote.merge(), options=[f"--filter={omitted}"])
+    if is_sparse:
+        git(workspace, "sparse-checkout", "set", "k8s")
+    git(workspace, "remote", "set-url", "origin", f"{github.url}/origin")
+    run = remote.pull_request(workspace=workspace)
+    assert run.exit_code == 1 and "from 120 to 312" in run.commands("error")[0], run.log
+    assert "extraheader" not in (workspace / ".git/config").read_text()
+
+
+def test_checkout_with_a_path(remote, tmp_path):
+    remote.push("topic", OVERRUN)
+    checkout, workspace = remote.checkout(merge := remote.merge()), tmp_path / "job"
+    (workspace / "src").mkdir(parents=True)
+    checkout.rename(workspace / "src/shop")
+    for paths in ("", "src/shop/k8s"):
+        run = remote.pull_request({"paths": paths}, workspace, GITHUB_SHA=merge)
+        assert run.commands("error")[0].startswith("::error file=k8s/hpa.yaml,line=8,"), run.log
+    run = remote.pull_request({"paths": "k8s"}, workspace, GITHUB_SHA=merge)
+    assert run.exit_code == 2 and "start with src/shop" in run.commands("error")[0]
+
+
+def test_a_python_without_wheels_is_passed_over(remote, tmp_path):
+    too_new = (
+        '#!/bin/sh\ncase "$2" in -c) printf "3.99 linux";; *) mkdir -p "$5/bin"; cp "$0.pip" "$5/bin/python";; esac\n'
+    )
+    write(tmp_path / "bin", {"python3": too_new, "python3.pip": "#!/bin/sh\nexit 1\n"})
+    for program in (tmp_path / "bin").iterdir():
+        program.chmod(0o755)
+    (tmp_path / "bin/python").symlink_to(sys.executable)
+    remote.push("topic", OVERRUN)
+    run = remote.pull_request(PATH=f"{tmp_path / 'bin'}:{os.environ['PATH']}", RUNNER_TEMP=str(tmp_path))
+    assert run.outputs["status"] == "over" and "could not be installed for Python 3.99" in run.log, run.log
+
+
+def test_allow_remote_lets_a_remote_base_be_fetched(remote, github):
+    require("kustomize")
+    overlay = f"resources: ['{github.url}/api/base.yaml']\nreplicas: [{{name: web, count: 3}}]\n"
+    remote.push("topic", {"extra/kustomization.yaml": overlay})
+    assert "allow-remote" in remote.pull_request().log
+    assert ("GET", "/api/base.yaml") not in github.requests
+    remote.pull_request({"allow-remote": "true"})
+    assert ("GET", "/api/base.yaml") in github.requests

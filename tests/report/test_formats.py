@@ -102,6 +102,7 @@ def test_sarif_is_valid(request, case, arguments):
     (only,) = log["runs"]
     assert {result["ruleId"] for result in only["results"]} == {rule["id"] for rule in only["tool"]["driver"]["rules"]}
     assert len({str(result["partialFingerprints"]) for result in only["results"]}) == len(only["results"]) > 0
+    assert "primaryLocationLineHash" not in str(only)  # upload-sarif warns about any but its own
 
 
 def test_places_are_relative_to_the_repository_and_fingerprints_ignore_lines(overrun):

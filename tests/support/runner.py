@@ -49,12 +49,12 @@ class Remote:
         git(self.origin, "update-ref", "refs/pull/7/merge", "HEAD")
         return git(self.origin, "rev-parse", "HEAD")
 
-    def checkout(self, ref, depth=1):
+    def checkout(self, ref, depth=1, options=()):
         workspace = self.folder / f"workspace-{next(self._jobs)}"
         workspace.mkdir()
         git(workspace, "init", "-q")
         git(workspace, "remote", "add", "origin", self.origin.as_uri())
-        git(workspace, "fetch", "-q", *([f"--depth={depth}"] if depth else []), "origin", ref)
+        git(workspace, "fetch", "-q", *options, *([f"--depth={depth}"] if depth else []), "origin", ref)
         git(workspace, "checkout", "-q", "FETCH_HEAD")
         return workspace
 
@@ -78,7 +78,7 @@ class Remote:
             "GITHUB_EVENT_PATH": str(files / "event.json"),
             "GITHUB_STEP_SUMMARY": str(files / "summary"),
             "GITHUB_REPOSITORY": "acme/shop",
-            "GITHUB_SHA": git(workspace, "rev-parse", "HEAD"),
+            "GITHUB_SHA": variables.get("GITHUB_SHA") or git(workspace, "rev-parse", "HEAD"),
             "GITHUB_WORKFLOW": "checks",
             "GITHUB_JOB": "budget",
             "RUNNER_TEMP": str(self.runner_temp),

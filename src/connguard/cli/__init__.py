@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import os
 import sys
 from importlib import import_module
@@ -11,7 +10,7 @@ from typing import NoReturn, cast
 import click
 
 from connguard import __version__
-from connguard.cli import hooks
+from connguard.cli import hooks, streams
 from connguard.cli.exits import INTERNAL_ERROR, INTERRUPTED, PIPE_CLOSED, WRONG_CALL
 from connguard.model.errors import UsageError
 from connguard.report.text import clean
@@ -48,9 +47,6 @@ class _Commands(click.Group):
             ctx.exit(WRONG_CALL)
         except KeyboardInterrupt:
             ctx.exit(INTERRUPTED)
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the last flush fails again
-            ctx.exit(PIPE_CLOSED)
 
 
 @click.group(cls=_Commands, epilog=EXAMPLES, context_settings={"help_option_names": ["-h", "--help"]})
@@ -60,14 +56,17 @@ def connguard() -> None:
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a pipe has a code page that lacks the bar's characters
-        sys.stdout.reconfigure(encoding="utf-8")
+    streams.prepare()
     gc.disable()  # a scan makes many small objects and keeps them all
     sys.setrecursionlimit(10_000)  # Terraform's chains of references are evaluated recursively
     try:
         connguard(prog_name="connguard")
     except SystemExit as end:
         _leave(end)
+    except streams.OutputError as error:
+        if not error.is_closed_pipe:
+            click.echo(f"connguard: {error}", err=True)
+        _leave(SystemExit(PIPE_CLOSED if error.is_closed_pipe else WRONG_CALL))
     except Exception as error:
         _crash(error)
 

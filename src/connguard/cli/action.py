@@ -23,6 +23,7 @@ from connguard.github.checkout import Checkout
 from connguard.github.comment import Comment
 from connguard.github.event import Event, read_event
 from connguard.github.suggestions import Suggestion, post_review, suggestions
+from connguard.github.workspace import paths_to_scan
 from connguard.model import limits
 from connguard.model.errors import UsageError
 from connguard.report import annotations, markdown
@@ -42,6 +43,7 @@ class _Inputs(NamedTuple):
     max_connections: int | None
     fail_on: str | None
     sarif_file: Path | None
+    allow_remote: bool
 
 
 @click.command("action", hidden=True)
@@ -85,6 +87,7 @@ def _read_inputs() -> _Inputs:
         _input("max-connections", click.IntRange(1, limits.LARGEST_NUMBER)),
         _input("fail-on", click.Choice(FAIL_ON, case_sensitive=False)),
         _input("sarif-file", click.Path(dir_okay=False, path_type=Path)),
+        bool(_input("allow-remote", click.BOOL)),
     )
 
 
@@ -96,16 +99,18 @@ def _comment(event: Event, token: str) -> Comment | None:
 
 
 def _run(event: Event, inputs: _Inputs, token: str) -> tuple[Content, list[Suggestion]]:
-    tree, request = open_inputs(inputs.paths, inputs.config, inputs.max_connections, (), allow_remote=False)
+    paths = paths_to_scan(Path.cwd(), inputs.paths, event.repository)
+    tree, request = open_inputs(paths, inputs.config, inputs.max_connections, (), inputs.allow_remote)
     checkout = Checkout(tree.root, event.server_url, token, os.environ)
-    base = base_of(event, checkout)
-    content = judged(tree, replace(request, fail_on=inputs.fail_on), view_of(tree), base)
-    # GitHub shows annotations and reviews on the branch's own commit, whose lines may differ from the test merge's.
-    tip = Diff(tree.root, event.tip) if checkout.obtain(event.tip) else None
-    _report(content, tip, inputs)
-    if not (base and base.commit and tip):
-        return content, []
-    return content, suggestions(content.offers, tree, Diff(tree.root, base.commit), tip)
+    with checkout.signed_in():
+        base = base_of(event, checkout)
+        content = judged(tree, replace(request, fail_on=inputs.fail_on), view_of(tree), base)
+        # GitHub shows annotations and reviews on the branch's own commit, whose lines may differ from the test merge's.
+        tip = Diff(tree.root, event.tip) if checkout.obtain(event.tip) else None
+        _report(content, tip, inputs)
+        if not (base and base.commit and tip):
+            return content, []
+        return content, suggestions(content.offers, tree, Diff(tree.root, base.commit), tip)
 
 
 def _report(content: Content, tip: Diff | None, inputs: _Inputs) -> None:

@@ -41,7 +41,7 @@ def command(pick: int | None, write: bool, **inputs: Any) -> None:
     page = Page(view_of(tree))
     _describe(page, tree, plan)
     if write and plan.files:
-        with on_trial({tree.root / file: content for file, content in plan.files.items()}):
+        with on_trial(tree.root, {tree.root / file: content for file, content in plan.files.items()}):
             after = scan(open_inputs(**inputs)[0], replace(request, with_remedies=False))
             if not keeps_promise(result, after, plan.offers):
                 raise UsageError("The edited files did not give the promised result, so they were put back.")

@@ -105,7 +105,7 @@ def _add_live_ceilings(starter: Starter, written: Result, running: Result) -> No
 
 def _add(tree: Tree, file: str, text: str) -> bool:
     shown = clean(view_of(tree).path(file))
-    is_new = create(tree.root / file, text)
+    is_new = create(tree.root, file, text)
     click.echo(
         f"Wrote {shown}." if is_new else f"{shown} is there already, and was left alone. Add this to it:\n\n{text}"
     )

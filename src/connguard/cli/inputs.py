@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import click
 
 from connguard.cli import caching
+from connguard.edits.journal import settle
 from connguard.files.listing import open_tree
 from connguard.files.tree import Tree
 from connguard.model import limits
@@ -55,7 +56,11 @@ def open_inputs(
     allow_remote: bool,
     no_cache: bool = False,
 ) -> tuple[Tree, Request]:
-    tree, named = open_tree([Path(path) for path in paths or ["."] if path != "-"], Path.cwd())
+    on_disk = [Path(path) for path in paths or ["."] if path != "-"]
+    tree, named = open_tree(on_disk, Path.cwd())
+    if outcome := settle(tree):
+        click.echo(f"connguard: {outcome}", err=True)
+        tree, named = open_tree(on_disk, Path.cwd())
     if "-" in paths:
         piped = sys.stdin.buffer.read(limits.FILE_BYTES + 1)
         tree = tree.overlaid({STANDARD_INPUT: lambda: piped})

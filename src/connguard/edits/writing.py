@@ -1,54 +1,45 @@
 """Writing files so that a failure leaves them as they were."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from connguard.edits.journal import replace_all
 from connguard.model.errors import UsageError
 
 
 @contextmanager
-def on_trial(files: Mapping[Path, bytes]) -> Iterator[None]:
+def on_trial(root: Path, files: Mapping[Path, bytes]) -> Iterator[None]:
     """Writes the files, and puts them all back if that fails or the block raises."""
-    originals: dict[Path, bytes] = {}
+    originals = {path: path.read_bytes() for path in files}
     try:
-        for path, content in files.items():
-            original = path.read_bytes()
-            _replace(path, content)
-            originals[path] = original
+        with _explained("The edit could not be written ({}). Nothing was changed."):
+            replace_all(root, files)
         yield
-    except BaseException as error:
-        for path, original in originals.items():
-            _replace(path, original)
-        if isinstance(error, OSError):
-            raise UsageError(
-                f"{error.filename} could not be written ({error.strerror}). Nothing was changed."
-            ) from None
+    except BaseException:
+        with _explained("The edit could not be undone ({}). See `git diff`."):
+            if changed := {path: content for path, content in originals.items() if path.read_bytes() != content}:
+                replace_all(root, changed)
         raise
 
 
-def create(path: Path, text: str) -> bool:
+def create(root: Path, file: str, text: str) -> bool:
     """False if something of that name is there already."""
+    path = root / file
     if path.parent.resolve() != path.parent:
         raise UsageError(f"{path} lies behind a link, which may lead out of the repository. Write it by hand.")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with path.open("x", encoding="utf-8", newline="\n") as file:
-            file.write(text)
-    except FileExistsError:
+    if os.path.lexists(path):
         return False
-    except OSError as error:
-        raise UsageError(f"{path} could not be written ({error.strerror}).") from None
+    with _explained(f"{file} could not be written ({{}})."):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_all(root, {path: text.encode()})
     return True
 
 
-def _replace(path: Path, content: bytes) -> None:
-    target = path.resolve()  # a link stays a link
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".connguard-") as folder:
-        draft = Path(folder, target.name)
-        draft.write_bytes(content)
-        shutil.copymode(target, draft)
-        os.replace(draft, target)
+@contextmanager
+def _explained(message: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(message.format(": ".join(map(str, filter(None, (error.filename, error.strerror)))))) from None

@@ -1,18 +1,40 @@
 """Running git."""
 
+import os
 import subprocess
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
+from connguard.files.executables import locate
 from connguard.model.errors import UsageError
+
+_variables: dict[str, str] = {}
+
+
+@contextmanager
+def using(variables: Mapping[str, str]) -> Iterator[None]:
+    """Environment variables that git gets, and no other program."""
+    _variables.update(variables)
+    try:
+        yield
+    finally:
+        _variables.clear()
+
+
+def command(repository: Path, *arguments: str) -> list[str]:
+    if not (program := locate("git")):
+        raise UsageError(f"{repository} is a git repository, but git is not on PATH. Install git.")
+    # A container's user does not own the checkout, and a repository's own settings must not start a program.
+    options = ["-c", f"safe.directory={repository}", "-c", "core.fsmonitor=false", "--no-optional-locks"]
+    return [program, *options, *arguments]
 
 
 def run(repository: Path, *arguments: str, feed: bytes = b"") -> bytes:
-    # A container's user does not own the checkout, and a repository's own settings must not start a program.
-    options = ["-c", f"safe.directory={repository}", "-c", "core.fsmonitor=false", "--no-optional-locks"]
-    try:
-        done = subprocess.run(["git", *options, *arguments], cwd=repository, input=feed, capture_output=True)
-    except FileNotFoundError:
-        raise UsageError(f"{repository} is a git repository, but git is not on PATH. Install git.") from None
+    variables = {**os.environ, **_variables} if _variables else None
+    done = subprocess.run(
+        command(repository, *arguments), cwd=repository, env=variables, input=feed, capture_output=True
+    )
     if done.returncode:
         raise UsageError(f"git {arguments[0]} failed in {repository}: {done.stderr.decode(errors='replace').strip()}")
     return done.stdout

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from connguard.files import git, globs
 from connguard.files.tree import Tree
+from connguard.files.worktrees import worktrees_in
 from connguard.model.errors import UnreadableError, UsageError
 
 
@@ -44,7 +45,10 @@ def _list(home: Path) -> Iterator[str]:
     if not (home / ".git").exists():
         yield from _walk(home)
         return
+    copies = tuple(f"{folder}/" for folder in worktrees_in(home))
     for name in git.working_files(home):
+        if copies and f"{name}/".startswith(copies):
+            continue
         # Only a name without a suffix is worth a look at the disk: it may be a submodule.
         if "." in posixpath.basename(name) or not os.path.isdir(home / name) or os.path.islink(home / name):
             yield name

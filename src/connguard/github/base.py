@@ -50,7 +50,8 @@ def _pull_request_base(event: Event, checkout: Checkout) -> str | None:
             return None
     raise UsageError(
         "the checkout does not hold the pull request. "
-        f"Run on `pull_request` with the default checkout, or check out refs/pull/{event.pull_request}/merge."
+        f"Run on `pull_request` with the default checkout, or check out refs/pull/{event.pull_request}/merge. "
+        "On `pull_request_target`, actions/checkout does that for a fork only with `allow-unsafe-pr-checkout: true`."
     )
 
 

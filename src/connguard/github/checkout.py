@@ -3,11 +3,13 @@
 import subprocess
 from base64 import b64encode
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from connguard.files import git
 from connguard.files.revisions import find_commit, merge_base
+from connguard.model.errors import UsageError
 
 _DEPTHS = (50, 500, 2**31 - 1)  # the last is git's own word for all history
 _FETCH_SECONDS = 600
@@ -45,6 +47,18 @@ class Checkout:
                 break
         return merge_base(self.root, tip)
 
+    def signed_in(self) -> AbstractContextManager[None]:
+        """In a sparse or filtered checkout, any git command may fetch what it lacks."""
+        is_needed = self.token and not self._has_stored_credentials()
+        return git.using({"GIT_TERMINAL_PROMPT": "0", **(self._credentials() if is_needed else {})})
+
+    def _has_stored_credentials(self) -> bool:
+        """GitHub refuses a request with two such headers."""
+        with suppress(UsageError):
+            headers = git.run(self.root, "config", "--get-urlmatch", "http.extraheader", f"{self.server_url}/")
+            return b"authorization:" in headers.lower()
+        return False
+
     def _local(self, ref: str) -> str | None:
         return find_commit(self.root, ref.replace("refs/heads/", "refs/remotes/origin/", 1))
 
@@ -54,16 +68,17 @@ class Checkout:
     def _fetch(self, depth: int, *refs: str) -> bool:
         # A depth would cut a full clone's history short for the job's later steps.
         options = ["--quiet", "--no-tags", "--no-recurse-submodules", *([f"--depth={depth}"] * self._is_shallow())]
-        command = ["git", "-c", f"safe.directory={self.root}", "fetch", *options, "--", "origin", *refs]
+        command = git.command(self.root, "fetch", *options, "--", "origin", *refs)
         return self._succeeds(command, {}) or (bool(self.token) and self._succeeds(command, self._credentials()))
 
     def _credentials(self) -> dict[str, str]:
         """For `persist-credentials: false`. Git sends the header to this server alone, and no command line holds it."""
         secret = b64encode(f"x-access-token:{self.token}".encode()).decode()
+        taken = int(self.variables.get("GIT_CONFIG_COUNT") or 0)
         return {
-            "GIT_CONFIG_COUNT": "1",
-            "GIT_CONFIG_KEY_0": f"http.{self.server_url}/.extraheader",
-            "GIT_CONFIG_VALUE_0": f"Authorization: Basic {secret}",
+            "GIT_CONFIG_COUNT": str(taken + 1),
+            f"GIT_CONFIG_KEY_{taken}": f"http.{self.server_url}/.extraheader",
+            f"GIT_CONFIG_VALUE_{taken}": f"Authorization: Basic {secret}",
         }
 
     def _succeeds(self, command: list[str], settings: Mapping[str, str]) -> bool:

@@ -1,7 +1,6 @@
 """Runs a renderer in a temporary folder, with nothing of the user's environment."""
 
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -13,6 +12,7 @@ from tempfile import TemporaryDirectory, TemporaryFile
 from threading import Timer
 
 from connguard.cache import remembered
+from connguard.files.executables import locate
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
 
@@ -28,8 +28,7 @@ def find(*spellings: str) -> list[str]:
     """The first of several commands, such as "kubectl kustomize", that is installed."""
     for spelling in spellings:
         program, *arguments = spelling.split()
-        # A relative entry in PATH would find a program in the scanned repository.
-        if (path := shutil.which(program)) and os.path.isabs(path):
+        if path := locate(program):
             return [path, *arguments]
     raise MissingProgramError(f"{spellings[0].split()[0]} is not installed")
 
@@ -59,7 +58,7 @@ def _build_of(program: str) -> tuple[str, int, int]:
 def _run(command: Sequence[str], files: Mapping[str, bytes], online: bool) -> str:
     with TemporaryDirectory(prefix="connguard-") as temporary:
         home = Path(temporary).resolve()
-        git = shutil.which("git") if online else None
+        git = locate("git") if online else None
         # Without a PATH, neither git nor a plugin can be started.
         environment = {"HOME": str(home), "TMPDIR": str(home), "PATH": os.path.dirname(git) if git else os.devnull}
         if not online:

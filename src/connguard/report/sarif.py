@@ -45,5 +45,6 @@ def _result(mark: Mark) -> Json:
         "level": mark.level,
         "message": {"text": mark.message.translate(_SYNTAX)},
         "locations": [{"physicalLocation": location}],
-        "partialFingerprints": {"primaryLocationLineHash": f"{mark.fingerprint}:1"},
+        # upload-sarif adds primaryLocationLineHash, and warns about any value but its own.
+        "partialFingerprints": {"connguard/v1": mark.fingerprint},
     }

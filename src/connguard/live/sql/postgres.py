@@ -1,6 +1,5 @@
 """PostgreSQL, and the connection that PgBouncer's console shares with it."""
 
-import os
 import socket
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -85,7 +84,7 @@ def _options(dsn: str) -> dict[str, Any]:
 @contextmanager
 def _deadline(connection: Connection, seconds: int) -> Iterator[None]:
     """statement_timeout is no help while a pooler queues the query, or the server has stopped answering."""
-    with socket.socket(fileno=os.dup(connection.fileno())) as line:
+    with socket.socket(fileno=socket.dup(connection.fileno())) as line:  # on Windows a socket is no file
         timer = Timer(seconds, line.shutdown, (socket.SHUT_RDWR,))
         timer.start()
         try:

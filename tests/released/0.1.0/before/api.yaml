@@ -1,0 +1,16 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: "api"
+spec:
+  replicas: 1
+  template:
+    spec:
+      containers:
+        - name: app
+          image: shop/app:1
+          env:
+            - name: DATABASE_URL
+              value: postgres://orders.internal/app
+            - name: DB_POOL
+              value: "8"
