@@ -94,7 +94,7 @@ def _of_finding(finding: Finding) -> Mark:
 def _mark(level: str, rule: str, title: str, lines: list[str], source: Source | None, *identity: str) -> Mark:
     if source and (source.file == STANDARD_INPUT or source.file.startswith("../") or source.origin is Origin.LIVE):
         source = None
-    fingerprint = hashlib.sha256(ascii((rule, identity)).encode()).hexdigest()[:32]
+    fingerprint = hashlib.sha256(ascii((str(rule), identity)).encode()).hexdigest()[:32]
     return Mark(level, rule, inert(title), "\n".join(map(inert, lines)), source, fingerprint)
 
 
