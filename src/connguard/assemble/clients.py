@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import reduce
 
 from connguard.assemble.amendments import Amendment
-from connguard.assemble.connections import Opener, connections_of
+from connguard.assemble.connections import Opener, connections_of, refusals
 from connguard.assemble.declarations import Section
 from connguard.assemble.linking import Caller, Linker
 from connguard.assemble.pods import Pod
@@ -104,6 +104,8 @@ class Clients:
     ) -> Client:
         client.instances = amendment.figure("instances", size.instances)
         client.surge, client.fewest = size.surge(client.instances), size.fewest
+        client.account, client.rest = size.account, size.rest
+        client.rest_surge = size.surge(size.rest) if size.rest and size.rest.high else ranges.ZERO
         client.shares_limit = size.shares_limit and client.instances is size.instances
         if amendment.entry.child("peak_instances").present:
             peak = amendment.figure("peak_instances", client.peak_instances)
@@ -118,6 +120,7 @@ class Clients:
         client.connections = connections_of(
             amendment.resize(openers, self._linker) if amendment.entry.present else openers
         )
+        self._findings += refusals(client)
         main = max(usages, key=lambda each: each[0] is Stage.MAIN)[1]
         self._findings += (
             replace(each, subject=f"{client.id}/{each.subject}", message=f"{client.name}: {each.message}")

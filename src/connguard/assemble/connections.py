@@ -1,13 +1,15 @@
 """From what each container opens to what one instance opens over each link."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from connguard.model import ranges
 from connguard.model.containers import Pool, Stage, Usage
-from connguard.model.fleet import Connection, Link
+from connguard.model.findings import Finding, Kind
+from connguard.model.fleet import Client, Connection, Link
 from connguard.model.ranges import ZERO, Range, Role
+from connguard.model.rules import Rule
 
 
 @dataclass(slots=True)
@@ -31,6 +33,17 @@ def connections_of(openers: Sequence[Opener]) -> tuple[Connection, ...]:
     return tuple(sorted(connections, key=lambda connection: -connection.per_instance.low))
 
 
+def refusals(client: Client) -> Iterator[Finding]:
+    for connection in client.connections if client.instances.high else ():
+        if connection.refused:
+            wanted, limit = connection.refused
+            message = (
+                f"{client.name}: one instance can open {wanted} connections, but {limit.note or limit.label} "
+                f"refuses all past {limit}. Lower the pool."
+            )
+            yield Finding(Kind.OVER, Rule.INSTANCE_LIMIT, client.id, message, connection.pool.source or client.source)
+
+
 def pool_total(pools: Sequence[Pool]) -> Range:
     return ranges.total(figure for pool in pools for figure in (pool.size, pool.overflow.playing(Role.OVERFLOW)))
 
@@ -39,13 +52,15 @@ def _connection(link: Link, users: Sequence[tuple[Opener, list[Pool]]]) -> Conne
     figures = [(opener.stage, _opened(opener.usage, pools)) for opener, pools in users]
     per_instance = _at_once(figures)
     limits = [link.limit or pool.endpoint.limit for _, pools in users for pool in pools]
+    refused = None
     if all(limits) and (limit := limits[0]) and per_instance.high > limit.low:
+        refused = (per_instance, limit) if per_instance.low > limit.high and not per_instance.is_unlimited else None
         per_instance = ranges.smallest((per_instance, limit))
     opener, pools = max(users, key=lambda user: (user[0].stage is Stage.MAIN, pool_total(user[1]).low))
     size = max((pool.size for pool in pools), key=lambda size: size.low)
     migrates = any(each.usage.migrates for each, _ in users)
     logins = tuple((pool.endpoint.database, pool.endpoint.user) for _, pools in users for pool in pools)
-    return Connection(link, size, opener.usage.processes, per_instance, opener.usage.threads, migrates, logins)
+    return Connection(link, size, opener.usage.processes, per_instance, opener.usage.threads, migrates, logins, refused)
 
 
 def _opened(usage: Usage, pools: Sequence[Pool]) -> Range:

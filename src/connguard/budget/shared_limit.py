@@ -1,10 +1,11 @@
 """Clients whose instances all come out of one limit fill it once for each database, not once each."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from connguard.model import ranges
+from connguard.model.fleet import Client
 from connguard.model.ranges import INFINITE, ZERO, Count, Range
 from connguard.model.result import Share
 
@@ -23,20 +24,30 @@ def is_rival(share: Share) -> bool:
 
 
 def fill_once(shares: list[Share]) -> list[Share]:
-    """Among direct clients, the worst case gives the whole limit to the costliest."""
-    rivals = [share for share in shares if is_rival(share)]
-    if len(rivals) < 2:
-        return shares
-    filled = ranges.largest((share.peak for share in rivals), "the costliest of those that share a limit")
-    return _merged(shares, rivals, filled, filled)
+    """Among direct clients, the worst case gives each account's limit to the costliest first."""
+    by_region: dict[str, list[tuple[Share, Client, Range]]] = {}
+    for share in shares:
+        if (client := share.client) and client.account:
+            by_region.setdefault(client.account.region, []).append((share, client, client.account.limit))
+    for members in by_region.values():
+        rivals, limit = [share for share, _, _ in members], members[0][2]
+        if len(members) < 2 or sum(client.instances.high for _, client, _ in members) <= limit.low:
+            continue
+        if all(client.instances.ends == limit.ends for _, client, _ in members):
+            filled = ranges.largest((share.peak for share in rivals), "the costliest of those that share a limit")
+        else:
+            counts_and_costs = (factor for share in rivals for factor in share.steady.operands)
+            filled = ranges.compute(_IN_ORDER_OF_COST, (limit, *counts_and_costs), "all that share a limit")
+        shares = _merged(shares, rivals, filled, filled)
+    return shares
 
 
 def fill_once_across(shares: list[Share], ways: Sequence[Way]) -> list[Share]:
     """A proxy's cap can leave part of the limit for the other ways."""
-    if len(ways) < 2:
+    clients = [way.rival.client for way in ways if way.rival.client]
+    if len(ways) < 2 or len({client.account and client.account.region for client in clients}) > 1:
         return shares
-    client = ways[0].rival.client
-    assert client
+    client = max(clients, key=lambda client: client.instances.ends)
     steady, peak = (
         ranges.compute(
             _COSTLIEST_FIRST,
@@ -50,7 +61,7 @@ def fill_once_across(shares: list[Share], ways: Sequence[Way]) -> list[Share]:
 
 def _merged(shares: list[Share], parts: Sequence[Share], steady: Range, peak: Range) -> list[Share]:
     """The largest of `parts` stands for them all."""
-    largest = max(parts, key=lambda share: share.peak.ends)
+    largest = max(parts, key=lambda share: (is_rival(share) or not share.client, share.peak.ends))
     figures = {id(part): (ZERO, ZERO) for part in parts} | {id(largest): (steady, peak)}
     return [
         replace(share, steady=new[0], peak=new[1]) if (new := figures.get(id(share))) else share for share in shares
@@ -67,10 +78,21 @@ def _costliest_first(values: Sequence[Count]) -> Count:
         room = max(0, cap - others)
         if each := instances and (room if whole == INFINITE else min(room, whole // instances)):
             offers += [(each, instances)] if room == INFINITE else [(each, room // each), (room % each, 1)]
+            total += int(whole % instances) if whole < room else 0  # from costlier clients with a cap of their own
+    return total + _filled(instances, offers)
+
+
+def _filled(instances: Count, offers: Iterable[tuple[Count, Count]]) -> Count:
+    total = 0
     for each, most in sorted(offers, reverse=True):
-        total += int(each * min(most, instances))
+        if each == INFINITE and min(most, instances):
+            return INFINITE
+        total += int(each * min(most, instances)) if min(most, instances) else 0
         instances -= min(most, instances)
     return total
 
 
+_IN_ORDER_OF_COST = ranges.Operation(
+    "the limit, filled costliest first", lambda values: _filled(values[0], zip(values[2::2], values[1::2], strict=True))
+)
 _COSTLIEST_FIRST = ranges.Operation("the limit, filled costliest first", _costliest_first)

@@ -42,7 +42,9 @@ class Workload:
     labels: Mapping[str, str] = field(default_factory=dict)  # of its pods
     template: tuple[Address, ...] = ()  # the Template or Workload that holds its containers, when it has none
     unless: tuple[Address, ...] = ()  # it is left out if another workload has one of these, or runs it
-    fewest: int = 0  # the minimum count that is set beside its maximum
+    fewest: Range | None = None  # the minimum that is set beside its maximum; None: `instances` is a fixed count
+    is_job: bool = False  # it runs to completion, so not at rest
+    drifts: str = ""  # why something else may raise its count, if no scaler is in sight
     copies: Range = ONE  # when a count or for_each is unknown, or it runs in several regions
     attachments: tuple[Endpoint, ...] = ()  # databases that the platform connects it to
     code: tuple[str, ...] = ()  # folders or files that its manifest builds or packs it from
@@ -50,6 +52,7 @@ class Workload:
     in_cluster: bool = True  # false: a database that it runs may be that of any client that names none
     is_function: bool = False  # serves one request at a time
     reserves: Range = ZERO  # what it takes out of the account's shared limit
+    region: str = ""  # each has a limit of its own; empty when not known
 
 
 @dataclass(slots=True)
@@ -63,6 +66,7 @@ class Template:
 class Effect(Enum):
     RAISES = auto()  # the count is the largest of the workload's own and every such maximum
     TRIGGERS = auto()  # the count is at most the sum of all triggers; an unbounded one has an unlimited maximum
+    SCHEDULES = auto()  # a trigger that leaves it idle at rest
 
 
 @dataclass(slots=True)
@@ -74,7 +78,7 @@ class Scaler:
     target: tuple[Address, ...]  # alternatives, the likeliest first
     maximum: Range = ZERO
     effect: Effect = Effect.RAISES
-    fewest: int = 0  # the minimum that is set beside the maximum
+    fewest: Range | None = None  # the minimum that is set beside the maximum
     wrap_surge: Callable[[Surge], Surge] | None = None  # for a controller that changes how the target rolls out
 
 

@@ -1,12 +1,13 @@
 """One environment with everything joined: the calculator's only input. It knows no platform."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
+from typing import NamedTuple
 
 from connguard.model.findings import Finding
 from connguard.model.pooling import Traits
-from connguard.model.ranges import ZERO, Range, total
+from connguard.model.ranges import ZERO, Range, smallest, total
 from connguard.model.source import Source
 
 DEFAULT_HEADROOM = 20  # percent
@@ -34,6 +35,14 @@ class Connection:
     threads: Range | None = None
     migrates: bool = False
     logins: tuple[tuple[str | None, str | None], ...] = ()  # the database and user of each pool
+    refused: tuple[Range, Range] | None = None  # what one instance wants, and the lower limit of its way there
+
+
+class Account(NamedTuple):
+    """A limit on instances that several clients fill together."""
+
+    region: str
+    limit: Range
 
 
 @dataclass(slots=True)
@@ -49,17 +58,28 @@ class Client:
     connections: tuple[Connection, ...] = ()
     why: str = ""  # why it is counted, or why not
     unit: str = ""
-    shares_limit: bool = False  # its instances come out of one limit that all such clients fill together
+    account: Account | None = None  # the limit that its instances come out of
+    shares_limit: bool = False  # that limit is its only cap
     is_function: bool = False
     code: str | None = None  # the folder whose source was read
     code_candidates: tuple[str, ...] = ()
     qualifier: str = ""  # tells it from another of the same name
     fewest: int = 0  # no cap may be lower than this
+    rest: Range | None = None  # its instances at rest; None: all of them
+    rest_surge: Range = ZERO  # what a rollout adds to `rest`
     inputs: str = ""  # of an unread module or chart: see Finding.inputs
 
     @property
     def peak_instances(self) -> Range:
         return self.instances if self.surge is ZERO else total((self.instances, self.surge), "instances at peak")
+
+    def at_rest(self) -> "Client":
+        """With nothing scaled up and no job running."""
+        if self.rest is None:
+            return self
+        rest = self.rest if self.rest.high <= self.instances.low else smallest((self.instances, self.rest))
+        surge = self.rest_surge if self.rest_surge.high <= self.surge.low else smallest((self.surge, self.rest_surge))
+        return replace(self, instances=rest, surge=surge, rest=None, shares_limit=False)
 
     @property
     def targets(self) -> set[str]:

@@ -13,6 +13,13 @@ from connguard.terraform.unknowns import EvaluationError, LimitError, refs_in
 _BARE_WORDS = {("lifecycle", "ignore_changes"), ("resource", "provider"), ("data", "provider")}
 
 
+def passed_providers(call: Block) -> dict[str | None, str | None]:
+    """By their names in the module that is called."""
+    node = call.attributes.get("providers")
+    pairs = node[2] if node and node[0] == "object" else ()
+    return {key[2] if key[0] == "literal" else dotted(key): dotted(value) for key, value in pairs}
+
+
 def arguments(scope: Scope, block: Block, address: str, without: Collection[str] = ()) -> Attributes:
     def work_out(name: str) -> Value:
         if (node := block.attributes.get(name)) is None:

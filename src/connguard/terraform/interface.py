@@ -1,6 +1,6 @@
 """What adapters see of evaluated Terraform, whether it came from source, Terragrunt, a plan or a state."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -8,7 +8,7 @@ from connguard.model.address import RESOURCE, Address
 from connguard.model.findings import Finding
 from connguard.model.ranges import ONE, Range
 from connguard.model.source import Source
-from connguard.model.values import Value
+from connguard.model.values import ABSENT, Value
 
 
 @dataclass(slots=True)
@@ -25,6 +25,7 @@ class Resource:
     body: Value  # arguments by name, evaluated on demand; nested and dynamic blocks are Lists of Maps
     source: Source
     copies: Range = ONE  # not exact when a count or for_each on it, or on a module around it, is unknown
+    provider: Callable[[str], Value] = lambda name: ABSENT  # the arguments of "aws" or "aws.eu" in its module
 
     def at(self, attribute: str = "") -> Address:
         return Address(RESOURCE, self.id, key=attribute)

@@ -9,8 +9,8 @@ from connguard.model import limits
 from connguard.model.address import RESOURCE, Address
 from connguard.model.ranges import ONE, Range
 from connguard.model.source import Origin, Source
-from connguard.model.values import Scalar, Unknown, Value, located
-from connguard.terraform.blocks import arguments
+from connguard.model.values import ABSENT, Scalar, Unknown, Value, located
+from connguard.terraform.blocks import arguments, passed_providers
 from connguard.terraform.computed import readable, with_rendering
 from connguard.terraform.context import OnDemand
 from connguard.terraform.conversion import conform
@@ -36,6 +36,7 @@ class Site(NamedTuple):
     callers: tuple[Package, ...] = ()
     copies: Range = ONE
     call: Source | None = None  # for a stand-in, what is cited in place of its files
+    provider: Callable[[str], Value] = lambda name: ABSENT  # as the caller hands it down
 
 
 class Input(Scalar):
@@ -123,7 +124,15 @@ class Module:
 
     def _instance(self, type: str, address: str, block: Block, turn: Turn, body: Value) -> Resource:
         source = self._site.call or self.source(block.place)
-        return Resource(self.context.id_of(address), address, type, block.labels[-1], body, source, self._copies(turn))
+        id = self.context.id_of(address)
+        return Resource(id, address, type, block.labels[-1], body, source, self._copies(turn), self._provider)
+
+    def _provider(self, name: str) -> Value:
+        type, _, alias = name.partition(".")
+        for block in self.package.providers(type):
+            if (settings := arguments(self.scope, block, f"provider.{name}")).child("alias").spelling() == alias:
+                return settings if settings.entries().keys() - {"alias"} else self._site.provider(name)
+        return self._site.provider(name)
 
     def _resource(self, kind: str, name: str) -> Value:
         if (block := self.package.block(kind, name)) is None:
@@ -180,7 +189,11 @@ class Module:
             self._resources[REMOTE, name].append(call)
             return unavailable_outputs(call, self.context.name_prefix + address)
         cited = None if package.tree is self.context.tree else call.source
-        site = Site(f"{address}.", key, (*self._site.callers, self.package), call.copies, cited)
+
+        def handed_down(provider: str) -> Value:
+            return self._provider(passed_providers(block).get(provider) or provider)
+
+        site = Site(f"{address}.", key, (*self._site.callers, self.package), call.copies, cited, handed_down)
         child = Module(self.sources, package, inputs.items.get, site)
         self._children[name].append(child)
         return child.outputs

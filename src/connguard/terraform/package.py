@@ -102,6 +102,10 @@ class Package:
         sections = (one for one in self.names("terraform").get("", ()) if containing in (one.text or containing))
         return [block for section in sections if (block := self._parse(section))]
 
+    def providers(self, type: str) -> list[Block]:
+        sections = (one for one in self.names("provider").get("", ()) if one.labels[:1] == (type,))
+        return [block for section in sections if (block := self._parse(section))]
+
     def local(self, name: str) -> Node | None:
         for section in reversed(self._may_set.get(name, ())):
             if (block := self._parse(section)) is None:

@@ -6,6 +6,7 @@ from connguard.adapters.cloudformation.stack import Stack
 from connguard.model.values import Map, Value, located, merged
 
 FUNCTION = "AWS::Serverless::Function"
+_SCHEDULES = ("Schedule", "ScheduleV2")
 
 
 def transformed(stack: Stack) -> Iterator[tuple[str, Value]]:
@@ -21,6 +22,12 @@ def transformed(stack: Stack) -> Iterator[tuple[str, Value]]:
             yield name + suffix, located(resource, made.source if suffix else declaration.source)
 
 
+def _schedule(settings: Value, function: Value) -> Value:
+    when = settings.child("Schedule").otherwise(settings.child("ScheduleExpression"))
+    state = "DISABLED" if settings.child("Enabled").flag() is False else settings.child("State")
+    return located({"ScheduleExpression": when, "State": state, "Target": {"Arn": function}}, settings.source)
+
+
 def _function(properties: Value, function: Value) -> Iterator[tuple[str, str, Value]]:
     def naming(extra: Value) -> Value:
         return Map({**extra.entries(), "FunctionName": function}, extra.source, unlisted=extra.rest())
@@ -34,6 +41,9 @@ def _function(properties: Value, function: Value) -> Iterator[tuple[str, str, Va
     )
     events = properties.child("Events")
     for name, event in events.entries().items():
+        if event.child("Type").text() in _SCHEDULES:
+            yield f".{name}", "AWS::Scheduler::Schedule", _schedule(event.child("Properties"), function)
+            continue
         is_queue = event.child("Type").text() == "SQS"
         type = "AWS::Lambda::EventSourceMapping" if is_queue else "AWS::Lambda::Permission"
         settings = event.child("Properties") if is_queue else Value(event.source)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from connguard.adapters.gcloud.commands import Deployment
 from connguard.adapters.gcloud.containers import containers_of, sets_variables
-from connguard.adapters.platforms import cloud_run
+from connguard.adapters.platforms import cloud_run, minimum
 from connguard.adapters.platforms.choices import any_of
 from connguard.adapters.platforms.text import split
 from connguard.files.tree import Tree
@@ -59,7 +59,8 @@ def _facts(id: str, commands: Sequence[Deployment], tree: Tree, path: str, is_al
         _instances(commands),
         no_surge if first.kind == cloud_run.JOB else cloud_run.SURGE,
         containers_of(commands, tree),
-        fewest=_given(commands, "--min-instances").integer() or 0,
+        fewest=minimum(_given(commands, "--min-instances").otherwise(_given(commands, "--min")), "--min-instances"),
+        is_job=first.kind == cloud_run.JOB,
         copies=_copies(commands),
         attachments=tuple(
             attachment

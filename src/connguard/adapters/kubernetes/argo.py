@@ -19,11 +19,21 @@ def rollout(manifest: Manifest) -> Iterator[Fact]:
     template, reference = spec.child("template"), spec.child("workloadRef")
     if not (template.present or reference.present):
         return  # another project's kind of the same name
-    own = workload(manifest, template, setting(spec, "replicas"), _surge(spec.child("strategy"), template))
+    own = workload(manifest, template, setting(spec, "replicas"), _with_experiments(spec.child("strategy"), template))
     yield replace(own, template=target(manifest, reference))
     if (scale_down := reference.child("scaleDown")).text() in ("onsuccess", "progressively"):
         none = ranges.written(0, "scaleDown", scale_down.source)
         yield Scaler(manifest.id, manifest.source, target(manifest, reference), none, Effect.TRIGGERS)
+
+
+def _with_experiments(strategy: Value, template: Value) -> Surge:
+    """An experiment's ReplicaSets run beside the stable one and the canary."""
+    own = _surge(strategy, template)
+    steps = [step.get("experiment", "templates").elements() for step in strategy.get("canary", "steps").elements()]
+    if not any(steps):
+        return own
+    added = ranges.largest(ranges.total(setting(each, "replicas") for each in step) for step in steps if step)
+    return lambda instances: own(instances) + added
 
 
 def _surge(strategy: Value, template: Value) -> Surge:

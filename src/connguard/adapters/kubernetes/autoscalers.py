@@ -7,6 +7,7 @@ from connguard.adapters.kubernetes.defaults import setting
 from connguard.adapters.kubernetes.platforms import with_containers
 from connguard.adapters.kubernetes.surge import second_set
 from connguard.adapters.manifest import Manifest
+from connguard.adapters.platforms import minimum
 from connguard.catalog.sizes import Sort, sort_of
 from connguard.model import ranges
 from connguard.model.address import Address
@@ -24,7 +25,7 @@ def target(manifest: Manifest, reference: Value) -> tuple[Address, ...]:
 
 def horizontal_pod_autoscaler(manifest: Manifest) -> Iterator[Scaler]:
     maximum = manifest.spec.child("maxReplicas").count("maxReplicas")
-    fewest = manifest.spec.child("minReplicas").integer() or 0
+    fewest = minimum(manifest.spec.child("minReplicas"), "minReplicas")
     scaled = target(manifest, manifest.spec.child("scaleTargetRef"))
     yield Scaler(manifest.id, manifest.source, scaled, maximum, fewest=fewest)
 
@@ -37,7 +38,7 @@ def scaled_object(manifest: Manifest) -> Iterator[Scaler]:
     }
     counts = [value.count(label) for label, value in pinned.items() if value.present]
     maximum = ranges.largest((*counts, setting(spec, "maxReplicaCount", "KEDA")))
-    fewest = spec.child("minReplicaCount").integer() or 0
+    fewest = minimum(spec.child("minReplicaCount"), "minReplicaCount")
     yield Scaler(manifest.id, manifest.source, target(manifest, spec.child("scaleTargetRef")), maximum, fewest=fewest)
 
 

@@ -15,8 +15,6 @@ from connguard.model.facts import Workload
 from connguard.model.ranges import INFINITE, Range, Role
 from connguard.model.values import ABSENT, Value
 
-_MINIMUM = ("/minScale", "/min-scale")
-
 
 def service(manifest: Manifest) -> Iterator[Workload]:
     template = manifest.spec.child("template")
@@ -24,8 +22,7 @@ def service(manifest: Manifest) -> Iterator[Workload]:
     maximum = revision.child("autoscaling.knative.dev/max-scale").otherwise(
         revision.child("autoscaling.knative.dev/maxScale")
     )
-    minimums = (value for marks in (own, revision) for key, value in marks.entries().items() if key.endswith(_MINIMUM))
-    fewest = max((minimum.integer() or 0 for minimum in minimums), default=0)
+    fewest = cloud_run.fewest(own, revision)
     if not _is_cloud_run(manifest, template):
         instances = _max_scale(maximum) * _revisions(manifest) if _is_split(manifest) else _max_scale(maximum)
         yield replace(workload(manifest, template, instances, cloud_run.SURGE), kind="Knative Service", fewest=fewest)
@@ -33,10 +30,8 @@ def service(manifest: Manifest) -> Iterator[Workload]:
     is_manual = own.child("run.googleapis.com/scalingMode").spelling().lower() == "manual"
     manual = own.child("run.googleapis.com/manualInstanceCount") if is_manual else ABSENT
     whole = own.child("run.googleapis.com/maxScale")
-    instances = cloud_run.service_instances(maximum, whole, manifest.source, manual)
-    if _is_split(manifest) and not (whole.present or is_manual):
-        instances *= _revisions(manifest)
-    pods = replace(workload(manifest, template, instances, cloud_run.SURGE), fewest=fewest)
+    instances = cloud_run.service_instances(maximum, whole, manifest.source, manual, manifest.spec.child("traffic"))
+    pods = replace(workload(manifest, template, instances, cloud_run.SURGE), fewest=None if is_manual else fewest)
     yield _on_cloud_run(pods, cloud_run.SERVICE, revision)
 
 
@@ -46,7 +41,7 @@ def cloud_run_job(manifest: Manifest) -> Iterator[Workload]:
     job = workload(
         manifest, spec.child("template"), cloud_run.job_instances(spec.child("taskCount"), spec.child("parallelism"))
     )
-    yield _on_cloud_run(job, cloud_run.JOB, execution.get("metadata", "annotations"))
+    yield _on_cloud_run(replace(job, is_job=True), cloud_run.JOB, execution.get("metadata", "annotations"))
 
 
 def _is_cloud_run(manifest: Manifest, template: Value) -> bool:

@@ -1,8 +1,13 @@
 """Each platform's arithmetic, apart from the file format that describes it."""
 
 from connguard.catalog import table
-from connguard.model.ranges import Range
+from connguard.model.ranges import ZERO, Range
 from connguard.model.values import Value
+
+
+def minimum(value: Value, label: str) -> Range:
+    """For `fewest`. Without one, a platform scales down to one instance or none."""
+    return value.count(label, ZERO).from_zero()
 
 
 def setting(value: Value, label: str, default: str) -> Range:

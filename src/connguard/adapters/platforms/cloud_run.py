@@ -1,7 +1,7 @@
 """Cloud Run and Cloud Functions."""
 
 from connguard.adapters import rollouts
-from connguard.adapters.platforms import setting
+from connguard.adapters.platforms import minimum, setting
 from connguard.adapters.platforms.text import fields, is_known, split
 from connguard.model import ranges
 from connguard.model.address import CLOUD_SQL, Address
@@ -16,6 +16,7 @@ WORKER_POOL = "Cloud Run worker pool"
 FUNCTION = "Cloud Function"
 
 SURGE = rollouts.doubling(ranges.default(1, "second revision", "Cloud Run"))
+_MINIMUM = ("/minScale", "/min-scale")
 ANNOTATIONS = ("maxScale", "maxScale", "manualInstanceCount")
 
 
@@ -37,6 +38,11 @@ def service_instances(
         service = service_max.count(labels[1])
         instances = ranges.smallest((service, instances)) if _is_set(revision_max) else service
     return instances + revision * _counted(tagged, "tagged revisions", traffic) if tagged else instances
+
+
+def fewest(*annotations: Value) -> Range:
+    settings = (entry for each in annotations for entry in each.entries().items())
+    return ranges.largest(minimum(value, "minScale") for key, value in settings if key.endswith(_MINIMUM))
 
 
 def maximum(value: Value, label: str, source: Source | None, default: str = "cloud-run-instances") -> Range:

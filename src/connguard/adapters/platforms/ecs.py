@@ -62,8 +62,12 @@ def task_definition(
     found = _containers(blocks, secrets)
     yield Template(addresses, found)
     if _RUN_BY_HAND.search(task.name):
-        task.instances = ranges.assumed(1, "tasks", "a task of this name is run one at a time", task.source)
-    yield replace(task, containers=found, unless=addresses)
+        task.instances = run_by_hand(task)
+    yield replace(task, containers=found, unless=addresses, is_job=True)
+
+
+def run_by_hand(task: Workload) -> ranges.Range:
+    return ranges.assumed(1, "tasks", "it is run by hand, one at a time", task.source)
 
 
 def unscheduled_tasks(definition: Value) -> ranges.Range:

@@ -9,11 +9,12 @@ from connguard.adapters.cloudformation.facts import facts_of
 from connguard.adapters.cloudformation.stack import Stack
 from connguard.adapters.serverless import plugins
 from connguard.adapters.serverless.interpolation import Variables
+from connguard.catalog import table
 from connguard.files.tree import Tree
 from connguard.model.facts import Fact, Unread
 from connguard.model.findings import unreadable
 from connguard.model.source import Source
-from connguard.model.values import List, Map, Unknown, Value, located, merged
+from connguard.model.values import ABSENT, List, Map, Unknown, Value, located, merged
 
 _LABELS = {
     "reserved_concurrent_executions": "reservedConcurrency",
@@ -67,12 +68,15 @@ def _logical_id(name: str) -> str:
 
 
 def _function(function: Value, provider: Value, is_invoked: bool) -> Value:
-    events = [*function.child("events").elements(), *[Value(function.source)] * is_invoked]
+    written = [*function.child("events").elements(), *[Value(function.source)] * is_invoked]
+    events = [made for event in written for made in _schedules(event) or [_event(event)]]
+    timeout = function.child("timeout").otherwise(provider.child("timeout"))
     shared, own = provider.child("environment"), function.child("environment")
     handler, provisioned = function.child("handler").text(), function.child("provisionedConcurrency")
     executions = provisioned.child("executions") if isinstance(provisioned, Map) else provisioned
     properties = {
         "FunctionName": function.child("name"),
+        "Timeout": timeout if timeout.present else table("platforms")["serverless-timeout"]["value"],
         "ReservedConcurrentExecutions": function.child("reservedConcurrency"),
         "ProvisionedConcurrencyConfig": {"ProvisionedConcurrentExecutions": executions} if executions.present else None,
         "Environment": {
@@ -81,11 +85,24 @@ def _function(function: Value, provider: Value, is_invoked: bool) -> Value:
         "Handler": posixpath.basename(handler or "") or None,
         "CodeUri": posixpath.dirname(handler or "") or ".",
         "FunctionUrlConfig": None if function.child("url").flag() is False else function.child("url"),
-        "Events": {f"events[{at}]": _event(event) for at, event in enumerate(events)},
+        "Events": {f"events[{at}]": event for at, event in enumerate(events)},
     }
     return located(
         {"Type": sam.FUNCTION, "Condition": function.child("condition"), "Properties": properties}, function.source
     )
+
+
+def _schedules(event: Value) -> list[Value]:
+    schedule = event.entries().get("schedule", ABSENT)
+    settings = schedule.entries()
+    rates = settings.get("rate", schedule)
+    return [
+        located(
+            {"Type": "Schedule", "Properties": {"Schedule": rate, "Enabled": settings.get("enabled")}}, event.source
+        )
+        for rate in (rates.items if isinstance(rates, List) else [rates])
+        if rate.present
+    ]
 
 
 def _event(event: Value) -> Value:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from connguard.adapters.platforms import cloud_run
+from connguard.adapters.platforms import cloud_run, minimum
 from connguard.adapters.platforms.env_entries import listed, mapped
 from connguard.adapters.terraform.code import code_behind
 from connguard.adapters.terraform.secrets import secret_at
@@ -43,6 +43,6 @@ def _function(resource: Resource, root: Root, instances: Range, settings: Value,
         surge=cloud_run.SURGE,
         containers=(Container(resource.name, resource.source, env=variables),),
         code=code_behind(archive, root),
-        fewest=settings.get("min_instance_count").otherwise(settings.get("min_instances")).integer() or 0,
+        fewest=minimum(settings.get("min_instance_count").otherwise(settings.get("min_instances")), "min_instances"),
         is_function=not requests.present or requests.integer() == 1,
     )

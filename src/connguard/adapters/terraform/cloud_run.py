@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from connguard.adapters.platforms import cloud_run
+from connguard.adapters.platforms import cloud_run, minimum
 from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.env_entries import listed
 from connguard.adapters.terraform.code import code_behind
@@ -17,6 +17,7 @@ from connguard.model.values import ABSENT, List, Map, Scalar, Value
 from connguard.terraform.interface import Resource, Root
 
 _MAXIMUM = "max_instance_count"
+_MINIMUM = "min_instance_count"
 _MANUAL = "manual_instance_count"
 
 
@@ -36,7 +37,7 @@ def service_v1(resource: Resource, root: Root) -> Iterator[Fact]:
         body.child("traffic"),
     )
     found = _workload(resource, root, cloud_run.SERVICE, instances, body.get("template", "spec"))
-    found.fewest = revision.child("autoscaling.knative.dev/minScale").integer() or 0
+    found.fewest = cloud_run.fewest(revision, service)
     yield replace(found, attachments=cloud_run.attachments(revision.child("run.googleapis.com/cloudsql-instances")))
 
 
@@ -51,7 +52,9 @@ def service_v2(resource: Resource, root: Root) -> Iterator[Fact]:
         (_MAXIMUM, _MAXIMUM, _MANUAL),
     )
     found = _workload(resource, root, cloud_run.SERVICE, instances, body.child("template"))
-    found.fewest = body.get("template", "scaling", "min_instance_count").integer() or 0
+    found.fewest = ranges.largest(
+        minimum(each.get("scaling", _MINIMUM), _MINIMUM) for each in (body, body.child("template"))
+    )
     regions = body.get("multi_region_settings", "regions")
     if regions.rest():
         found.copies = ranges.unknown("regions", "the list of regions is not known", regions.source)
@@ -64,7 +67,9 @@ def job(resource: Resource, root: Root) -> Iterator[Fact]:
     execution = resource.body.child("template")
     labels = ("task_count", "parallelism")
     instances = cloud_run.job_instances(execution.get(labels[0]), execution.get(labels[1]), labels)
-    yield replace(_workload(resource, root, cloud_run.JOB, instances, execution.get("template")), surge=no_surge)
+    yield replace(
+        _workload(resource, root, cloud_run.JOB, instances, execution.get("template")), surge=no_surge, is_job=True
+    )
 
 
 def worker_pool(resource: Resource, root: Root) -> Iterator[Fact]:
@@ -72,7 +77,8 @@ def worker_pool(resource: Resource, root: Root) -> Iterator[Fact]:
     mode = scaling.get("scaling_mode")
     labels = {"MANUAL": [_MANUAL], "AUTOMATIC": [_MAXIMUM]}.get(mode.spelling() or "MANUAL", [_MANUAL, _MAXIMUM])
     instances = ranges.one_of(scaling.get(label).count(label) for label in labels)
-    yield _workload(resource, root, cloud_run.WORKER_POOL, instances, resource.body.child("template"))
+    found = _workload(resource, root, cloud_run.WORKER_POOL, instances, resource.body.child("template"))
+    yield replace(found, fewest=minimum(scaling.get(_MINIMUM), _MINIMUM) if _MAXIMUM in labels else None)
 
 
 def _manual(mode: Value, count: Value) -> Value:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from connguard.adapters import rollouts
-from connguard.adapters.platforms import setting
+from connguard.adapters.platforms import minimum, setting
 from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.env_entries import in_secret, listed
 from connguard.adapters.terraform.workloads import workload
@@ -27,7 +27,7 @@ def app(resource: Resource, root: Root) -> Iterator[Fact]:
     secrets = {secret.child("name").spelling(): secret for secret in body.child("secret").elements()}
     yield replace(
         workload(resource, "Container App", body.child("name"), instances),
-        fewest=template.get("min_replicas").integer() or 0,
+        fewest=minimum(template.get("min_replicas"), "min_replicas"),
         surge=rollouts.doubling(revisions),
         containers=tuple(
             _container(block, stage, secrets)

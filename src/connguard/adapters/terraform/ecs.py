@@ -1,24 +1,28 @@
 """ECS services, task definitions and scheduled tasks."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from connguard.adapters import rollouts
-from connguard.adapters.platforms import ecs, setting
+from connguard.adapters.platforms import ecs, minimum, setting
+from connguard.adapters.platforms.text import leaves
 from connguard.adapters.terraform.code import code_behind
-from connguard.adapters.terraform.lambda_triggers import invocations
+from connguard.adapters.terraform.lambda_triggers import invocations, scheduled_invocations
 from connguard.adapters.terraform.references import ignores, name_behind, referenced
 from connguard.adapters.terraform.secrets import secret_at
 from connguard.adapters.terraform.workloads import label_of, workload
+from connguard.catalog import table
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.facts import Fact, Scale, Workload
-from connguard.model.values import ABSENT, List, Value, alternatives
+from connguard.model.values import ABSENT, List, Unknown, Value, alternatives
 from connguard.terraform.decoding import decode_json
 from connguard.terraform.interface import Resource, Root
 
 _DEFINITION = "aws_ecs_task_definition"
+_ANY_TASK = "*"  # a service runs a definition that is not known
 _CLUSTER_NAMES = {"aws_ecs_cluster": "name", "data.aws_ecs_cluster": "cluster_name"}
 
 
@@ -35,6 +39,8 @@ def service(resource: Resource, root: Root) -> Iterator[Fact]:
         if strategy.present and strategy.text() is None:
             daemon = ranges.unknown("tasks", "scheduling_strategy is not known and may be DAEMON", strategy.source)
             found.instances = ranges.one_of((found.instances, daemon))
+        if ignores(resource, "desired_count") and found.instances.high:
+            found.drifts = "desired_count is under ignore_changes, and no scaling target is in sight"
         found.surge = ecs.surge(
             body.child("deployment_maximum_percent"),
             body.get("deployment_configuration", "strategy"),
@@ -53,6 +59,7 @@ def express_service(resource: Resource, root: Root) -> Iterator[Fact]:
     instances = body.get("scaling_target", "max_task_count").count("max_task_count")
     yield replace(
         workload(resource, ecs.SERVICE, body.child("service_name"), instances),
+        fewest=minimum(body.get("scaling_target", "min_task_count"), "min_task_count"),
         surge=rollouts.doubling(ranges.default(1, "canary deployment", "ECS Express", resource.source)),
         containers=tuple(
             ecs.container(each, partial(secret_at, root=root)) for each in body.child("primary_container").elements()
@@ -66,7 +73,27 @@ def task_definition(resource: Resource, root: Root) -> Iterator[Fact]:
     task = Workload(
         resource.id, family.text() or label_of(resource), ecs.TASK, resource.source, ecs.unscheduled_tasks(family)
     )
+    if root.resources("aws_ecs_service") and not _may_be_started(resource, root):
+        task.instances = ecs.run_by_hand(task)
     yield from ecs.task_definition(task, addresses, _definitions(resource), partial(secret_at, root=root))
+
+
+def _may_be_started(definition: Resource, root: Root) -> bool:
+    names = _named_by_starters(root)
+    return definition.id in names or definition.body.child("family").spelling() in names or _ANY_TASK in names
+
+
+@lru_cache(maxsize=16)
+def _named_by_starters(root: Root) -> set[str]:
+    """The ids and words in whatever could start a task, or tell a program which to start."""
+    values = [call.body for call in root.remote_modules()]
+    for type, arguments in table("platforms")["ecs-starters"]["arguments"].items():
+        values += (each.body.child(argument) for each in root.resources(type) for argument in arguments)
+    found = list(leaves(List(values)))
+    names = {ref.name for leaf in found for ref in leaf.refs}
+    names.update(word for leaf in found for word in re.findall(r"[\w-]+", leaf.spelling()))
+    services = (each.body.child("task_definition") for each in root.resources("aws_ecs_service"))
+    return names | {_ANY_TASK for each in services if isinstance(each, Unknown) and not each.refs}
 
 
 def event_target(resource: Resource, root: Root) -> Iterator[Fact]:
@@ -100,13 +127,16 @@ def on_demand(resource: Resource, started: Value, root: Root) -> Iterator[Fact]:
             found = Workload(
                 f"{definition.id}+{resource.address}", label_of(resource), ecs.TASK, resource.source, tasks
             )
-            yield replace(found, template=(definition.at(),))
+            yield replace(found, template=(definition.at(),), is_job=True)
 
 
 def _started(resource: Resource, target: Value, block: str, rule: Value, root: Root) -> Iterator[Fact]:
     """What an EventBridge rule or schedule starts: tasks, or a function."""
     is_off = rule.child("state").text() == "DISABLED" or rule.child("is_enabled").flag() is False
-    if not is_off:
+    schedule = rule.child("schedule_expression")
+    if not is_off and schedule.spelling() and not rule.child("event_pattern").present:
+        yield from scheduled_invocations(resource, target.get("arn"), schedule, root)
+    elif not is_off:
         yield from invocations(resource, target.get("arn"), root)
     for parameters in target.get(block).elements():
         tasks = setting(parameters.child("task_count"), "task_count", "ecs-task-count")
@@ -115,7 +145,7 @@ def _started(resource: Resource, target: Value, block: str, rule: Value, root: R
         elif rule.child("event_pattern").present:
             tasks *= ranges.unknown("runs", "every matching event starts another run", resource.source)
         overlap = ranges.assumed(1, "overlapping runs", "a run may overlap the next, but no more", resource.source)
-        found = Workload(resource.id, label_of(resource), "scheduled ECS task", resource.source, tasks)
+        found = Workload(resource.id, label_of(resource), "scheduled ECS task", resource.source, tasks, is_job=True)
         found.surge = rollouts.doubling(overlap)
         yield _running(found, parameters.child("task_definition_arn"), root)
 

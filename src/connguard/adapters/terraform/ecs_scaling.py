@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from connguard.adapters.platforms import ecs
+from connguard.adapters.platforms import ecs, minimum
 from connguard.adapters.platforms.text import fields, is_known
 from connguard.adapters.terraform.references import referenced
 from connguard.model import ranges
@@ -16,8 +16,8 @@ _SERVICE = "aws_ecs_service"
 
 
 def target(resource: Resource, root: Root) -> Iterator[Fact]:
-    maximum, minimum = resource.body.child("max_capacity"), resource.body.child("min_capacity")
-    yield from _scaler(resource, root, maximum.count("max_capacity"), minimum.integer() or 0)
+    most, fewest = resource.body.child("max_capacity"), resource.body.child("min_capacity")
+    yield from _scaler(resource, root, most.count("max_capacity"), minimum(fewest, "min_capacity"))
 
 
 def scheduled_action(resource: Resource, root: Root) -> Iterator[Fact]:
@@ -35,7 +35,7 @@ def policy(resource: Resource, root: Root) -> Iterator[Fact]:
         yield from _scaler(resource, root, ranges.unknown(label, why, behaviour.source))
 
 
-def _scaler(resource: Resource, root: Root, maximum: Range, fewest: int = 0) -> Iterator[Fact]:
+def _scaler(resource: Resource, root: Root, maximum: Range, fewest: Range | None = None) -> Iterator[Fact]:
     # CloudFormation's policies name only their target.
     named = referenced(resource.body.child("scaling_target_id"), root, "aws_appautoscaling_target")
     body = named[0].body if named else resource.body
@@ -44,7 +44,7 @@ def _scaler(resource: Resource, root: Root, maximum: Range, fewest: int = 0) -> 
         targets = _services(body.child("resource_id"), root)
         if len(targets) > 1:
             why = "which service it scales is not known"
-            maximum, fewest = ranges.undecided((ranges.ZERO, maximum), maximum.label, why, maximum.source), 0
+            maximum, fewest = ranges.undecided((ranges.ZERO, maximum), maximum.label, why, maximum.source), None
         yield from (Scaler(resource.id, resource.source, (each,), maximum, fewest=fewest) for each in targets)
 
 

@@ -33,7 +33,13 @@ def function(resource: Resource, root: Root) -> Iterator[Fact]:
         code=_code(resource, root),
         is_function=not is_managed,
         reserves=reserves,
+        region=_region(resource),
     )
+
+
+def _region(resource: Resource) -> str:
+    provider = resource.provider(resource.body.child("provider").text() or "aws")
+    return resource.body.entries().get("region", provider.child("region")).text() or ""
 
 
 def _code(resource: Resource, root: Root) -> tuple[str, ...]:

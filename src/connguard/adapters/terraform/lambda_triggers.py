@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 
 from connguard import catalog
 from connguard.adapters.platforms import aws_lambda
 from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.text import fields, leaves
+from connguard.adapters.terraform.lambda_schedules import only_admits_rules, policies_of_schedules, runs_at_once
 from connguard.adapters.terraform.references import referenced
 from connguard.model.address import RESOURCE, Address
 from connguard.model.facts import Effect, Fact, Scaler
@@ -40,14 +42,14 @@ def mapping(resource: Resource, root: Root) -> Iterator[Fact]:
 def invoker(resource: Resource, root: Root) -> Iterator[Fact]:
     """A permission, function URL or invocation."""
     # A queue needs no permission, but people grant it one.
-    if resource.body.child("principal").text() != "sqs.amazonaws.com":
+    if resource.body.child("principal").text() != "sqs.amazonaws.com" and not only_admits_rules(resource, root):
         yield _unbounded(resource, _target(resource, root))
 
 
 def provisioned(resource: Resource, root: Root) -> Iterator[Fact]:
     label = "provisioned_concurrent_executions"
-    count = resource.body.child(label)
-    yield Scaler(resource.id, resource.source, _target(resource, root), count.count(label), fewest=count.integer() or 0)
+    count = resource.body.child(label).count(label)
+    yield Scaler(resource.id, resource.source, _target(resource, root), count, fewest=count)
 
 
 def invocations(resource: Resource, value: Value, root: Root) -> Iterator[Scaler]:
@@ -61,6 +63,11 @@ def invocations(resource: Resource, value: Value, root: Root) -> Iterator[Scaler
         yield _unbounded(resource, target)
 
 
+def scheduled_invocations(resource: Resource, function: Value, schedule: Value, root: Root) -> Iterator[Scaler]:
+    for trigger in invocations(resource, function, root):
+        yield replace(trigger, maximum=runs_at_once(resource, function, schedule, root), effect=Effect.SCHEDULES)
+
+
 def other_invokers(root: Root, ends_of: Callable[[Value], Iterable[Value]]) -> Iterator[Scaler]:
     """`ends_of` follows a value into the root that wrote it, as a function may be invoked from any."""
 
@@ -72,7 +79,8 @@ def other_invokers(root: Root, ends_of: Callable[[Value], Iterable[Value]]) -> I
             named = [resource.body.child(argument) for argument in arguments]
             yield from invocations(resource, List([*named, *followed(named)]), root)
     # A right to invoke a function is all that shows of one function calling another.
-    for policy in (policy for type in _POLICIES for policy in root.resources(type)):
+    scheduled = set(policies_of_schedules(root))
+    for policy in (policy for type in _POLICIES for policy in root.resources(type) if policy.id not in scheduled):
         named = list(_invocable(policy.body))
         yield from invocations(policy, List([*named, *(ends := followed(named))]), root)
         for end in filter(_is_from_outside, ends):

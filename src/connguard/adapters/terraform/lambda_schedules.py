@@ -1,0 +1,59 @@
+"""Schedules that invoke a Lambda function, and the rights that only serve them."""
+
+from collections.abc import Iterator
+
+from connguard.adapters.platforms import setting
+from connguard.adapters.platforms.schedules import overlapping_runs
+from connguard.adapters.terraform.references import referenced
+from connguard.catalog import table
+from connguard.model import ranges
+from connguard.model.ranges import ONE, Range
+from connguard.model.values import ABSENT, List, Value
+from connguard.terraform.interface import Resource, Root
+
+_RULE = "aws_cloudwatch_event_rule"
+_DOCUMENT = "data.aws_iam_policy_document"
+
+
+def runs_at_once(starter: Resource, function: Value, schedule: Value, root: Root) -> Range:
+    """`function` refers to the function. Its timeout is the longest there is when it is defined elsewhere."""
+    longest = table("account")["lambda"]["longest_timeout"]
+    timeout = ranges.unknown("timeout", "the function's timeout is not known", starter.source)
+    for found in referenced(function, root, "aws_lambda_function")[:1]:
+        timeout = setting(found.body.child("timeout"), "timeout", "lambda-timeout")
+    runs = overlapping_runs(ranges.smallest((ranges.constant(longest), timeout)), schedule)
+    return runs if starter.copies is ONE else runs * starter.copies
+
+
+def only_admits_rules(permission: Resource, root: Root) -> bool:
+    """A permission for EventBridge adds nothing when the rules that it admits are in sight."""
+    body = permission.body
+    principal = body.child("principal").spelling()
+    if not principal.startswith(("events.", "scheduler.")):
+        return False
+    if body.child("source_arn").present:
+        return bool(referenced(body.child("source_arn"), root, _RULE, "aws_scheduler_schedule"))
+    targets = [each.body.child("arn") for each in root.resources("aws_cloudwatch_event_target")]
+    targets += (each.body.get("target", "arn") for each in root.resources("aws_scheduler_schedule"))
+    functions = referenced(body.child("function_name"), root, "aws_lambda_function")
+    return bool(functions) and functions[0] in referenced(List(targets), root, "aws_lambda_function")
+
+
+def policies_of_schedules(root: Root) -> Iterator[str]:
+    """The ids of the policies by which EventBridge Scheduler invokes its targets."""
+    assumed = List([each.body.get("target", "role_arn") for each in root.resources("aws_scheduler_schedule")])
+    if not (roles := {ref.name for role in assumed.items for ref in role.refs}):
+        return
+
+    def is_theirs(policy: Resource) -> bool:
+        holders = (policy.body.child("role"), *policy.body.child("roles").elements())
+        return policy.id.partition(".policies[")[0] in roles or any(
+            ref.name in roles for holder in holders for ref in holder.refs
+        )
+
+    policies = [*filter(is_theirs, (*root.resources("aws_iam_role_policy"), *root.resources("aws_iam_policy")))]
+    for attachment in filter(is_theirs, root.resources("aws_iam_role_policy_attachment")):
+        policies += referenced(attachment.body.child("policy_arn"), root, "aws_iam_policy")
+    for policy in policies:
+        yield policy.id
+        yield from (each.id for each in referenced(policy.body.entries().get("policy", ABSENT), root, _DOCUMENT))
