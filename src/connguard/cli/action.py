@@ -16,6 +16,7 @@ from connguard.cli.exits import FAIL_ON, WRONG_CALL, exit_code
 from connguard.cli.inputs import open_inputs, view_of
 from connguard.cli.judging import judged
 from connguard.cli.outputs import write_report
+from connguard.cli.time_limit import in_time
 from connguard.files.diffs import Diff
 from connguard.github.api import Api, ApiError, ForbiddenError
 from connguard.github.base import base_of
@@ -104,7 +105,8 @@ def _run(event: Event, inputs: _Inputs, token: str) -> tuple[Content, list[Sugge
     checkout = Checkout(tree.root, event.server_url, token, os.environ)
     with checkout.signed_in():
         base = base_of(event, checkout)
-        content = judged(tree, replace(request, fail_on=inputs.fail_on), view_of(tree), base)
+        request, view = replace(request, fail_on=inputs.fail_on), view_of(tree)
+        content = in_time(lambda request: judged(tree, request, view, base), tree, request, view)
         # GitHub shows annotations and reviews on the branch's own commit, whose lines may differ from the test merge's.
         tip = Diff(tree.root, event.tip) if checkout.obtain(event.tip) else None
         _report(content, tip, inputs)

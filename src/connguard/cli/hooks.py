@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from connguard.files import revisions
+from connguard.files import git, revisions
 from connguard.files.tree import Tree
 from connguard.model.errors import UsageError
 
@@ -28,6 +28,12 @@ def staged_entries(tree: Tree) -> revisions.Entries:
     hooked = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), None)
     with _environment({_INDEX: click.get_current_context().meta[_INDEX] if hooked == tree.root else None}):
         return revisions.index_entries(tree.root)
+
+
+def staged_paths(repository: Path) -> list[str]:
+    """Of the repository that the hook runs in."""
+    with _environment({_INDEX: click.get_current_context().meta[_INDEX]}):
+        return git.names(git.run(repository, "diff-index", "--cached", "--name-only", "--no-renames", "-z", "HEAD"))
 
 
 @contextmanager

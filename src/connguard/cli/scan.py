@@ -1,5 +1,6 @@
 """connguard scan"""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import click
 from connguard.cli.inputs import open_inputs, scan_inputs, view_of
 from connguard.cli.outputs import finish, report_options
 from connguard.cli.progress import progress_line
+from connguard.cli.time_limit import in_time
 from connguard.files.tree import Tree
 from connguard.model.errors import UsageError
 from connguard.model.request import Request
@@ -49,20 +51,32 @@ def command(
     ref = "HEAD" if staged and ref is None else ref
     if settings and ref is not None:
         raise UsageError("--set compares with today's figures. Leave out --base and --staged.")
+    is_plain = format_name == "terminal" and not (output or verbose or inputs["config"])
+    if staged and ref == "HEAD" and is_plain and _is_idle(inputs["paths"]):
+        click.echo("Nothing that is staged can change a connection count.")
+        return
     tree, request = open_inputs(**inputs)
     view = view_of(tree, verbose)
     with progress_line() as progress:
         request = replace(request, fail_on=fail_on, progress=progress)
-        if settings:
-            from connguard.cli.what_if import what_if
-
-            content = what_if(tree, request, view, settings)
-        else:
-            content = _scanned(tree, request, view, ref, staged)
+        content = in_time(lambda request: _scanned(tree, request, view, settings, ref, staged), tree, request, view)
     finish(content, format_name, output)
 
 
-def _scanned(tree: Tree, request: Request, view: View, ref: str | None, staged: bool) -> Content:
+def _is_idle(paths: Sequence[str]) -> bool:
+    from connguard.cli.idle_commit import is_idle
+
+    here = Path.cwd().resolve()
+    return all(Path(path).exists() and Path(path).resolve().is_relative_to(here) for path in paths) and is_idle()
+
+
+def _scanned(
+    tree: Tree, request: Request, view: View, settings: Sequence[str], ref: str | None, staged: bool
+) -> Content:
+    if settings:
+        from connguard.cli.what_if import what_if
+
+        return what_if(tree, request, view, settings)
     if ref is None:
         from connguard.scan import scan
 

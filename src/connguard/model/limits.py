@@ -15,6 +15,7 @@ SUBSTITUTED_LENGTH = 200_000  # of all that $(VAR) brings into one container
 SOURCE_LENGTH = 1_000_000  # past this a file of source code is a bundle, or generated
 SOURCE_LINE_LENGTH = 50_000
 LARGEST_NUMBER = 10**12
+SCAN_SECONDS = 300
 RENDER_SECONDS = 25
 RENDER_MEMORY_BYTES = 3_000_000_000
 RENDER_BYTES = 50_000_000

@@ -48,6 +48,7 @@ class Rule(StrEnum):
     STANDBY_BELOW_PRIMARY = "standby-below-primary"
     TAKEN_FOR_DEPLOYED = "taken-for-deployed"
     TERRAFORM_LIMIT = "terraform-limit"
+    TIME_LIMIT = "time-limit"
     TOO_MANY_ALTERNATIVES = "too-many-alternatives"
     UNFOLLOWED_SIZE = "unfollowed-size"
     UNJUDGED_GROWTH = "unjudged-growth"
