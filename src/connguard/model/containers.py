@@ -88,6 +88,7 @@ class Endpoint:
     addresses: tuple[Address, ...] = ()  # resources and secrets to follow, the likeliest first
     limit: Range | None = None  # most connections that one instance can open this way
     choices: tuple["Endpoint", ...] = ()  # it goes to one of these, by a condition that is not known
+    standbys: tuple["Endpoint", ...] = ()  # further hosts, any of which may come to hold all of its connections
 
 
 @dataclass(slots=True)

@@ -47,6 +47,7 @@ class Workload:
     drifts: str = ""  # why something else may raise its count, if no scaler is in sight
     copies: Range = ONE  # when a count or for_each is unknown, or it runs in several regions
     attachments: tuple[Endpoint, ...] = ()  # databases that the platform connects it to
+    admissions: Callable[[], Sequence[Endpoint]] = tuple  # rights and network rules that let it in; slow to find
     code: tuple[str, ...] = ()  # folders or files that its manifest builds or packs it from
     dockerfile: str | None = None  # what builds `code`. None: the usual one in that folder; empty: a buildpack
     in_cluster: bool = True  # false: a database that it runs may be that of any client that names none
@@ -116,6 +117,7 @@ class Unread:
     inputs: Value
     why: str  # "its chart is not in the repository"
     namespace: str = ""
+    copies: Range = ONE  # as for a Workload
 
 
 @dataclass(slots=True)
@@ -196,6 +198,7 @@ class Unit:
 
     label: str  # for people, and unique in a scan: "terraform (prod.tfvars)"
     facts: Sequence[Fact]
+    why: str = ""  # the rule that put it in its environment
 
 
 @dataclass(slots=True)
@@ -205,3 +208,4 @@ class Environment:
     configured_as: str = ""  # its key under `environments:`, which split environments share; else its name
     overrides: Value = ABSENT  # live figures that take the place of top-level settings
     unassigned: bool = False  # units that no configured environment takes in: a gap if they hold a client
+    beside: frozenset[str] = frozenset()  # other clusters or regions of the same environment, by name

@@ -123,6 +123,7 @@ class Server:
     ignored: bool = False
     match: tuple[str, ...] = ()  # for one that is known only by a host or secret: the `match` that would declare it
     shared_as: frozenset[str] = frozenset()  # servers of other environments with one of these names are this one
+    perhaps_as: frozenset[str] = frozenset()  # those of `shared_as` that may as well mean two servers
 
 
 @dataclass(slots=True)
@@ -172,3 +173,4 @@ class Fleet:
     findings: tuple[Finding, ...] = ()
     units: tuple[str, ...] = ()
     muted: frozenset[str] = frozenset()  # advice rules that are switched off
+    placements: Mapping[str, str] = field(default_factory=dict)  # by unit: why it is in this environment

@@ -38,6 +38,7 @@ class Share:
     connection: Connection | None = None
     proxy: Proxy | None = None
     environment: str = ""  # set when the load comes from another environment
+    is_doubtful: bool = False  # that environment may have a server of its own
 
     @property
     def source(self) -> Source | None:

@@ -60,6 +60,7 @@ class Rule(StrEnum):
     UNKNOWN_POOLER_SIZE = "unknown-pooler-size"
     UNKNOWN_PROCESSES = "unknown-processes"
     UNKNOWN_ROLLOUT = "unknown-rollout"
+    UNKNOWN_SHARING = "unknown-sharing"
     UNLINKED_SCALER = "unlinked-scaler"
     UNMODELLED_POOLER = "unmodelled-pooler"
     UNREAD_CONTAINERS = "unread-containers"
