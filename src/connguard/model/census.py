@@ -11,6 +11,7 @@ from connguard.model.ranges import Range
 UNKNOWN = "(unknown)"  # it is none of the known clients, as far as its name and user tell
 UNNAMED = "(any)"  # it could be one of several
 PROVIDER = "(provider)"
+WORKERS = "(workers)"  # they look like a query's parallel workers, which take no connection slot
 
 
 class Row(NamedTuple):
@@ -31,7 +32,7 @@ class Census:
 
     @property
     def connected(self) -> int:
-        return sum(row.number for row in self.rows)
+        return sum(row.number for row in self.rows if row.client != WORKERS)
 
     def totals(self, name_of: Callable[[Row], str | bool]) -> Counter[str]:
         """Connections by name, of the rows that are given one."""

@@ -9,6 +9,7 @@ from connguard.model.findings import Finding
 from connguard.model.pooling import Traits
 from connguard.model.ranges import ZERO, Range, smallest, total
 from connguard.model.source import Source
+from connguard.model.values import Value
 
 DEFAULT_HEADROOM = 20  # percent
 
@@ -22,6 +23,7 @@ class Link:
     outlet: int | None = 0  # which of a proxy's outlets; None: any of them
     assumed: bool = False
     limit: Range | None = field(default=None, compare=False)  # what a sidecar tunnel lets through
+    login: tuple[str | None, str | None] = field(default=(None, None), compare=False)  # the database and user
 
 
 @dataclass(slots=True)
@@ -68,6 +70,8 @@ class Client:
     rest: Range | None = None  # its instances at rest; None: all of them
     rest_surge: Range = ZERO  # what a rollout adds to `rest`
     inputs: str = ""  # of an unread module or chart: see Finding.inputs
+    settings: tuple[Value, ...] = field(default=(), compare=False)  # the variables, arguments, files or inputs it gets
+    pointers: Mapping[str, str] = field(default_factory=dict)  # by config key: a pointer to the likely number, as YAML
 
     @property
     def peak_instances(self) -> Range:
@@ -163,6 +167,18 @@ class Proxy:
         return any(outlet.share for outlet in self.outlets)
 
 
+class Declared(NamedTuple):
+    """A figure of connguard.yaml, beside the one that it takes the place of."""
+
+    section: str  # "workloads", "databases" or "poolers"
+    id: str
+    name: str
+    key: str
+    figure: Range
+    found: Range
+    reason: str = ""
+
+
 @dataclass(slots=True)
 class Fleet:
     name: str
@@ -174,3 +190,4 @@ class Fleet:
     units: tuple[str, ...] = ()
     muted: frozenset[str] = frozenset()  # advice rules that are switched off
     placements: Mapping[str, str] = field(default_factory=dict)  # by unit: why it is in this environment
+    declared: tuple[Declared, ...] = ()
