@@ -1,16 +1,17 @@
 """Hands each Kubernetes object and each Terraform resource to its adapter."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 from connguard.adapters import databases, kubernetes, load, qualified, terraform
 from connguard.adapters.manifest import Manifest
 from connguard.adapters.terraform.state import root_outputs
+from connguard.model.containers import Endpoint
 from connguard.model.facts import Callers, Fact, Scaler, Unread, Workload
 from connguard.model.ranges import ONE
 from connguard.model.values import Value
-from connguard.terraform.interface import Root
+from connguard.terraform.interface import Resource, Root
 
 # By "group/Kind", or by "Kind" for any group. An adapter takes a Manifest.
 KINDS = qualified(kubernetes.__name__, kubernetes.KINDS) | qualified(databases.__name__, databases.KINDS)
@@ -48,8 +49,9 @@ def read_root(root: Root) -> Iterator[Fact]:
     for resource_type, adapter in TYPES.items():
         for resource in root.resources(resource_type):
             for fact in load(adapter)(resource, root):
-                if isinstance(fact, Workload) and resource.copies is not ONE:
-                    fact = replace(fact, copies=fact.copies * resource.copies)
+                if isinstance(fact, Workload):
+                    copies = fact.copies if resource.copies is ONE else fact.copies * resource.copies
+                    fact = replace(fact, copies=copies, admissions=partial(_admissions, resource, root))
                 yield fact
     yield from unmodelled.platforms(root)
     for call in root.remote_modules():
@@ -59,6 +61,12 @@ def read_root(root: Root) -> Iterator[Fact]:
     yield Callers(partial(_other_invokers, root))
     yield from root_outputs(root)
     yield from root.findings()
+
+
+def _admissions(resource: Resource, root: Root) -> Sequence[Endpoint]:
+    from connguard.adapters.terraform.admissions import admissions
+
+    return admissions(resource, root)
 
 
 def _other_invokers(root: Root, ends_of: Callable[[Value], Iterable[Value]]) -> Iterator[Scaler]:

@@ -5,8 +5,10 @@ from dataclasses import replace
 from functools import reduce
 
 from connguard.assemble.amendments import Amendment
+from connguard.assemble.circumstances import Circumstances
 from connguard.assemble.connections import Opener, connections_of, refusals
 from connguard.assemble.declarations import Section
+from connguard.assemble.inventory import Inventory
 from connguard.assemble.linking import Caller, Linker
 from connguard.assemble.pods import Pod
 from connguard.assemble.scaling import Size
@@ -20,7 +22,7 @@ from connguard.model.address import RESOURCE
 from connguard.model.containers import Endpoint, Pool, Runtime, Stage, Usage
 from connguard.model.facts import Unread, no_surge
 from connguard.model.findings import Declaration, Finding, digest_of_numbers, gap
-from connguard.model.fleet import Client
+from connguard.model.fleet import Client, Link
 from connguard.model.ranges import Role
 from connguard.model.rules import Rule
 from connguard.model.values import Value, merged
@@ -37,7 +39,17 @@ class Clients:
         cpus = reduce(merged, layers).child("node_cpus")
         self._node_cpus = cpus.count("node_cpus").playing(Role.CLUSTER) if cpus.present else None
 
-    def of_pod(self, pod: Pod) -> Client:
+    def of_pods(self, pods: Sequence[Pod], inventory: Inventory) -> list[Client]:
+        """Those that show no sign of their own are looked at again, beside those that do."""
+        first = [self._of_pod(pod) for pod in pods]
+        known = [(pod, usages) for pod, (_, usages) in zip(pods, first, strict=True) if usages]
+        around = Circumstances(inventory, known)
+        return [
+            client if usages else self._of_pod(pod, around)[0]
+            for pod, (client, usages) in zip(pods, first, strict=True)
+        ]
+
+    def _of_pod(self, pod: Pod, around: Circumstances | None = None) -> tuple[Client, list[Usage]]:
         workload = pod.workload
         client = Client(workload.id, workload.name, workload.kind, workload.source, pod.size.instances, unit=pod.unit)
         client.is_function = workload.is_function
@@ -48,16 +60,30 @@ class Clients:
         usages = [
             (runtime.stage, usage)
             for runtime in ([] if amendment.rules_it_out else pod.runtimes)
-            if (usage := self._reader.read(runtime, workload, code, self._node_cpus))
+            if (usage := self._usage(runtime, pod, code, around))
         ]
-        if not (usages or amendment.makes_a_client) and pod.size.instances.high and (doubt := self._doubt(pod)):
+        if (
+            around
+            and not (usages or amendment.makes_a_client)
+            and pod.size.instances.high
+            and (doubt := self._doubt(pod))
+        ):
             message = f"{workload.name}: {doubt}, so it may be a client."
             closing = Declaration("workloads", workload.name, (("database", "<name, or none>"), ("pool", "N")))
             self._findings.append(gap(Rule.UNREAD_CONTAINERS, workload.id, message, workload.source, closing))
         client.why = "it runs a database or pooler" if pod.listeners else "it shows no sign of SQL"
-        return self._finish(
-            client, pod.size, usages, amendment, Caller(workload.namespace, pod.unit, tuple(pod.listeners))
-        )
+        caller = Caller(workload.namespace, pod.unit, tuple(pod.listeners))
+        return self._finish(client, pod.size, usages, amendment, caller), [usage for _, usage in usages]
+
+    def _usage(self, runtime: Runtime, pod: Pod, code: str | None, around: Circumstances | None) -> Usage | None:
+        if around is None:
+            return self._reader.read(runtime, pod.workload, code, self._node_cpus)
+        if not (lead := around.lead(pod, runtime)):
+            return None
+        usage = self._reader.read(runtime, replace(pod.workload, attachments=(lead,)), code, self._node_cpus)
+        if usage and not usage.code:  # it may open nothing at all
+            usage.pools = tuple(replace(pool, size=pool.size.from_zero()) for pool in usage.pools)
+        return usage and replace(usage, sign=lead.label)
 
     def _doubt(self, pod: Pod) -> str:
         folders = (self._reader.possible_source(runtime, pod.workload) for runtime in pod.runtimes)
@@ -96,6 +122,14 @@ class Clients:
         client.unit = str(source)  # one entry is one deployment, however many environments it is part of
         return self._finish(client, Size(client.instances, no_surge), [], self._amendment(client), Caller())
 
+    def _after_failover(self, pools: Sequence[tuple[Pool, Link]], caller: Caller) -> list[tuple[Pool, Link]]:
+        return [
+            (pool, link)
+            for pool, first in pools
+            for link in dict.fromkeys(self._linker.link(each, caller) for each in pool.endpoint.standbys)
+            if link.targets != first.targets
+        ]
+
     def _amendment(self, client: Client, runtimes: Sequence[Runtime] = ()) -> Amendment:
         return Amendment(client, self.section.entry_for(client), runtimes, self.section, self._config, self._findings)
 
@@ -117,9 +151,10 @@ class Clients:
         if not usages:
             return client
         openers = [Opener(stage, usage, amendment.link(usage.pools, self._linker, caller)) for stage, usage in usages]
-        client.connections = connections_of(
-            amendment.resize(openers, self._linker) if amendment.entry.present else openers
-        )
+        openers = list(amendment.resize(openers, self._linker)) if amendment.entry.present else openers
+        for opener in () if amendment.entry.child("database").present else openers:
+            opener.pools += self._after_failover(opener.pools, caller)
+        client.connections = connections_of(openers)
         self._findings += refusals(client)
         main = max(usages, key=lambda each: each[0] is Stage.MAIN)[1]
         self._findings += (

@@ -37,6 +37,9 @@ class Index(Generic[T]):
         scoped = scoped or [entry for entry in keyed if not (entry[0].scope and wanted.scope)]
         return [entry for entry in scoped if entry[0].key] or scoped
 
+    def addresses(self, kind: str) -> list[Address]:
+        return [address for (own, _), entries in self._entries.items() if own == kind for address, _ in entries]
+
     def find(self, wanted: Address) -> list[T]:
         return list({id(item): item for _, item in self.entries(wanted)}.values())
 

@@ -67,7 +67,7 @@ def link_clients(
     trails = Trails(inventory, opened.references)
     linker = Linker(Targets(inventory, trails, opened.layers, discovered, ceiling), trails)
     maker = Clients(config, opened.layers, reader, linker, inventory.findings)
-    clients = [maker.of_pod(pod) for pod in opened.pods]
+    clients = maker.of_pods(opened.pods, inventory)
     doubted = [
         pod.workload
         for pod, client in zip(opened.pods, clients, strict=True)

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from connguard.clients import client_tools, stock_products
 from connguard.clients.custom_application import OwnApplication
+from connguard.clients.inherited import Heirs, has_no_sql
 from connguard.clients.settings.from_flags import settings_of
 from connguard.clients.settings.sql_evidence import Evidence, evidence_in, has_own_sign, is_bystander, over_image
 from connguard.clients.source_folder.finder import SourceFinder, stage_of
@@ -26,7 +27,7 @@ class UsageReader:
     def __init__(self, tree: Tree, workloads: Sequence[Workload]) -> None:
         self._tree = tree
         self._workloads = workloads
-        self._names = FileNames(tree)
+        self._names, self._heirs = FileNames(tree), Heirs(workloads)
         self._finder = SourceFinder(tree, workloads)
 
     def read(self, runtime: Runtime, workload: Workload, code: str | None, node_cpus: Range | None) -> Usage | None:
@@ -53,6 +54,11 @@ class UsageReader:
             return _of_product(product, evidence_in(settings_of(product.env, commands), runtime, workload), workload)
         handler = (runtime.arguments or image.command or image.entrypoint or (ABSENT,))[-1].spelling()
         own = OwnApplication(runtime, workload, workspace, start.env, commands, handler)
+        if code is None and own.evidence.sign and found.folder is not None and self._heirs.only_inherits(workload):
+            names = [variable.name for variable in own.evidence.variables]
+            serves_files = images.is_web_server(image.base) and not (image.command or image.entrypoint)
+            if serves_files or has_no_sql(self._tree, found.folder, handler if workload.is_function else "", names):
+                return None
         may_be_silent = not own.evidence.sign and code is None
         usage = own.usage(needs_a_host=may_be_silent and self._is_left_out(runtime, found.folder))
         if usage:

@@ -56,6 +56,7 @@ class Connection(NamedTuple):
     user: str = ""
     instance: str = ""  # of Cloud SQL
     options: Mapping[str, str] = {}  # by `squeezed` name, without passwords
+    standbys: tuple[tuple[str, str], ...] = ()  # the hosts and ports after the first
 
 
 def squeezed(name: str) -> str:
@@ -179,7 +180,7 @@ def _from_options(notation: Notation, options: Mapping[str, str], scheme: str) -
 
 
 def _located(found: Connection, server: str) -> Connection:
-    """Reads a host and port (the first, of several), a socket's path or a Cloud SQL connection name."""
+    """Reads hosts and ports, a socket's path or a Cloud SQL connection name."""
     if connection_name := _CLOUD_SQL.fullmatch(server):
         return found._replace(is_sql=True, instance=connection_name["name"])
     if server.startswith("/cloudsql"):
@@ -187,8 +188,11 @@ def _located(found: Connection, server: str) -> Connection:
         return found._replace(is_sql=True, instance=folder.rpartition(":")[2] if folder.count(":") > 1 else folder)
     if server.startswith("/"):
         return found._replace(host="localhost")
-    host = _HOST.match(server)
-    return found._replace(host=host["host"].strip("[]").rstrip(".").lower(), port=host["port"] or "") if host else found
+    places, at = [], 0
+    while at < len(server) and (host := _HOST.match(server, at)):
+        places.append((host["host"].strip("[]").rstrip(".").lower(), host["port"] or ""))
+        at = host.end()
+    return found._replace(host=places[0][0], port=places[0][1], standbys=tuple(places[1:])) if places else found
 
 
 def _options(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from connguard.containers import connection_strings
 from connguard.containers.connection_strings import Connection, Notation
@@ -26,7 +27,7 @@ def read_endpoint(label: str, value: Value) -> Endpoint:
     secret = secret_in(value.spelling())
     found = Connection(Notation.HOST) if secret else read_connection(value, mask)
     addresses = (*_addresses(found, mask), *([secret] if secret else ()), *value.refs, *_of_options(value))
-    return Endpoint(
+    endpoint = Endpoint(
         label=label,
         source=value.source,
         host=known(found.host),
@@ -37,6 +38,12 @@ def read_endpoint(label: str, value: Value) -> Endpoint:
         addresses=tuple(dict.fromkeys(addresses)),
         choices=tuple(read_endpoint(label, choice) for choice in _choices(value, found, mask)),
     )
+    endpoint.standbys = tuple(
+        replace(endpoint, host=known(host), port=port_number(port), addresses=mask.refs(host), choices=())
+        for host, port in found.standbys
+        if known(host) or mask.refs(host)
+    )
+    return endpoint
 
 
 def read_stored(address: Address, value: Value) -> Endpoint:

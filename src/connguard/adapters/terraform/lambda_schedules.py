@@ -4,15 +4,15 @@ from collections.abc import Iterator
 
 from connguard.adapters.platforms import setting
 from connguard.adapters.platforms.schedules import overlapping_runs
+from connguard.adapters.terraform.policies import policies_of
 from connguard.adapters.terraform.references import referenced
 from connguard.catalog import table
 from connguard.model import ranges
 from connguard.model.ranges import ONE, Range
-from connguard.model.values import ABSENT, List, Value
+from connguard.model.values import List, Value
 from connguard.terraform.interface import Resource, Root
 
 _RULE = "aws_cloudwatch_event_rule"
-_DOCUMENT = "data.aws_iam_policy_document"
 
 
 def runs_at_once(starter: Resource, function: Value, schedule: Value, root: Root) -> Range:
@@ -41,19 +41,5 @@ def only_admits_rules(permission: Resource, root: Root) -> bool:
 
 def policies_of_schedules(root: Root) -> Iterator[str]:
     """The ids of the policies by which EventBridge Scheduler invokes its targets."""
-    assumed = List([each.body.get("target", "role_arn") for each in root.resources("aws_scheduler_schedule")])
-    if not (roles := {ref.name for role in assumed.items for ref in role.refs}):
-        return
-
-    def is_theirs(policy: Resource) -> bool:
-        holders = (policy.body.child("role"), *policy.body.child("roles").elements())
-        return policy.id.partition(".policies[")[0] in roles or any(
-            ref.name in roles for holder in holders for ref in holder.refs
-        )
-
-    policies = [*filter(is_theirs, (*root.resources("aws_iam_role_policy"), *root.resources("aws_iam_policy")))]
-    for attachment in filter(is_theirs, root.resources("aws_iam_role_policy_attachment")):
-        policies += referenced(attachment.body.child("policy_arn"), root, "aws_iam_policy")
-    for policy in policies:
-        yield policy.id
-        yield from (each.id for each in referenced(policy.body.entries().get("policy", ABSENT), root, _DOCUMENT))
+    roles = (each.body.get("target", "role_arn") for each in root.resources("aws_scheduler_schedule"))
+    return (policy.id for policy in policies_of({ref.name for role in roles for ref in role.refs}, root))

@@ -6,15 +6,14 @@ from dataclasses import replace
 
 from connguard import catalog
 from connguard.adapters.platforms import aws_lambda
-from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.text import fields, leaves
 from connguard.adapters.terraform.lambda_schedules import only_admits_rules, policies_of_schedules, runs_at_once
+from connguard.adapters.terraform.policies import granted
 from connguard.adapters.terraform.references import referenced
 from connguard.model.address import RESOURCE, Address
 from connguard.model.facts import Effect, Fact, Scaler
 from connguard.model.ranges import ONE
-from connguard.model.values import List, Map, Value
-from connguard.terraform.decoding import decode_json
+from connguard.model.values import List, Value
 from connguard.terraform.interface import Resource, Root
 
 _FUNCTION = "aws_lambda_function"
@@ -81,7 +80,7 @@ def other_invokers(root: Root, ends_of: Callable[[Value], Iterable[Value]]) -> I
     # A right to invoke a function is all that shows of one function calling another.
     scheduled = set(policies_of_schedules(root))
     for policy in (policy for type in _POLICIES for policy in root.resources(type) if policy.id not in scheduled):
-        named = list(_invocable(policy.body))
+        named = list(granted(policy.body, "lambda:invoke", "lambda:*"))
         yield from invocations(policy, List([*named, *(ends := followed(named))]), root)
         for end in filter(_is_from_outside, ends):
             yield _unbounded(policy, (Address(aws_lambda.FUNCTION, end.spelling()),))
@@ -94,19 +93,6 @@ def _is_from_outside(arn: Value) -> bool:
     """Nothing in the scanned files says which function it is."""
     is_traced = any(ref.kind == RESOURCE and not _STORES.search(ref.name) for ref in arn.refs)
     return arn.spelling().startswith("${") and not is_traced and not aws_lambda.named_in(arn.spelling())
-
-
-def _invocable(body: Value) -> Iterator[Value]:
-    document = decode_json(body.child("policy")) if "policy" in body.entries() else body
-    for statement in possible_blocks(document.child("Statement").otherwise(document.child("statement"))):
-        parts = Map({key.lower().removesuffix("s"): value for key, value in statement.entries().items()})
-        actions = (action.spelling() for action in leaves(parts.child("action")))
-        if parts.child("effect").text() != "Deny" and any(map(_allows_invoking, actions)):
-            yield parts.child("resource")
-
-
-def _allows_invoking(action: str) -> bool:
-    return action.lower().startswith(("lambda:invoke", "lambda:*"))
 
 
 def _unbounded(resource: Resource, target: tuple[Address, ...]) -> Scaler:

@@ -103,6 +103,7 @@ def combined(first: Endpoint, second: Endpoint) -> Endpoint:
         addresses=tuple(dict.fromkeys(first.addresses + second.addresses)),
         limit=first.limit or second.limit,
         choices=first.choices or second.choices,
+        standbys=first.standbys or second.standbys,
     )
 
 

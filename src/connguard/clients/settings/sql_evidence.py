@@ -42,10 +42,10 @@ def evidence_in(settings: Mapping[str, Value], runtime: Runtime, workload: Workl
 
 
 def has_own_sign(container: Container) -> bool:
-    return bool(sign_among(_own_variables(container), ()))
+    return bool(sign_among(own_variables(container), ()))
 
 
-def _own_variables(container: Container) -> Sequence[Variable]:
+def own_variables(container: Container) -> Sequence[Variable]:
     env = {entry.name: entry.value for entry in container.env if isinstance(entry, EnvVar)}
     words = (*container.entrypoint, *container.arguments)
     return without_foreign(sql_variables(settings_of(env, [Command(words, env)] if words else [])))
@@ -65,7 +65,7 @@ def awaited_database(runtime: Runtime, workload: Workload) -> dict[str, Value]:
     waiting = list(filter(_waits_for_a_database, workload.containers)) if runtime.stage is Stage.MAIN else []
     if not waiting or any(has_own_sign(other) for other in workload.containers if other.stage is Stage.MAIN):
         return {}
-    named = {variable.name: variable.value for variable in _own_variables(waiting[0])}
+    named = {variable.name: variable.value for variable in own_variables(waiting[0])}
     return named or ({} if runtime.unread_env else {"DB_HOST": Unknown("the host that its pod waits for")})
 
 

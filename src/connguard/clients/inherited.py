@@ -1,0 +1,57 @@
+"""Telling a container that only inherits a database's variables from one that uses them."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Sequence
+from functools import cached_property
+
+from connguard.clients.settings.sql_evidence import own_variables
+from connguard.containers.variable_names import classify
+from connguard.files.tree import Tree
+from connguard.model.facts import Workload
+from connguard.model.source import Source
+
+_OFF_THE_SHELF = re.compile(r"""["']/opt/|subprocess|child_process|os/exec""")  # a layer, or another program
+
+
+class Heirs:
+    def __init__(self, workloads: Sequence[Workload]) -> None:
+        self._workloads = workloads
+
+    def only_inherits(self, workload: Workload) -> bool:
+        """Its SQL variables come in bulk, or from lines that serve other workloads too."""
+        return all(self._users[line] > 1 for line in _lines(workload))
+
+    @cached_property
+    def _users(self) -> Counter[tuple[str, Source | None]]:
+        once = {(each.id, each.source): each for each in self._workloads}  # the same one in each environment
+        return Counter(line for workload in once.values() for line in _lines(workload))
+
+
+def _lines(workload: Workload) -> set[tuple[str, Source | None]]:
+    variables = (variable for container in workload.containers for variable in own_variables(container))
+    return {(variable.name, variable.value.source) for variable in variables if variable.is_sql}
+
+
+def has_no_sql(tree: Tree, folder: str, handler: str, variables: Collection[str]) -> bool:
+    """Whether the source, or what a handler loads of it, was read and neither names SQL nor reads these variables."""
+    from connguard.clients.source.project import pattern, project_at
+    from connguard.clients.source.reachable_files import imported_words, loaded_by_handler
+    from connguard.code.imports import text_of
+    from connguard.code.languages import language_of
+
+    project = project_at(tree, folder)
+    manifests = [path for ecosystem in project.ecosystems for path in project.manifests(ecosystem)]
+    if not manifests or (project.dependencies and not handler):
+        return False
+    texts = {path: text_of(tree, path) for path in project.files if language_of(path)}
+    loaded = loaded_by_handler(texts, handler) if project.dependencies else texts
+    return bool(loaded) and not any(
+        not text
+        or pattern("speaks_of_sql").search(text)
+        or _OFF_THE_SHELF.search(text)
+        or any(name in text for name in variables)
+        or any(classify(word).is_sql for word in imported_words(text) or ())
+        for path, text in (loaded or {}).items()
+        if not path.endswith("__init__.py") or text
+    )
