@@ -7,6 +7,7 @@ from datetime import date
 from connguard.budget import advice, questions
 from connguard.budget.assumptions import assumptions
 from connguard.budget.loads import Loads
+from connguard.budget.rungs import at_rest, with_rungs
 from connguard.budget.sharing import visiting_shares
 from connguard.budget.verdicts import judge_proxy, judge_server
 from connguard.model.findings import Declaration, Finding, Kind, gap
@@ -14,14 +15,17 @@ from connguard.model.fleet import Fleet
 from connguard.model.result import EnvironmentResult, Result, Share, Status, worst
 from connguard.model.rules import Rule
 
+_Visitors = dict[str, list[Share]]
+
 _STATUS_OF = {Kind.OVER: Status.OVER, Kind.GAP: Status.INCOMPLETE}
 
 
 def judge(fleets: Sequence[Fleet], findings: Sequence[Finding], today: date) -> Result:
     """`findings` are those that belong to no environment."""
     loads = [Loads(fleet) for fleet in fleets]
-    pairs = zip(loads, visiting_shares(loads), strict=True)
-    environments = tuple(_judge_environment(own, visitors, today) for own, visitors in pairs)
+    resting = [Loads(at_rest(fleet)) for fleet in fleets]
+    each = zip(loads, visiting_shares(loads), resting, visiting_shares(resting), strict=True)
+    environments = tuple(_judge_environment(*parts, today) for parts in each)
     if not any(env.servers or any(client.connections for client in env.fleet.clients) for env in environments):
         findings = (*findings, _nothing_found(sum(len(fleet.clients) for fleet in fleets)))
     return Result(status_of(environments, findings), environments, tuple(findings))
@@ -35,7 +39,9 @@ def _statuses(findings: Sequence[Finding]) -> list[Status]:
     return [_STATUS_OF.get(finding.kind, Status.OK) for finding in findings]
 
 
-def _judge_environment(loads: Loads, visitors: dict[str, list[Share]], today: date) -> EnvironmentResult:
+def _judge_environment(
+    loads: Loads, visitors: _Visitors, resting: Loads, resting_visitors: _Visitors, today: date
+) -> EnvironmentResult:
     fleet = loads.fleet
     findings = list(fleet.findings)
     servers = tuple(
@@ -44,6 +50,8 @@ def _judge_environment(loads: Loads, visitors: dict[str, list[Share]], today: da
         if not server.ignored
     )
     proxies = tuple(judge_proxy(proxy, loads, visitors.get(proxy.id, []), findings) for proxy in fleet.proxies.values())
+    servers = tuple(with_rungs(each, loads, resting, resting_visitors) for each in servers)
+    proxies = tuple(with_rungs(each, loads, resting, resting_visitors) for each in proxies)
     findings += questions.ask(servers, proxies, fleet.findings)
     findings += assumptions(servers, proxies)
     findings += (tip for tip in advice.advise(fleet, proxies) if tip.rule not in fleet.muted)

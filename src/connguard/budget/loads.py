@@ -2,10 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
 
 from connguard.budget.shared_limit import Way, fill_once, fill_once_across, is_rival
+from connguard.budget.slots import Held
 from connguard.model import ranges
-from connguard.model.fleet import Client, Connection, Fleet, Link, Outlet, Proxy
+from connguard.model.fleet import Client, Connection, Fleet, Link, Outlet, Proxy, Server
 from connguard.model.names import title_of
 from connguard.model.ranges import INFINITE, ZERO, Count, Range
 from connguard.model.result import Share
@@ -52,14 +55,52 @@ class Loads:
             )
         return self._shares[target, outlet]
 
+    def around(self, target: str) -> Fleet:
+        """The part of the fleet that bears on one server or pooler, for calculations that are repeated."""
+        fleet, pending = self.fleet, [target]
+        proxies = {target: fleet.proxies[target]} if target in fleet.proxies else {}
+        for each in pending:
+            fresh = {proxy.id: proxy for proxy, _ in self._outlets[each] if proxy.id not in proxies}
+            proxies |= fresh
+            pending += fresh
+        clients = {client.id: client for each in pending for client, _ in self._clients[each]}
+        hosts = (self._poolers_hosts.get(proxy.instances) for proxy in proxies.values())
+        clients |= {host.id: host for host in hosts if host}
+        reached = (target, *(id for proxy in proxies.values() for id in proxy.targets))
+        servers = {id: fleet.servers[id] for id in reached if id in fleet.servers}
+        return replace(
+            fleet, clients=tuple(clients.values()), servers=servers, proxies=proxies, rollouts=self._rollouts
+        )
+
+    @cached_property
+    def _poolers_hosts(self) -> dict[Range, Client]:
+        return {client.instances: client for client in self.fleet.clients if not client.connections}
+
+    @cached_property
+    def _rollouts(self) -> Range | None:
+        if (rollouts := self.fleet.rollouts) and rollouts.unit == "%":
+            return ranges.percent_up(ranges.constant(len(self.fleet.clients), "workloads"), rollouts, "rollouts")
+        return rollouts
+
+    def held(self, shares: Sequence[Share], server: Server) -> Held:
+        ceiling = self._ceilings.get(server.id, server.max_connections)
+        capped = [
+            (share, ranges.total(ranges.percent_down(ceiling, part) for part in parts))
+            for share in shares
+            if share.proxy
+            and (parts := [each.share for each in share.proxy.outlets if each.share and server.id in each.link.targets])
+        ]
+        caps = ranges.total(cap for _, cap in capped)
+        if not capped or not caps.is_exact:
+            return Held()
+        rolling = (ranges.smallest((self.at_peak(share.steady, share.peak), cap)) for share, cap in capped)
+        return Held(ranges.total(rolling), caps)
+
     def sums(self, shares: Sequence[Share]) -> tuple[Range, Range]:
         """Steady, and peak with as many rollouts as can be under way at once."""
         steady = ranges.total((share.steady for share in shares), "steady")
-        rollouts = self.fleet.rollouts
-        if rollouts is None:
+        if (rollouts := self._rollouts) is None:
             return steady, ranges.total((share.peak for share in shares), "peak")
-        if rollouts.unit == "%":
-            rollouts = ranges.percent_up(ranges.constant(len(self.fleet.clients), "workloads"), rollouts, "rollouts")
         pairs = (figure for share in shares for figure in (share.steady, share.peak))
         return steady, ranges.compute(_LARGEST_OVERLAPS, (rollouts, *pairs), "peak")
 

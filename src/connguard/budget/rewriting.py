@@ -1,10 +1,10 @@
 """A fleet with some of its figures exchanged."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from connguard.model.fleet import Client, Connection, Fleet, Proxy
-from connguard.model.ranges import Range
+from connguard.model.ranges import ONE, Range
 
 Swap = Callable[[Range], Range]
 
@@ -19,6 +19,20 @@ def rewritten(fleet: Fleet, swap: Swap) -> Fleet:
             for id, server in fleet.servers.items()
         },
     )
+
+
+def resized(fleet: Fleet, clients: Iterable[Client]) -> Fleet:
+    """With these in place of its clients, in the same order. A pooler follows the workload that runs it."""
+    clients = tuple(clients)
+    pairs = zip(fleet.clients, clients, strict=True)
+    hosts = {old.instances: new for old, new in pairs if new is not old and old.instances is not ONE}
+    proxies = {
+        id: replace(proxy, instances=host.instances, surge=host.surge)
+        if (host := hosts.get(proxy.instances))
+        else proxy
+        for id, proxy in fleet.proxies.items()
+    }
+    return replace(fleet, clients=clients, proxies=proxies)
 
 
 def rewritten_client(client: Client, swap: Swap) -> Client:

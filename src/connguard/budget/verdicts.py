@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 
 from connguard.budget.loads import Loads
-from connguard.budget.slots import Slots, across, slots_at_each_end
+from connguard.budget.slots import Held, Slots, across, budget_with, ceiling_needed, demand_on, slots_at_each_end
 from connguard.model import ranges
 from connguard.model.findings import Declaration, Finding, Kind, gap
 from connguard.model.fleet import Acceptance, Proxy, Quota, Server
@@ -26,6 +26,10 @@ def within(demand: Range, limit: Range) -> Status:
     return Status.OVER if demand.is_unlimited or demand.low > limit.high else Status.INCOMPLETE
 
 
+def is_past(demand: Range, limit: Range) -> bool:
+    return within(demand, limit) is Status.OVER
+
+
 def judge_server(
     server: Server, loads: Loads, visitors: Sequence[Share], today: date, findings: list[Finding]
 ) -> ServerResult:
@@ -35,10 +39,14 @@ def judge_server(
     ends = slots_at_each_end(server)
     # A proxy that takes a share of the ceiling moves with it. The ends of an unknown ceiling would prove nothing.
     is_estimate = len(ends) > 1 and not server.max_connections.is_open
-    moves = is_estimate and any(proxy.takes_a_share for proxy in loads.fleet.proxies.values())
-    peaks = [_peak_at(end, server, loads, extra) if moves else peak for end in ends]
-    status = _agreed(peaks, [end.budget for end in ends])
-    slots = across(ends)
+    moves = is_estimate and any(share.proxy and share.proxy.takes_a_share for share in shares)
+    at_ends = [_at_end(end, server, loads, extra) if moves else (peak, loads.held(shares, server)) for end in ends]
+    peaks, helds = zip(*at_ends, strict=True)
+    demands = [demand_on(*each, server) for each in zip(peaks, helds, ends, strict=True)]
+    status = _agreed(*zip(*demands, strict=True))
+    budgets = [budget_with(held, end, server) for held, end in zip(helds, ends, strict=True)]
+    slots = across([end._replace(budget=budget) for end, budget in zip(ends, budgets, strict=True)])
+    held = ranges.one_of((each.within(end.usable) for each, end in zip(helds, ends, strict=True)), "held")
     verdict = ""
     if status is not Status.OK and server.accept:
         status, verdict = _with_acceptance(server.accept, server, status, peak, today, findings)
@@ -57,14 +65,14 @@ def judge_server(
         findings.append(_no_client(server))
     if _is_contested(server, shares, loads):
         statuses.append(Status.INCOMPLETE)
-    demands = (*(Demand(each, end.budget) for each, end in zip(peaks, ends, strict=True)), *quotas)
-    status, rows = worst(statuses), _largest_first(shares)
-    return ServerResult(server, status, slots.admin, slots.usable, slots.budget, steady, peak, rows, verdict, demands)
+    figures = slots.admin, slots.usable, slots.budget, steady, peak
+    result = ServerResult(server, worst(statuses), *figures, _largest_first(shares), verdict, (*demands, *quotas))
+    return replace(result, held=held, needs=ceiling_needed(peak, held, server))
 
 
 def judge_proxy(proxy: Proxy, loads: Loads, visitors: Sequence[Share], findings: list[Finding]) -> ProxyResult:
     shares = [*loads.shares(proxy.id), *visitors]
-    _, clients = loads.sums(shares)
+    steady, clients = loads.sums(shares)
     limit = ranges.constant(INFINITE, "client limit")
     if proxy.client_limit:
         # A rollout brings a sidecar with each pod, but a pooler's own extra pods cannot be counted on.
@@ -76,19 +84,26 @@ def judge_proxy(proxy: Proxy, loads: Loads, visitors: Sequence[Share], findings:
     if status is Status.OVER:
         message = f"{proxy.name} would refuse clients: peak {clients}, client limit {limit}."
         findings.append(Finding(Kind.OVER, Rule.POOLER_CLIENT_LIMIT, proxy.id, message, _largest_source(shares)))
-    return ProxyResult(proxy, status, clients, limit, server, _largest_first(shares))
+    return ProxyResult(proxy, status, clients, limit, server, _largest_first(shares), steady=steady)
 
 
 def quota_peak(quota: Quota, server: Server, loads: Loads) -> Range:
-    def peak_of(ids: frozenset[str]) -> Range:
-        members = tuple(each if each.id in ids else replace(each, connections=()) for each in loads.fleet.clients)
-        own = Loads(replace(loads.fleet, clients=members), idle_proxies=False)
-        return own.sums(own.shares(server.id))[1]
+    return quota_sums(quota, server, loads)[1]
 
-    certain = peak_of(quota.clients)
+
+def quota_sums(quota: Quota, server: Server, loads: Loads) -> tuple[Range, ...]:
+    """Steady and peak."""
+    fleet = loads.around(server.id)
+
+    def sums_of(ids: frozenset[str]) -> tuple[Range, Range]:
+        own = Loads(replace(fleet, clients=tuple(each for each in fleet.clients if each.id in ids)), idle_proxies=False)
+        return own.sums(own.shares(server.id))
+
+    certain = sums_of(quota.clients)
     if not quota.doubtful:
         return certain
-    return ranges.one_of((certain, peak_of(quota.clients | quota.doubtful)), "by who logs in this way")
+    pairs = zip(certain, sums_of(quota.clients | quota.doubtful), strict=True)
+    return tuple(ranges.one_of(pair, "by who logs in this way") for pair in pairs)
 
 
 def _is_contested(server: Server, shares: Sequence[Share], loads: Loads) -> bool:
@@ -97,9 +112,10 @@ def _is_contested(server: Server, shares: Sequence[Share], loads: Loads) -> bool
     return server.id in stale or any(share.id in stale for share in shares)
 
 
-def _peak_at(end: Slots, server: Server, loads: Loads, extra: Sequence[Share]) -> Range:
-    pinned = Loads(loads.fleet, {server.id: end.ceiling})
-    return pinned.sums([*pinned.shares(server.id), *extra])[1]
+def _at_end(end: Slots, server: Server, loads: Loads, extra: Sequence[Share]) -> tuple[Range, Held]:
+    pinned = Loads(loads.around(server.id), {server.id: end.ceiling})
+    shares = [*pinned.shares(server.id), *extra]
+    return pinned.sums(shares)[1], pinned.held(shares, server)
 
 
 def _agreed(peaks: Sequence[Range], limits: Sequence[Range]) -> Status:

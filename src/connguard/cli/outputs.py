@@ -21,7 +21,11 @@ _OPTIONS = (
         type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
         help="Write the format to this file, and print the terminal report.",
     ),
-    click.option("--fail-on", type=click.Choice(FAIL_ON), help="The mildest status that fails. Default: incomplete."),
+    click.option(
+        "--fail-on",
+        type=click.Choice(FAIL_ON),
+        help="The mildest result that fails: limit spares an overrun of the headroom. Default: incomplete.",
+    ),
     click.option("-v", "--verbose", is_flag=True, help="Show every row, and what was not counted."),
 )
 

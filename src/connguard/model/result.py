@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
-from connguard.model.findings import Finding
+from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Connection, Fleet, Proxy, Server
-from connguard.model.ranges import Range
+from connguard.model.ranges import ZERO, Range
 from connguard.model.remedies import Remedy
+from connguard.model.rules import Rule
 from connguard.model.source import Source
 
 
@@ -20,6 +21,16 @@ class Status(StrEnum):
     @property
     def severity(self) -> int:
         return list(Status).index(self)
+
+
+class Severity(StrEnum):
+    """The first rung on which a load is past its limit, in the order of the rungs."""
+
+    REST = "rest"
+    DEPLOY = "deploy"
+    SCALE = "scale"
+    SCALE_AND_DEPLOY = "scale-and-deploy"
+    HEADROOM = "headroom"  # none is: only the budget is exceeded
 
 
 def worst(statuses: Iterable[Status]) -> Status:
@@ -59,6 +70,15 @@ class Demand(NamedTuple):
     limit: Range
 
 
+class Tipping(NamedTuple):
+    """The instance that finds the limit reached."""
+
+    client: Client
+    instance: int
+    of: int  # how many it has on that rung
+    after: tuple[Client, ...] = ()  # those that have to grow in full first
+
+
 @dataclass(slots=True)
 class ServerResult:
     server: Server
@@ -72,6 +92,20 @@ class ServerResult:
     verdict: str = ""  # "eats the headroom", "exceeds the server's limit", ...
     demands: tuple[Demand, ...] = ()  # at each end of the ceiling, and for each quota
     remedies: tuple[Remedy, ...] = ()
+    held: Range = ZERO  # the part of the peak that needs no headroom
+    needs: Range = ZERO  # the least max_connections whose budget holds the peak
+    rest: Range = ZERO
+    rest_peak: Range = ZERO
+    severity: Severity | None = None  # set when it is over
+    tipping: Tipping | None = None
+
+    @property
+    def rungs(self) -> tuple[Range, ...]:
+        return self.rest, self.rest_peak, self.steady, self.peak
+
+    @property
+    def limit(self) -> Range:
+        return self.usable
 
     @property
     def target(self) -> Server:
@@ -87,6 +121,19 @@ class ProxyResult:
     server: Range  # at peak
     shares: tuple[Share, ...]
     remedies: tuple[Remedy, ...] = ()
+    steady: Range = ZERO  # of its clients, like the next two
+    rest: Range = ZERO
+    rest_peak: Range = ZERO
+    severity: Severity | None = None
+    tipping: Tipping | None = None
+
+    @property
+    def rungs(self) -> tuple[Range, ...]:
+        return self.rest, self.rest_peak, self.steady, self.clients
+
+    @property
+    def limit(self) -> Range:
+        return self.client_limit
 
     @property
     def target(self) -> Proxy:
@@ -116,6 +163,12 @@ class EnvironmentResult:
     def judged(self) -> tuple[Judged, ...]:
         return *self.servers, *self.proxies
 
+    @property
+    def is_past_a_limit(self) -> bool:
+        """Whether any overrun is of more than the headroom."""
+        mild = {(Rule.OVER_BUDGET, each.server.id) for each in self.servers if each.severity is Severity.HEADROOM}
+        return any(each.kind is Kind.OVER and (each.rule, each.subject) not in mild for each in self.findings)
+
 
 class Offer(NamedTuple):
     """A remedy as a report lists it."""
@@ -134,6 +187,9 @@ class Result:
     files_read: int = 0
     fail_on: str = "incomplete"
     fail_on_in: Mapping[str, str] = field(default_factory=dict)  # by environment, where the config sets it
+
+    def fail_on_for(self, environment: str) -> str:
+        return self.fail_on_in.get(environment, self.fail_on)
 
     @property
     def offers(self) -> list[Offer]:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from connguard.budget import status_of
+from connguard.budget.verdicts import EATS_HEADROOM
 from connguard.model.change import Comparison
 from connguard.model.result import Offer, Result, Status
 from connguard.model.source import Source
@@ -37,9 +38,23 @@ class Content:
 
     @property
     def statuses(self) -> list[tuple[str, Status]]:
-        """What `status` is the worst of, each with its environment if it has one."""
+        """What `status` is the worst of, each with its environment if it has one.
+
+        Under `fail_on: limit`, an overrun of the headroom alone is left out.
+        """
         if self.comparison and self.comparison.decides:
-            blamed = [(change.load.environment, change.blame) for change in self.comparison.changes]
+            blamed = [
+                (change.load.environment, change.blame)
+                for change in self.comparison.changes
+                if not (change.load.verdict == EATS_HEADROOM and self._spares_headroom(change.load.environment))
+            ]
             return blamed + [(gap.environment, Status.INCOMPLETE) for gap in self.comparison.new_gaps]
-        own = [(environment.name, environment.status) for environment in self.result.environments]
+        own = [
+            (each.name, each.status)
+            for each in self.result.environments
+            if each.is_past_a_limit or not self._spares_headroom(each.name)
+        ]
         return [*own, ("", status_of((), self.result.scan_findings))]
+
+    def _spares_headroom(self, environment: str) -> bool:
+        return self.result.fail_on_for(environment) == "limit"

@@ -6,7 +6,7 @@ from connguard.budget.room import room_left
 from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Connection, Link
 from connguard.model.ranges import INFINITE, Count, Range, constant
-from connguard.model.result import EnvironmentResult, Offer, ProxyResult, Result, ServerResult
+from connguard.model.result import EnvironmentResult, Judged, Offer, ProxyResult, Result, ServerResult
 from connguard.model.source import Origin, Source
 from connguard.report.declarations import closing_lines
 from connguard.report.text import View, clean
@@ -103,6 +103,23 @@ def _database(result: ServerResult, view: View) -> Json:
         "verdict": clean(result.verdict) or None,
         **_figures(view, max_connections=server.max_connections, reserved=server.reserved, admin=result.admin),
         **_figures(view, headroom=server.headroom, budget=result.budget, steady=result.steady, peak=result.peak),
+        **_figures(view, limit=result.usable, held=result.held, needs=result.needs),
+        **_breaking(result, view),
+    }
+
+
+def _breaking(result: Judged, view: View) -> Json:
+    tipping = result.tipping
+    return {
+        **_figures(view, rest=result.rest, rest_peak=result.rest_peak),
+        "severity": result.severity,
+        "tipping_point": tipping
+        and {
+            "workload": clean(tipping.client.id),
+            "instance": tipping.instance,
+            "of": tipping.of,
+            "after": [clean(client.id) for client in tipping.after],
+        },
     }
 
 
@@ -113,6 +130,8 @@ def _pooler(result: ProxyResult, view: View) -> Json:
         "status": result.status,
         "database": _target(result.proxy.outlets[0].link),
         **_figures(view, clients=result.clients, client_limit=result.client_limit, server=result.server),
+        **_figures(view, steady=result.steady),
+        **_breaking(result, view),
     }
 
 
