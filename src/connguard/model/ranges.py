@@ -47,6 +47,7 @@ class Range:
     operation: Operation | None = None
     operands: tuple["Range", ...] = ()
     role: Role = Role.SIZE
+    least: int = 0  # the lowest value that works, such as a pool's own minimum
 
     @property
     def ends(self) -> tuple[Count, Count]:
@@ -88,6 +89,9 @@ class Range:
             return figure if is_cast else replace(figure, role=role)
 
         return self.substitute(cast)
+
+    def no_lower_than(self, least: int) -> "Range":
+        return self.substitute(lambda each: each if each.operands else replace(each, least=max(least, each.least)))
 
     def as_percentage(self) -> "Range":
         return replace(self, unit="%")
