@@ -208,4 +208,5 @@ class Environment:
     configured_as: str = ""  # its key under `environments:`, which split environments share; else its name
     overrides: Value = ABSENT  # live figures that take the place of top-level settings
     unassigned: bool = False  # units that no configured environment takes in: a gap if they hold a client
-    beside: frozenset[str] = frozenset()  # other clusters or regions of the same environment, by name
+    site: str = ""  # environments with one site are forms of one deployment, and never run together; empty: its name
+    cluster_of: str = ""  # the environment that it is one of several clusters or regions of

@@ -191,3 +191,4 @@ class Fleet:
     muted: frozenset[str] = frozenset()  # advice rules that are switched off
     placements: Mapping[str, str] = field(default_factory=dict)  # by unit: why it is in this environment
     declared: tuple[Declared, ...] = ()
+    site: str = ""  # as for an Environment
