@@ -38,14 +38,12 @@ class Scaling:
         index = Index.of(inventory.workloads)
         scalers = list(inventory.scalers)
         triggers = [scaler for scaler in scalers if scaler.effect is not Effect.RAISES]
-        invoked = {workload.id for scaler in triggers for workload in index.first(scaler.target)}
-        unreserved = {workload.id for workload in self._workloads if workload.instances is Scale.ACCOUNT}
         # A queue's cap only sizes its own function. Any other trigger shows that these files say who invokes what.
         telling = (each for each in triggers if each.effect is Effect.SCHEDULES or each.maximum.is_unlimited)
         self._shows_triggers = any(index.first(each.target) for each in telling)
         self._accounts: dict[str, Account] = {}
         self._first_region = next((workload.region for workload in self._workloads if workload.region), "")
-        if (self._shows_triggers and unreserved - invoked) or any(not each.maximum.is_unlimited for each in triggers):
+        if any(not each.maximum.is_unlimited for each in triggers):
             scalers += (scaler for callers in inventory.callers for scaler in callers.find(references.ends_of))
         for scaler in scalers:
             targets = index.first(scaler.target)
@@ -65,7 +63,7 @@ class Scaling:
         instances, shares_limit = own, account is not None
         triggers = [scaler for scaler in scalers if scaler.effect is not Effect.RAISES]
         if triggers or (account and self._shows_triggers):
-            unseen = ranges.unknown("triggers", "nothing in the files invokes it", workload.source)
+            unseen = ranges.unknown("triggers", "no trigger of it is in sight", workload.source)
             maxima = [scaler.maximum for scaler in triggers] + self._stray_triggers(workload) if triggers else [unseen]
             if (triggered := ranges.total(maxima, "triggers")).low < instances.high:
                 shares_limit = shares_limit and triggered.high > instances.high

@@ -35,12 +35,12 @@ class SourceRoot:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.folder = module.context.folder
-        self._found: dict[str, Sequence[Resource]] = {}
+        self._found: dict[tuple[str, str], Sequence[Resource]] = {}
 
-    def resources(self, type: str) -> Sequence[Resource]:
-        if type not in self._found:
-            self._found[type] = list(self.module.resources(type))
-        return self._found[type]
+    def resources(self, type: str, mentioning: str = "") -> Sequence[Resource]:
+        if (type, mentioning) not in self._found:
+            self._found[type, mentioning] = list(self.module.resources(type, mentioning))
+        return self._found[type, mentioning]
 
     def remote_modules(self) -> Sequence[Resource]:
         return self.resources(REMOTE)

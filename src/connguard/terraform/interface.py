@@ -37,8 +37,11 @@ class Root(Hashable, Protocol):
     @property
     def folder(self) -> str: ...
 
-    def resources(self, type: str) -> Sequence[Resource]:
-        """Every instance of one type, in all modules. Cheap when there is none."""
+    def resources(self, type: str, mentioning: str = "") -> Sequence[Resource]:
+        """Every instance of one type, in all modules. Cheap when there is none.
+
+        Those whose own text lacks the regular expression `mentioning` may be left out, which saves parsing them.
+        """
 
     def remote_modules(self) -> Sequence[Resource]:
         """Calls of modules that are neither in the repository, nor downloaded, nor in the catalog."""

@@ -1,5 +1,6 @@
 """One instance of a module: its variables, locals, resources, calls and outputs, each worked out on demand."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, partial
 from typing import NamedTuple
@@ -223,12 +224,13 @@ class Module:
                 index.setdefault(kind, []).append(name)
         return index
 
-    def resources(self, kind: str) -> Iterator[Resource]:
+    def resources(self, kind: str, mentioning: str = "") -> Iterator[Resource]:
         """In this module and below. Only calls that can lead to one are instantiated."""
         self.package.check_files_of("module" if kind == ANYTHING else kind)
-        for name in self.package.names(kind):
-            self._names(kind).child(name)
-            yield from self._resources.get((kind, name), ())
+        for name, sections in self.package.names(kind).items():
+            if not mentioning or any(not each.text or re.search(mentioning, each.text) for each in sections):
+                self._names(kind).child(name)
+                yield from self._resources.get((kind, name), ())
         for name in (
             name for wanted in dict.fromkeys((kind, ANYTHING)) for name in self._calls_reaching.get(wanted, ())
         ):
@@ -236,7 +238,7 @@ class Module:
             if kind == REMOTE:
                 yield from self._resources.get((REMOTE, name), ())
             for child in self._children.get(name, ()):
-                yield from child.resources(kind)
+                yield from child.resources(kind, mentioning)
 
 
 def unavailable_outputs(call: Resource, name: str) -> Value:

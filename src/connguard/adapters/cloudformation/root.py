@@ -37,7 +37,7 @@ class StackRoot:
                 inputs = declaration.get("Properties", "Parameters") if type else declaration
                 self._unread.append(self._resource(name, "", declaration, type, stack.resolve(inputs)))
 
-    def resources(self, type: str) -> Sequence[Resource]:
+    def resources(self, type: str, mentioning: str = "") -> Sequence[Resource]:
         return self._resources.get(type, ())
 
     def remote_modules(self) -> Sequence[Resource]:

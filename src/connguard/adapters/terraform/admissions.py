@@ -13,6 +13,8 @@ from connguard.model.containers import Endpoint
 from connguard.model.values import List, Value
 from connguard.terraform.interface import Resource, Root
 
+_MAY_OPEN_A_DATABASE_PORT = r"from_port\s*=\s*+(?!\d+\s)|[56]432|3306"
+
 
 def admissions(workload: Resource, root: Root) -> Sequence[Endpoint]:
     rows = table("admissions")
@@ -43,7 +45,7 @@ def _admitted_groups(root: Root) -> Mapping[str, Endpoint]:
 
 def _ingress_rules(root: Root) -> Iterator[tuple[Value, Value]]:
     for row in table("admissions")["ingress"]:
-        for resource in root.resources(row["type"]):
+        for resource in root.resources(row["type"], _MAY_OPEN_A_DATABASE_PORT):
             for rule in possible_blocks(resource.body.child(row["block"])) if "block" in row else [resource.body]:
                 yield rule, List([rule.child(argument) for argument in row["peers"]])
 

@@ -19,6 +19,11 @@ from connguard.terraform.interface import Resource, Root
 _FUNCTION = "aws_lambda_function"
 _OTHER_NAMES = ("aws_lambda_alias", "data.aws_lambda_alias", "data.aws_lambda_function")
 _POLICIES = ("aws_iam_policy", "aws_iam_role_policy", "data.aws_iam_policy_document")
+_MAY_NAME_A_FUNCTION = r"(?i)lambda|function|invoke|arn\b|file\(|(?:uri|body|target|endpoint)\w*\s*=\s*(?!\")"
+_MAY_INVOKE = (  # the action itself, or actions that are written elsewhere
+    r"(?i)lambda:|file\(|dynamic|(?:actions?|statement)\"?\s*[=:][\s\[]*(?:[a-z]|\"?\$)"
+    r"|policy\s*=\s*+(?!data\.aws_iam|jsonencode\(\s*\{|<<)"
+)
 _STORES = re.compile(r"data\.(?:terraform_remote_state|tfe_outputs|aws_ssm_parameter)\.")
 
 
@@ -74,12 +79,14 @@ def other_invokers(root: Root, ends_of: Callable[[Value], Iterable[Value]]) -> I
         return [end for value in values for leaf in leaves(value) for end in ends_of(leaf)]
 
     for type, arguments in catalog.table("terraform")["lambda_callers"].items():
-        for resource in root.resources(type):
+        for resource in root.resources(type, _MAY_NAME_A_FUNCTION):
             named = [resource.body.child(argument) for argument in arguments]
             yield from invocations(resource, List([*named, *followed(named)]), root)
     # A right to invoke a function is all that shows of one function calling another.
     scheduled = set(policies_of_schedules(root))
-    for policy in (policy for type in _POLICIES for policy in root.resources(type) if policy.id not in scheduled):
+    for policy in (
+        policy for type in _POLICIES for policy in root.resources(type, _MAY_INVOKE) if policy.id not in scheduled
+    ):
         named = list(granted(policy.body, "lambda:invoke", "lambda:*"))
         yield from invocations(policy, List([*named, *(ends := followed(named))]), root)
         for end in filter(_is_from_outside, ends):

@@ -23,7 +23,7 @@ class LiveRoot:
         self._resources[type].append(resource)
         return resource
 
-    def resources(self, type: str) -> Sequence[Resource]:
+    def resources(self, type: str, mentioning: str = "") -> Sequence[Resource]:
         return self._resources.get(type, ())
 
     def remote_modules(self) -> Sequence[Resource]:

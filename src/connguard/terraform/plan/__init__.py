@@ -94,7 +94,7 @@ class _Plan:
         refs = self._configuration.refs(address, part.written) if value.present else ()
         return self._identifiers.linked(led_by(refs, value), address)
 
-    def resources(self, type: str) -> Sequence[Resource]:
+    def resources(self, type: str, mentioning: str = "") -> Sequence[Resource]:
         return self._by_type.get(type, ())
 
     def remote_modules(self) -> Sequence[Resource]:
