@@ -24,14 +24,11 @@ _READERS = {
         ("AWS::", "Resources"),
         re.compile(
             r"Type[\"']?\s*:\s*[\"']?AWS::(?:Lambda|Serverless|ECS|RDS|AppRunner|Batch|ApplicationAuto|SSM::Par"
-            r"|ElasticBeanstalk|EC2::(?:Instance|LaunchTemplate)\b|AutoScaling::Launch)"
+            r"|ElasticBeanstalk|EC2::(?:Instance|LaunchTemplate)\b|AutoScaling::)"
         ),
     ),
     "task_definition:read": (("containerDefinitions",), re.compile(r"\"family\"\s*:|^family:", re.M)),
-    "other_platforms:read": (
-        ("variables:",),
-        re.compile(r"^(?:env_variables:|type: *[\"']?[A-Z][\w -]+ (?:Service|Job)\b)", re.M),
-    ),
+    "other_platforms:read": (("env_variables:",), re.compile(r"^env_variables:", re.M)),
     "gcloud:read": (
         ("cloud",),
         re.compile(

@@ -4,6 +4,7 @@ import posixpath
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from connguard.adapters.apps.deployment import Deployment
 from connguard.files.tree import is_within
 from connguard.model.values import ABSENT, Value
 from connguard.units.path_words import environment_in, parts
@@ -33,6 +34,7 @@ class Plan:
     remote: tuple[str, ...] = ()  # a chart's repository, name and version, when `path` only refers to it
     parent: "Plan | None" = None  # the unit whose Flux or Argo CD object deploys it
     deployer: str = ""  # that object's name
+    deployment: Deployment | None = None  # for a file of Compose or an application platform, which reads itself
     environment: str = field(init=False, compare=False)  # empty if its path names none
 
     def __post_init__(self) -> None:

@@ -61,6 +61,7 @@ class StackRoot:
             "filename": metadata.child("DockerContext")
             .otherwise(metadata.child("aws:asset:path"))
             .otherwise(_code(properties)),
+            "update_policy": _shaped(self.stack.resolve(declaration.child("UpdatePolicy"))),
             "self": self.stack.reference(name, declaration.source),
         }
         is_first = True

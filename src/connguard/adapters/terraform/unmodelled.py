@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from connguard import catalog
 from connguard.adapters.platforms import ecs
+from connguard.adapters.terraform.auto_scaling import launched_from
 from connguard.adapters.terraform.references import referenced
 from connguard.adapters.terraform.workloads import label_of
 from connguard.catalog.sizes import Sort, sort_of
@@ -21,9 +22,10 @@ _NAMES_A_SERVICE = re.compile(r"(?:ecs_)?service(?:_name)?")
 
 
 def platforms(root: Root) -> Iterator[Unread]:
+    in_groups = {found.id for group in root.resources("aws_autoscaling_group") if (found := launched_from(group, root))}
     for type, arguments in catalog.table("unmodelled")["terraform"].items():
         for resource in root.resources(type):
-            if re.search(catalog.table("unmodelled")["gateways"], resource.address):
+            if resource.id in in_groups or re.search(catalog.table("unmodelled")["gateways"], resource.address):
                 continue
             inputs = List([_settings(resource.body.child(argument)) for argument in arguments])
             yield Unread(resource.id, label_of(resource), type, resource.source, inputs, "its platform is not modelled")

@@ -91,7 +91,7 @@ def _decode(language: str, call: Call, value: Value) -> Value:
 
 def _base64encode(call: Call, value: Value) -> Value:
     if is_open(value):
-        return call.unknown([value])
+        return joined([call.unknown([value])], call.source, ("base64", value))
     text = base64.b64encode(as_text(value).encode()).decode()
     return joined([call.made(text, [value])], call.source, ("base64", value))
 

@@ -1,6 +1,6 @@
 """The units of each environment: as connguard.yaml defines it, or else as its paths suggest."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ from connguard.units.find.orphan_values import find_orphans, find_unjudged_defau
 from connguard.units.find.scope import Scope, exclusion, overlap
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Plan, Tool
+from connguard.units.platforms import declared_units, read_platforms, under
 from connguard.units.read.configured import Settings, matches, releases_of, settings_of
 from connguard.units.read.reader import Reader
 from connguard.units.read.survey import Survey
@@ -42,13 +43,28 @@ class Layout:
         self._claimed: set[str] = set()  # the paths of defined environments' units, and of what those include
         self._used = {file for settings in self.settings.values() for file in settings.var_files}
 
-    def groups(self) -> Iterator[Group]:
-        yield from [Group(name, self._define(name)) for name in self.defined]
+    def groups(self) -> list[Group]:
+        groups = list(self._groups())
+        if not any(not group.unassigned for group in groups):
+            groups.append(Group(DEFAULT, []))
+        everything = [unit for group in groups for unit in group.units]
+        return [
+            group._replace(
+                units=[*group.units, *declared_units(self.config, self.config.settings(group.name), everything)]
+            )
+            for group in groups
+        ]
+
+    def _groups(self) -> Iterator[Group]:
+        yield from (defined := [Group(name, self._define(name)) for name in self.defined])
         scope = Scope(self.tree, self.paths, exclusion(self.config, self.config.top))
         survey = Survey(self.reader, scope, lambda name: self.settings.get(self.amended.get(name, ""), Settings()))
         plans = self._amend(survey.inventory.plans)
-        wanted = [plan for plan in plans if plan.path not in self._claimed or self._may_be_amended(plan)]
-        inferred = self._infer(survey, survey.read(wanted))
+        found = survey.read(list(filter(self._is_wanted, plans)))
+        found += self._on_platforms(
+            survey, [*found, *(unit for group in defined for unit in group.units)], self._is_wanted
+        )
+        inferred = self._infer(survey, found)
         kept = {name: units for name, units in inferred.items() if not self.defined or name in self.amended.values()}
         yield from (Group(name, units) for name, units in kept.items())
         placed = self._claimed | {unit.plan.path for units in kept.values() for unit in units}
@@ -77,10 +93,23 @@ class Layout:
         found = (plan for plan in survey.inventory.plans if plan.tool is not Tool.HELM or plan.path not in charts)
         plans = [*_for_environment(self._with_var_files(found, settings), name), *releases]
         units = survey.read(plans)
+        hosted = self._on_platforms(survey, units, lambda plan: True)
+        chosen = _for_environment((unit.plan for unit in hosted), name)
+        units += (unit for unit in hosted if unit.plan in chosen)
         self._claimed |= {*(plan.path for plan in plans), *(unit.plan.path for unit in units)}
         self._claimed |= survey.inventory.included | survey.scope.folders.keys() - {"."}
         self._used |= {file for plan in plans for file in plan.inputs}
         self.findings += survey.notes()
+        return units
+
+    def _is_wanted(self, plan: Plan) -> bool:
+        return plan.path not in self._claimed or self._may_be_amended(plan)
+
+    def _on_platforms(self, survey: Survey, others: Sequence[Found], is_wanted: Callable[[Plan], bool]) -> list[Found]:
+        units, notes = read_platforms(
+            survey.scope, self.config, lambda name: survey.settings_for(name).env, others, is_wanted
+        )
+        self.findings += notes
         return units
 
     def _with_var_files(self, plans: Iterable[Plan], settings: Settings) -> Iterator[Plan]:
@@ -137,7 +166,8 @@ class Layout:
             return units
         excludes = exclusion(self.config, self.entries[key])
         kept = (unit for unit in units if not any(map(excludes, (unit.plan.path, *unit.plan.inputs[-1:]))))
-        return [survey.under(unit, self.settings[key]) for unit in kept]
+        settings = self.settings[key]
+        return [under(unit, settings.env) if unit.plan.deployment else survey.under(unit, settings) for unit in kept]
 
     def _unused_variants(self, plans: Sequence[Plan], inferred: dict[str, list[Found]]) -> set[str]:
         judged = self._used | {file for units in inferred.values() for unit in units for file in unit.plan.inputs}

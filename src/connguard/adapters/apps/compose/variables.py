@@ -1,0 +1,53 @@
+"""Compose's ${VARIABLES}, and the files that they come from."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from connguard.adapters.apps.parts import facts_about
+from connguard.files.tree import Tree, folder_of, join
+from connguard.formats import dotenv
+from connguard.model.values import Scalar, Unknown, Value, interpolate
+
+_INNER = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+"
+_VARIABLE = re.compile(
+    rf"\$\$|\$(?P<bare>[A-Za-z_]\w*+)|\$\{{(?P<name>[A-Za-z_]\w*+)(?:(?P<colon>:?)(?P<sign>[-+?])(?P<word>{_INNER}))?\}}"
+)
+
+
+def filled(text: Value, variables: Mapping[str, Value]) -> Value:
+    """A variable with no value and no default is unknown, as the deploying shell has to set it."""
+
+    def lookup(found: re.Match[str]) -> str | Value:
+        if not (name := found["bare"] or found["name"]):
+            return "$"
+        value = variables.get(name)
+        is_set = value is not None and not (found["colon"] and value.text() == "")
+        if found["sign"] == ("+" if is_set else "-"):
+            return filled(Scalar(found["word"], text.source), variables)
+        if found["sign"] == "+":
+            return Scalar("", text.source)
+        return value or Unknown(name, "is a variable with no value under `env`", text.source)
+
+    return interpolate(text, _VARIABLE, lookup)
+
+
+def in_env_file(tree: Tree, path: str, variables: Mapping[str, Value]) -> dict[str, Value]:
+    """Its values may refer to `variables`, and to each other."""
+    own: dict[str, Value] = {}
+    for name, value in tree.parsed(path, dotenv.sections)[""].items():
+        own[name] = filled(value, {**own, **variables}) if "$" in value.spelling() else value
+    return own
+
+
+def hosts_in_template(tree: Tree, absent: str, services: Collection[str]) -> dict[str, Value]:
+    """An env file that is not committed is copied from a template. Its sizes may be edited; its service names stay."""
+    folder, is_template = folder_of(absent), re.compile(facts_about("compose")["env_templates"]).fullmatch
+    own = absent.rpartition("/")[2]
+    names = (name for name in tree.folders.get(folder, ()) if is_template(name.replace(own, ".env", 1)))
+    template = tree.parsed_or(join(folder, next(names, own)), dotenv.sections, {"": dict[str, Value]()})[""]
+    return {
+        name: value
+        for name, value in template.items()
+        if re.search(r"HOST|SERVER|URL|URI|DSN", name)
+        and re.split(r"[:/]", value.spelling().rpartition("@")[2])[0] in services
+    }

@@ -1,0 +1,167 @@
+"""A Nomad job: its groups, their tasks, and the variables that it is run with."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from connguard.adapters import rollouts
+from connguard.adapters.apps import parts
+from connguard.adapters.apps.deployment import Deployment, Variables
+from connguard.adapters.platforms import setting
+from connguard.adapters.platforms.env_entries import mapped
+from connguard.files.tree import Tree, folder_of
+from connguard.formats import dotenv
+from connguard.formats.fragments import joined
+from connguard.formats.hcl.parser import parse_file
+from connguard.formats.hcl.syntax import Block, Place
+from connguard.formats.lines import relocated
+from connguard.formats.masked import Mask
+from connguard.model import ranges
+from connguard.model.containers import Container, EnvFrom, EnvVar, Mount, Stage
+from connguard.model.facts import Fact, Scale, Workload
+from connguard.model.source import Source
+from connguard.model.values import Map, Unknown, Value, interpolate
+from connguard.scripts import calls, index
+from connguard.terraform import survey
+from connguard.terraform.blocks import arguments
+from connguard.terraform.context import Context, OnDemand
+from connguard.terraform.expressions import Scope
+from connguard.terraform.functions import BUILT_IN
+from connguard.terraform.functions.call import Function
+
+_ACTION = re.compile(r"\{\{.*?\}\}", re.DOTALL)  # of a template, filled in on the client
+_VARIABLES_FILE = re.compile(r"(?i)vars?(\.|[._-].*\.)hcl\Z|\.(nomad)?vars\Z")
+
+
+def find(tree: Tree, path: str) -> Iterator[Deployment]:
+    declared = {block.labels[0] for block in tree.parsed(path, parse_file).nested("variable") if block.labels}
+    runs = dict(_runs(tree, path)) if declared else {}
+    if declared and not any(runs):
+        near = filter(_VARIABLES_FILE.search, tree.below(folder_of(path)))
+        given = runs.get((), {})
+        runs = {(file,): given for file in near if declared & survey.variables_set_by(tree, file).keys()} or runs
+    for files, given in (runs or {(): {}}).items():
+        read = partial(_facts, tree, path, files, given)
+        yield Deployment("Nomad", path, read, parts.environment_named(*files), ", ".join(files))
+
+
+def _runs(tree: Tree, path: str) -> Iterator[tuple[tuple[str, ...], Variables]]:
+    for call in index.running(tree, "nomad", "run"):
+        given = call.arguments(r"--?(detach|verbose|preserve-counts|output)")
+        if given.operands and call.path(tree, given.operands[-1], tree.is_file) == path:
+            files = (call.path(tree, joined(file), tree.is_file) for file in given.all("-var-file", "--var-file"))
+            pairs = (pair for flag in given.all("-var", "--var") for pair in calls.pairs(flag, "\n"))
+            yield tuple(filter(None, files)), {name.spelling(): value for name, value in pairs}
+
+
+class _Names:
+    """What a job's expressions may refer to. Any other name is filled in by Nomad as the task starts."""
+
+    def __init__(self, tree: Tree, path: str, given: Variables) -> None:
+        self.context = Context(tree, folder_of(path))
+        scope, body = Scope(self), tree.parsed(path, parse_file)
+        defaults = {each.labels[0]: each.attributes for each in body.nested("variable") if each.labels}
+        defaults |= {
+            name: {"default": node} for each in body.nested("variables") for name, node in each.attributes.items()
+        }
+        nodes = {name: node for each in body.nested("locals") for name, node in each.attributes.items()}
+
+        def variable(name: str) -> Value:
+            unset = Unknown(f"var.{name}", "has no value under `env`", Source(path))
+            return given.get(name) or (scope.value(defaults[name]["default"]) if "default" in defaults[name] else unset)
+
+        self._known = {
+            "var": Map(OnDemand("var.", defaults, variable)),
+            "local": Map(OnDemand("local.", nodes, lambda name: scope.value(nodes[name]))),
+        }
+
+    def lookup(self, name: str, source: Source) -> Value:
+        return self._known.get(name) or Unknown(name, "is filled in by Nomad", source)
+
+    def source(self, place: Place) -> Source:
+        return Source(*place)
+
+    def function(self, name: str) -> Function | None:
+        return BUILT_IN.get(name)
+
+
+def _facts(tree: Tree, path: str, files: tuple[str, ...], given: Variables, env: Variables) -> Iterator[Fact]:
+    stored = {name: value for file in files for name, value in survey.variables_set_by(tree, file).items()}
+    scope = Scope(_Names(tree, path, {**stored, **given, **env}))
+    for job in tree.parsed(path, parse_file).nested("job"):
+        groups = job.nested("group") or [task._replace(attributes={}, blocks=[task]) for task in job.nested("task")]
+        for group in groups:
+            settings = arguments(scope, group, "group")
+            tasks = [(task, arguments(scope, task, "task")) for task in group.nested("task")]
+            containers = [_container(_label(block), task) for block, task in tasks]
+            if not containers:
+                continue
+            name = _label(group) if groups[1:] else _label(job)
+            found = parts.workload(path, "Nomad group", name, Scale.PER_NODE, *containers)
+            found.id, found.source = f"{path}:{_label(job)}.{_label(group)}", settings.source
+            _size(found, arguments(scope, job, "job"), settings)
+            services = (
+                each
+                for holder in (settings, *(task for _, task in tasks))
+                for each in holder.child("service").elements()
+            )
+            names = list(filter(None, (service.child("name").text() for service in services)))
+            yield from parts.listening(found, names, (f"{name}.service.consul" for name in names))
+
+
+def _label(block: Block) -> str:
+    return block.labels[0] if block.labels else block.type
+
+
+def _size(found: Workload, job: Value, group: Value) -> None:
+    if job.child("type").text() in ("system", "sysbatch"):
+        return
+    scaling = group.child("scaling")
+    count = setting(group.child("count").otherwise(scaling.child("min")), "count", "nomad-count")
+    found.instances = count
+    if scaling.present and scaling.child("enabled").flag() is not False:
+        found.instances = ranges.largest((count, scaling.child("max").count("max")))
+        found.fewest = scaling.child("min").count("min", count)
+    if job.child("type").text() == "batch" or job.child("periodic").present:
+        found.is_job = True
+        if job.child("parameterized").present:
+            found.instances *= ranges.unknown(
+                "runs", "every dispatch starts another run", job.child("parameterized").source
+            )
+        elif job.child("periodic").present and not job.get("periodic", "prohibit_overlap").flag():
+            why = "a run may overlap the next, but no more"
+            found.surge = rollouts.doubling(ranges.assumed(1, "overlapping runs", why, job.child("periodic").source))
+    elif (canary := group.get("update", "canary").otherwise(job.get("update", "canary"))).present:
+        found.surge = lambda instances: canary.count("canary")
+
+
+def _container(name: str, task: Value) -> Container:
+    config, lifecycle = task.child("config"), task.child("lifecycle")
+    variables: list[EnvVar | EnvFrom] = [entry for block in task.child("env").elements() for entry in mapped(block)]
+    container = Container(name, task.source, config.child("image"))
+    for template in task.child("template").elements():
+        data = template.child("data")
+        data = interpolate(data, _ACTION, lambda found: Unknown("a template's action", "is filled in by Nomad"))
+        if template.child("env").flag():
+            variables += _assigned(data) if data.present else [parts.set_elsewhere(template.source)]
+        elif data.present:
+            container.mounts += (Mount(_mounted_at(template.child("destination").spelling(), config), data),)
+    container.env, container.entrypoint = tuple(variables), tuple(config.child("entrypoint").elements())
+    command = config.child("command")
+    container.arguments = (*([command] if command.present else ()), *config.child("args").elements())
+    if lifecycle.present:
+        container.stage = Stage.SIDECAR if lifecycle.child("sidecar").flag() else Stage.INIT
+    return container
+
+
+def _mounted_at(destination: str, config: Value) -> str:
+    volumes: Mapping[str, str] = dict(
+        each.spelling().split(":")[:2] for each in config.child("volumes").elements() if ":" in each.spelling()
+    )
+    return volumes.get(destination, f"/{destination}")
+
+
+def _assigned(data: Value) -> Iterator[EnvVar]:
+    mask = Mask()
+    for name, value in dotenv.sections(mask.hide(data), "")[""].items():
+        yield EnvVar(name, mask.restore(value.spelling(), relocated(value.source, data)))

@@ -1,0 +1,130 @@
+"""A Render blueprint: services, databases with their replicas and pooler, and groups of variables."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+from connguard.adapters.apps import parts
+from connguard.adapters.apps.deployment import Deployment, Standing, Variables
+from connguard.adapters.apps.plans import address_of, database_on
+from connguard.adapters.platforms import setting
+from connguard.catalog.environments import canonical
+from connguard.files.tree import Tree, folder_of
+from connguard.formats import yaml
+from connguard.model import ranges
+from connguard.model.containers import Container, Endpoint, EnvFrom, EnvVar
+from connguard.model.facts import Fact, Pooler, Route, Workload
+from connguard.model.values import Unknown, Value
+
+_POOLED = "connectionPoolString"
+
+
+@dataclass(slots=True)
+class _Blueprint:
+    tree: Tree
+    path: str
+    groups: Mapping[str, Value]
+    repositories: set[str]  # that its services are built from
+
+
+def find(tree: Tree, path: str) -> Iterator[Deployment]:
+    top = tree.parsed(path, yaml.document)
+    sections: dict[str, list[Value]] = {"": [top, top.child("ungrouped")]}
+    for project in top.child("projects").elements():
+        for environment in project.child("environments").elements():
+            sections.setdefault(canonical(environment.child("name").spelling().lower()), []).append(environment)
+    everything = [section for each in sections.values() for section in each]
+    groups = {group.child("name").spelling(): group for group in _listed(everything, "envVarGroups")}
+    blueprint = _Blueprint(
+        tree, path, groups, {one.child("repo").spelling() for one in _listed(everything, "services")}
+    )
+    standing = Standing.LIKELY if _listed(everything, "databases") else Standing.CERTAIN
+    for name, own in sections.items():
+        yield Deployment("Render", path, partial(_facts, blueprint, own), name, name, standing)
+
+
+def _listed(sections: Sequence[Value], key: str) -> list[Value]:
+    return [entry for section in sections for entry in section.child(key).elements()]
+
+
+def _facts(blueprint: _Blueprint, sections: Sequence[Value], env: Variables) -> Iterator[Fact]:
+    for database in _listed(sections, "databases"):
+        yield from _database(blueprint.path, database)
+    for service in _listed(sections, "services"):
+        kinds = (service.child(key).spelling() for key in ("type", "runtime", "env"))
+        if set(kinds).isdisjoint(parts.facts_about("render")["without_code"]):
+            found = _service(blueprint, service)
+            yield from parts.listening(found, [found.name])
+
+
+def _database(path: str, entry: Value) -> Iterator[Fact]:
+    name, plan = entry.child("name").spelling(), entry.child("plan")
+    machine = f"render-{plan.spelling().replace(' ', '-') or parts.facts_about('render')['default_plan']}"
+    yield (primary := database_on(machine, path, name, "postgres", plan.source))
+    for replica in (each.child("name") for each in entry.child("readReplicas").elements()):
+        yield replace(
+            database_on(machine, path, replica.spelling(), "postgres", replica.source), primary=primary.addresses
+        )
+    if (pooler := entry.child("connectionPool")).text() == "pgbouncer":
+        cap = ranges.unknown("server_connections", "Render sets the size of its PgBouncer", pooler.source)
+        route = Route(Endpoint("its database", pooler.source, addresses=primary.addresses), cap=lambda logins: cap)
+        addresses = (address_of(path, f"{name}/{_POOLED}"),)
+        yield Pooler(
+            f"{primary.id}-pool", f"{name}-pool", pooler.source, (route,), mode="transaction", addresses=addresses
+        )
+
+
+def _service(blueprint: _Blueprint, service: Value) -> Workload:
+    tree, path, name, kind = blueprint.tree, blueprint.path, service.child("name"), service.child("type").spelling()
+    start = service.child("startCommand").otherwise(service.child("dockerCommand"))
+    is_served = kind in ("web", "pserv") and re.search("gunicorn|uvicorn|puma|rails", start.spelling())
+    injected = parts.web_concurrency("Render", service.child("plan")) if is_served else ()
+    variables = (*injected, *_variables(blueprint, service.child("envVars")))
+    container = Container(name.spelling(), name.source, service.get("image", "url"), variables, parts.in_a_shell(start))
+    scaling, disk = service.child("scaling"), service.child("disk")
+    instances = setting(service.child("numInstances"), "numInstances", "render-instances")
+    found = parts.workload(path, "Render service", name.spelling(), instances, container)
+    if kind == "cron" or disk.present:
+        whose = "a cron job" if kind == "cron" else "a service with a disk"
+        found.instances = ranges.default(1, "instances", whose, name.source).playing(ranges.Role.GIVEN)
+        found.is_job = kind == "cron"
+    else:
+        found.surge = lambda count: ranges.one_of((ranges.smallest((ranges.ONE, count)), count), "rollout")
+        if scaling.present:
+            found.instances = scaling.child("maxInstances").count("maxInstances")
+            found.fewest = scaling.child("minInstances").count("minInstances")
+    if not container.image.present and (len(blueprint.repositories) == 1 or not service.child("repo").present):
+        top = tree.repository_of(path)
+        homes = (*parts.folder_at(tree, top, service.child("rootDir")), folder_of(path))
+        found.code = homes[:1] if service.child("rootDir").present else homes[-1:]
+        found.dockerfile = ""
+        if "docker" in (service.child("runtime").text(), service.child("env").text()):
+            found.dockerfile = parts.file_at(tree, service.child("dockerfilePath"), *homes, top)
+            found.code = parts.folder_at(tree, found.code[0], service.child("dockerContext"))
+    return found
+
+
+def _variables(blueprint: _Blueprint, entries: Value) -> Iterator[EnvVar | EnvFrom]:
+    """The service's own come last, and so beat a group's."""
+    for name in (entry.child("fromGroup") for entry in entries.elements() if entry.child("fromGroup").present):
+        if group := blueprint.groups.get(name.spelling()):
+            yield from _named(blueprint.path, group.child("envVars"))
+        else:
+            yield parts.set_elsewhere(name.source)
+    yield from _named(blueprint.path, entries) if entries.elements() else [parts.set_elsewhere(entries.source)]
+
+
+def _named(path: str, entries: Value) -> Iterator[EnvVar]:
+    for entry in (entry for entry in entries.elements() if entry.child("key").text()):
+        name, database, service = entry.child("key").spelling(), entry.child("fromDatabase"), entry.child("fromService")
+        if database.present:
+            suffix = f"/{_POOLED}" if database.child("property").text() == _POOLED else ""
+            address = address_of(path, database.child("name").spelling() + suffix)
+            yield EnvVar(name, Unknown(name, "is set by Render", entry.source, (address,)))
+        elif service.child("property").text() in ("host", "hostport"):
+            yield EnvVar(name, service.child("name"))
+        else:
+            yield (
+                EnvVar(name, entry.child("value")) if entry.child("value").present else parts.secret(name, entry.source)
+            )

@@ -1,0 +1,18 @@
+"""aws_elastic_beanstalk_environment, over its configuration template."""
+
+from collections.abc import Iterator
+
+from connguard.adapters.databases.references import referent
+from connguard.adapters.platforms import beanstalk
+from connguard.adapters.terraform.workloads import workload
+from connguard.model.facts import Fact
+from connguard.model.ranges import ONE
+from connguard.terraform.interface import Resource, Root
+
+
+def environment(resource: Resource, root: Root) -> Iterator[Fact]:
+    template = referent(
+        resource.body.child("template_name"), root, "aws_elastic_beanstalk_configuration_template", "name"
+    )
+    layers = [each.body.child("setting") for each in (template, resource) if each]
+    yield from beanstalk.environment(workload(resource, beanstalk.KIND, resource.body.child("name"), ONE), layers)

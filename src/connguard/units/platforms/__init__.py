@@ -1,0 +1,99 @@
+"""The units of Compose and the application platforms, less those that only stand in for what is deployed otherwise."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import cast
+
+from connguard.adapters import apps, load
+from connguard.adapters.apps.deployment import Deployment, Standing
+from connguard.config import Config
+from connguard.files.tree import Tree
+from connguard.model.errors import UnreadableError
+from connguard.model.facts import Fact
+from connguard.model.findings import Finding, unreadable
+from connguard.model.values import Value
+from connguard.units.environments.grouping import Found
+from connguard.units.find.scope import Scope
+from connguard.units.plan import Plan, Tool
+from connguard.units.platforms.applications import declared, find_applications
+from connguard.units.platforms.choice import Choice, names_in
+
+_MAY_BE_COMPOSE = re.compile(r"(?:compose|stack|swarm)[^/]*\.ya?ml\Z")
+
+
+def read_platforms(
+    scope: Scope,
+    config: Config,
+    env_for: Callable[[str], Value],
+    others: Sequence[Found],
+    is_wanted: Callable[[Plan], bool],
+) -> tuple[list[Found], list[Finding]]:
+    """`env_for` gives the config's `env` for an environment. `others` are the units of every other kind."""
+
+    def units(deployments: Iterable[Deployment]) -> list[Found]:
+        plans = (Plan(Tool.FILE, one.path, (), one.environment, one.detail, deployment=one) for one in deployments)
+        return [_read(plan, env_for(plan.environment)) for plan in filter(is_wanted, plans)]
+
+    choice = Choice(scope, config, others)
+    choice.consider(units(_deployments(scope, config)))
+    if not choice.has_a_client:
+        choice.consider(units(find_applications(scope)))
+    return choice.units(), choice.notes
+
+
+def under(unit: Found, env: Value) -> Found:
+    """A unit as an environment that it joins would have it."""
+    return replace(unit, facts=_read(unit.plan, env).facts) if env.present else unit
+
+
+def declared_units(config: Config, settings: Value, everything: Sequence[Found]) -> Iterator[Found]:
+    """For the entries with `instances` and `source` that match no workload in any environment."""
+    entries = settings.child("workloads").entries()
+    known = names_in(everything) if entries else set()
+    for name, entry in entries.items():
+        if name not in known and (workload := declared(config, name, entry)):
+            yield Found(Plan(Tool.FILE, config.file or ".", release=name), [workload])
+
+
+def _deployments(scope: Scope, config: Config) -> Iterator[Deployment]:
+    lowered = {path: path.lower() for path in scope.files}
+    known = [path for path, name in lowered.items() if apps.may_be_one(name)]
+    for path in known:
+        for deployment in _found_in(scope.tree, path):
+            is_named = path in scope.named and deployment.standing is not Standing.NEVER
+            yield replace(deployment, standing=Standing.CERTAIN) if is_named else deployment
+    named = [path for path in scope.named - set(known) if lowered.get(path, "").endswith((".yml", ".yaml"))]
+    files = [path for path, name in lowered.items() if _MAY_BE_COMPOSE.search(name) and path not in named]
+    if files or named or config.top.child("compose").present:
+        from connguard.units.platforms.compose import find_compose
+
+        yield from find_compose(scope, config, [*files, *named])
+
+
+def _found_in(tree: Tree, path: str) -> list[Deployment]:
+    try:
+        for platform in apps.PLATFORMS:
+            if platform.has_such_a_name(path) and (not platform.holds or re.search(platform.holds, tree.read(path))):
+                return list(cast(Iterable[Deployment], load(f"{apps.__name__}.{platform.adapter}")(tree, path)))
+    except UnreadableError as error:
+        gap = _gap(path, error)
+        return [Deployment("", path, lambda env: [gap])]
+    return []
+
+
+def _read(plan: Plan, env: Value) -> Found:
+    assert plan.deployment
+    facts: list[Fact] = []
+    try:
+        for fact in plan.deployment.read(env.entries()):
+            facts.append(fact)
+    except UnreadableError as error:
+        facts.append(_gap(plan.path, error))
+    except RecursionError:
+        facts.append(unreadable(plan.path, "it nests too deeply"))
+    return Found(plan, facts)
+
+
+def _gap(path: str, error: UnreadableError) -> Finding:
+    return unreadable(error.source.file if error.source else path, error.cause, error.source)

@@ -1,0 +1,114 @@
+"""Which of the platforms' files count, the surest first, with a note on each that was weighed."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+from connguard.adapters.apps.compose import is_a_server
+from connguard.adapters.apps.deployment import Deployment, Standing
+from connguard.config import Config
+from connguard.files.tree import folder_of
+from connguard.model.facts import Fact, Unread, Workload
+from connguard.model.findings import Finding, Kind
+from connguard.model.names import is_glob, names_of
+from connguard.model.rules import Rule
+from connguard.model.source import Source
+from connguard.model.values import Value
+from connguard.units.environments.grouping import Found
+from connguard.units.find.scope import Scope
+from connguard.units.platforms.rivals import Program, Rivals, programs_of
+
+
+class Choice:
+    def __init__(self, scope: Scope, config: Config, others: Sequence[Found]) -> None:
+        self._scope, self._config, self._others = scope, config, others
+        self._kept: list[Found] = []
+        self.notes: list[Finding] = []
+
+    @property
+    def has_a_client(self) -> bool:
+        return Rivals(self._scope, self._facts(), ()).any()
+
+    def consider(self, units: Sequence[Found]) -> None:
+        for standing in Standing:
+            alike = [unit for unit in units if _of(unit).standing is standing]
+            if standing is Standing.CERTAIN:
+                self._kept += alike
+            elif standing is Standing.NEVER:
+                self.notes += (_left_out(_of(unit), _of(unit).why, _of(unit).source) for unit in alike)
+            elif standing is Standing.SUPPORTING:
+                self._weigh_servers(alike)
+            elif alike:
+                self._weigh(alike, standing)
+
+    def units(self) -> list[Found]:
+        self._part_alternatives()
+        for deployment in (_of(unit) for unit in self._kept if _of(unit).why):
+            message = f"{deployment.path} is taken for deployed: {deployment.why}. If it is not, exclude it."
+            source = deployment.source or Source(deployment.path)
+            self.notes.append(Finding(Kind.NOTE, Rule.TAKEN_FOR_DEPLOYED, deployment.path, message, source))
+        return [unit for unit in self._kept if unit.facts]
+
+    def _facts(self) -> list[Fact]:
+        return [fact for unit in (*self._others, *self._kept) for fact in unit.facts]
+
+    def _unmatched(self) -> dict[str, Value]:
+        """The `workloads` entries that name nothing so far."""
+        layers = (self._config.top, *self._config.top.child("environments").entries().values())
+        entries = {name: entry for layer in layers for name, entry in layer.child("workloads").entries().items()}
+        known = names_in([*self._others, *self._kept]) if entries else set()
+        return {name: entry for name, entry in entries.items() if not is_glob(name) and name not in known}
+
+    def _weigh(self, units: Sequence[Found], standing: Standing) -> None:
+        """What the config speaks of by name is deployed. What it adds by itself is a rival like any other."""
+        unmatched = self._unmatched().keys()
+        named = [unit for unit in units if unmatched & names_in([unit])]
+        self._kept += named
+        added = [
+            Program(name, self._config.path(entry.child("source")) if entry.child("source").present else None)
+            for name, entry in self._unmatched().items()
+            if entry.child("instances").present and entry.entries().keys() & {"source", "pool"}
+        ]
+        rivals = Rivals(self._scope, self._facts(), added)
+        for unit in (unit for unit in units if not any(unit is other for other in named)):
+            if not (rival := rivals.displacing(unit.facts, standing)):
+                self._kept.append(unit)
+            elif self._scope.tree.is_file(unit.plan.path):
+                self.notes.append(_left_out(_of(unit), f"it is taken for another way to run what {rival} deploys"))
+
+    def _weigh_servers(self, units: Sequence[Found]) -> None:
+        lacking = {folder_of(unit.plan.path) for unit in self._kept if units and _lacks_a_server(unit, _of(units[0]))}
+        for unit in units:
+            if folder_of(unit.plan.path) in lacking:
+                self._kept.append(unit)
+            else:
+                self.notes.append(_left_out(_of(unit), "no deployed file beside it lacks a database"))
+
+    def _part_alternatives(self) -> None:
+        """The same code on two platforms is two ways to host it, and each is judged on its own."""
+        units = self._kept if len({_of(unit).platform for unit in self._kept}) > 1 else []
+        folders = [{each.folder for each in programs_of(self._scope, unit.facts)} - {None} for unit in units]
+        for pair in combinations(range(len(units)), 2):
+            if _of(units[pair[0]]).platform != _of(units[pair[1]]).platform and folders[pair[0]] & folders[pair[1]]:
+                for position in pair:
+                    units[position].deploys.add(pair)
+
+
+def names_in(units: Sequence[Found]) -> set[str]:
+    named = (fact for unit in units for fact in unit.facts if isinstance(fact, Workload | Unread))
+    return {name for fact in named for name in names_of(fact)}
+
+
+def _of(unit: Found) -> Deployment:
+    assert unit.plan.deployment
+    return unit.plan.deployment
+
+
+def _lacks_a_server(unit: Found, like: Deployment) -> bool:
+    containers = (one for fact in unit.facts if isinstance(fact, Workload) for one in fact.containers)
+    return _of(unit).platform == like.platform and not any(is_a_server(one.image.spelling()) for one in containers)
+
+
+def _left_out(deployment: Deployment, why: str, source: Source | None = None) -> Finding:
+    way = "name it under `compose`" if deployment.platform == "Compose" else "name its workload under `workloads`"
+    message = f"{deployment.path} is not counted: {why}. If it is deployed, {way}."
+    return Finding(Kind.NOTE, Rule.NOT_DEPLOYED, deployment.path, message, source or Source(deployment.path))

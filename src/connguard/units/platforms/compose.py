@@ -1,0 +1,187 @@
+"""Which Compose files are deployed together: as the config says, else as a deploy job does, else by their signs."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+from connguard.adapters.apps import parts
+from connguard.adapters.apps.compose import Stack, facts_of, load
+from connguard.adapters.apps.deployment import Deployment, Standing, not_deployed
+from connguard.catalog.environments import canonical
+from connguard.config import Config, listed, texts
+from connguard.files.tree import Tree, folder_of, join
+from connguard.formats import yaml
+from connguard.model.errors import UnreadableError
+from connguard.model.values import ABSENT, Value
+from connguard.units.find.scope import Scope
+from connguard.units.platforms.compose_commands import Start, starts, swarm_scales
+from connguard.units.platforms.compose_signs import Sign, Signs
+from connguard.units.read.configured import matches
+
+PLATFORM = "Compose"
+
+
+def find_compose(scope: Scope, config: Config, files: Sequence[str]) -> Iterator[Deployment]:
+    """`files` are those in the scope that are named like Compose's, or that were named to be scanned."""
+    files = [
+        path
+        for path in files
+        if is_compose(scope.tree, path) or (path in scope.named and scope.tree.parsed_or(path, has_services, False))
+    ]
+    finder = _Finder(scope)
+    found = [finder.certain(stack) for stack in _configured(config) if stack.files[-1] in scope.files]
+    commands = list(starts(scope.tree, files)) if set(files) - finder.taken else []
+    configured = set(finder.taken)
+    wanted = (start for start in commands if start.deploys and start.stack.files[-1] in scope.files)
+    found += filter(None, map(finder.started, _merged(s for s in wanted if configured.isdisjoint(s.stack.files[-1:]))))
+    rest = [path for path in files if path not in finder.taken]
+    # A base is judged last, since an overlay for production leaves nothing of it to judge.
+    inferred = [finder.inferred(path, commands) for path in sorted(rest, key=_is_plain) if path not in finder.taken]
+    yield from found
+    yield from (each for each in inferred if each.path not in finder.taken)
+
+
+def _configured(config: Config) -> Iterator[Stack]:
+    for entry in config.top.child("compose").elements():
+        yield Stack(
+            tuple(path for written in listed(entry.child("files")) for path in matches(config, written)),
+            canonical(entry.child("environment").spelling()),
+            set(texts(entry.child("profiles"))),
+            env_files=[config.path(path) for path in listed(entry.child("env_files"))] or None,
+            is_swarm=bool(entry.child("swarm").flag()),
+        )
+
+
+def _merged(commands: Iterator[Start]) -> list[Start]:
+    """Commands for the same files and environment work on one stack."""
+    found: dict[tuple[tuple[str, ...], str], Start] = {}
+    for start in commands:
+        first = found.setdefault((start.stack.files, start.stack.environment), start).stack
+        first.profiles |= start.stack.profiles
+        first.started |= start.stack.started
+        for name, counts in start.stack.scales.items() if first is not start.stack else ():
+            first.scales.setdefault(name, []).extend(counts)
+    named = {files for files, environment in found if environment}
+    return [start for (files, environment), start in found.items() if environment or files not in named]
+
+
+def _is_plain(path: str) -> bool:
+    return path.rpartition("/")[2].lower() in parts.facts_about("compose")["plain"]
+
+
+def _developing_word(path: str) -> str:
+    """In the file's name, or as the whole name of a folder. A word for production outweighs those before it."""
+    *folders, name = path.lower().split("/")
+    facts, found = parts.facts_about("compose"), ""
+    for word in (*(folder.lstrip(".") for folder in folders if folder != "build"), *parts.words_in(name)):
+        found = word if word in facts["developing_words"] else "" if canonical(word) == "prod" else found
+    return found
+
+
+def _is_named_as_deployed(path: str) -> bool:
+    named = parts.words_in(path.rpartition("/")[2])
+    return bool(parts.environment_named(path) or set(named) & set(parts.facts_about("compose")["deploying_words"]))
+
+
+class _Finder:
+    def __init__(self, scope: Scope) -> None:
+        self._tree, self._named = scope.tree, scope.named
+        self.taken: set[str] = set()  # parts of a deployment, which are none by themselves
+
+    def certain(self, stack: Stack) -> Deployment:
+        self.taken.update(stack.files)
+        return self._deployment(stack, Standing.CERTAIN, None)
+
+    def started(self, start: Start) -> Deployment | None:
+        """A deploy job may also start a developer's file for its tests, or copy another to the server as that name."""
+        stack = start.stack
+        try:
+            signs = Signs(self._tree, project := load(self._tree, stack, {}))
+        except UnreadableError:
+            return self.certain(stack)
+        word = _developing_word(stack.files[-1]) if start.names_its_files else ""
+        is_for_developers = canonical(word) != stack.environment if word else False
+        is_doubtful = not start.names_its_files and (signs.of_development or not signs.applications)
+        if is_for_developers or is_doubtful:
+            return None
+        self.taken |= project.used
+        return self._deployment(stack, Standing.CERTAIN, Sign(f"{start.source} deploys it", start.source))
+
+    def inferred(self, path: str, commands: Sequence[Start]) -> Deployment:
+        is_named = path in self._named
+        if (word := _developing_word(path)) and not is_named:
+            return not_deployed(PLATFORM, path, f"its path says {word}")
+        stack = self._stack_ending_in(path, commands)
+        try:
+            signs = Signs(self._tree, project := load(self._tree, stack, {}))
+        except UnreadableError:
+            is_meant = is_named or _is_named_as_deployed(path)
+            return self._deployment(stack, Standing.CERTAIN if is_meant else Standing.DOUBTFUL, None)
+        standing, sign = (Standing.CERTAIN, None) if is_named else _judged(path, signs)
+        if standing is Standing.NEVER:
+            return not_deployed(PLATFORM, path, *(sign or Sign("nothing shows that it is deployed", None)))
+        is_production = is_named or stack.environment in ("", "prod")
+        self.taken |= project.used - {path} - (set() if is_production else set(stack.files))
+        return self._deployment(stack, standing, sign)
+
+    def _stack_ending_in(self, path: str, commands: Sequence[Start]) -> Stack:
+        """As any command starts it, or else over the base beside it, if it lacks an image of its own."""
+        environment = parts.environment_named(path)
+        for start in commands:
+            if (
+                start.stack.files[-1] == path
+                and start.names_its_files
+                and not any(map(_developing_word, start.stack.files))
+            ):
+                return Stack(start.stack.files, environment, is_swarm=start.stack.is_swarm or None)
+        services = self._tree.parsed_or(path, yaml.document, ABSENT).child("services").entries()
+        lacking = {name for name, service in services.items() if not _is_whole(service)}
+        beside = (join(folder_of(path), name) for name in self._tree.folders[folder_of(path)])
+        bases = sorted((each for each in beside if each != path and is_compose(self._tree, each)), key=_rank_as_base)
+        for base in (each for each in bases if lacking and not _developing_word(each)):
+            theirs = self._tree.parsed_or(base, yaml.document, ABSENT).child("services").entries()
+            if any(_is_whole(theirs.get(name, ABSENT)) for name in lacking):
+                return Stack((base, path), environment)
+        return Stack((path,), environment)
+
+    def _deployment(self, stack: Stack, standing: Standing, sign: Sign | None) -> Deployment:
+        scales = {name: list(counts) for name, counts in stack.scales.items()}
+        for service, count in swarm_scales(self._tree) if stack.is_swarm is not False else ():
+            scales.setdefault(service.partition("_")[2] or service, []).append(count)
+        read = partial(facts_of, self._tree, replace(stack, scales=scales))
+        detail = ", ".join(filter(None, (*(f"over {file}" for file in stack.files[:-1]), stack.environment)))
+        return Deployment(PLATFORM, stack.files[-1], read, stack.environment, detail, standing, *(sign or ()))
+
+
+def _is_whole(service: Value) -> bool:
+    return any(service.child(key).present for key in ("image", "build", "extends"))
+
+
+def _rank_as_base(path: str) -> tuple[bool, bool]:
+    return not _is_plain(path), not re.search("base|common", path.rpartition("/")[2])
+
+
+def _judged(path: str, signs: Signs) -> tuple[Standing, Sign | None]:
+    """A stack with a database of its own, beside other manifests, is mostly there for people who host it themselves."""
+    if _is_named_as_deployed(path):
+        by_name = Sign("its name says that it is deployed", None)
+        if signs.of_development:
+            return Standing.DOUBTFUL, by_name
+        return Standing.LIKELY if signs.servers and signs.applications else Standing.CERTAIN, by_name
+    if not signs.applications and not _is_plain(path) and signs.servers and not signs.open_port:
+        return Standing.SUPPORTING, Sign("it runs a database that only other containers can reach", None)
+    if doubt := signs.of_development or signs.open_port:
+        return Standing.NEVER, doubt
+    if not signs.of_deployment:
+        return Standing.NEVER, None
+    return Standing.LIKELY if signs.of_scale and not signs.servers else Standing.DOUBTFUL, signs.of_deployment
+
+
+def is_compose(tree: Tree, path: str) -> bool:
+    is_named = re.fullmatch(parts.facts_about("compose")["file"], path.rpartition("/")[2].lower())
+    return is_named is not None and tree.parsed_or(path, has_services, "compose" in path.lower())
+
+
+def has_services(text: str, path: str) -> bool:
+    return re.search(r"""(?m)^\W{0,4}(?:services|include)["']?[ \t]*:""", text) is not None

@@ -1,0 +1,83 @@
+"""Whether something that is surely deployed already runs what a lesser file describes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from connguard import catalog
+from connguard.adapters.apps.compose import is_a_server
+from connguard.adapters.apps.deployment import Standing
+from connguard.clients.settings.sql_evidence import has_own_sign
+from connguard.clients.settings.unread_inputs import endpoints_among
+from connguard.clients.source.project import project_at
+from connguard.clients.source_folder.finder import SourceFinder
+from connguard.containers import images
+from connguard.model.containers import EnvFrom, Runtime
+from connguard.model.facts import Fact, Template, Unread, Workload
+from connguard.model.findings import Finding, Kind
+from connguard.units.find.scope import Scope
+
+
+class Program(NamedTuple):
+    """A container that may be a client."""
+
+    owner: str  # for people
+    folder: str | None = None
+    image: str = ""
+
+
+class Rivals:
+    def __init__(self, scope: Scope, facts: Sequence[Fact], declared: Sequence[Program]) -> None:
+        self._scope, self._facts, self._declared = scope, facts, declared
+
+    def any(self) -> bool:
+        holders = (fact for fact in self._facts if isinstance(fact, Workload | Template))
+        is_told = any(has_own_sign(container) for holder in holders for container in holder.containers)
+        return is_told or next(self._found(), None) is not None
+
+    def displacing(self, facts: Sequence[Fact], standing: Standing) -> str:
+        """The name of what takes the place of these facts; empty if they count."""
+        if standing is Standing.DOUBTFUL:
+            return next((rival.owner for rival in self._found()), "")
+        own = list(programs_of(self._scope, facts)) if self._programs else []
+        folders, names = {each.folder for each in own} - {None}, {each.image for each in own} - {""}
+        alike = (rival for rival in self._programs if rival.folder in folders or rival.image in names)
+        unplaced = (rival for rival in self._programs if rival.folder is None and standing is Standing.POSSIBLE)
+        return next((rival.owner for rival in (*alike, *unplaced)), "")
+
+    @cached_property
+    def _programs(self) -> list[Program]:
+        return list(self._found())
+
+    def _found(self) -> Iterator[Program]:
+        yield from self._declared
+        yield from programs_of(self._scope, self._facts)
+        for fact in self._facts:
+            if isinstance(fact, Unread) and endpoints_among(fact.inputs):
+                yield Program(fact.name)
+            elif isinstance(fact, Finding) and fact.kind is Kind.GAP:
+                yield Program(fact.subject)
+        yield from map(
+            Program, filter(re.compile(catalog.table("apps")["deploying_programs"]).search, self._scope.files)
+        )
+
+
+def programs_of(scope: Scope, facts: Sequence[Fact]) -> Iterator[Program]:
+    workloads = [fact for fact in facts if isinstance(fact, Workload)]
+    finder = SourceFinder(scope.tree, workloads)
+    for workload in workloads:
+        for container in workload.containers:
+            image = container.image.spelling()
+            if images.is_bystander(image) or is_a_server(image):
+                continue
+            folder = finder.find(Runtime(container.name, container.source, container.image), workload, None).folder
+            uses_sql = folder is not None and bool(project_at(scope.tree, folder).dependencies)
+            is_told = (
+                has_own_sign(container)
+                or workload.attachments
+                or (folder is None and any(isinstance(e, EnvFrom) for e in container.env))
+            )
+            if uses_sql or is_told:
+                name = images.repository(image).rpartition("/")[2]
+                yield Program(workload.name, folder, "" if "$" in name else name)
