@@ -10,6 +10,7 @@ from connguard.model.facts import (
     Callers,
     Database,
     Environment,
+    LoginLimit,
     Pooler,
     Scaler,
     Service,
@@ -31,6 +32,7 @@ class Inventory:
         self.services: list[Service] = []
         self.databases: list[Database] = []
         self.poolers: list[Pooler] = []
+        self.login_limits: list[LoginLimit] = []
         self.findings: list[Finding] = []
         self.aliases: Index[tuple[Alias, str]] = Index()  # each with its unit
         self.templates: Index[Template | Workload] = Index()
@@ -66,6 +68,8 @@ class Inventory:
             self.databases.append(self._unique(fact))
         elif isinstance(fact, Pooler):
             self.poolers.append(self._unique(fact))
+        elif isinstance(fact, LoginLimit):
+            self.login_limits.append(fact)
         elif isinstance(fact, Alias):
             self.aliases.add(fact.addresses, (fact, unit))
         elif isinstance(fact, Template):

@@ -41,8 +41,12 @@ def _circle(pooler: Pooler) -> Finding:
     return gap(Rule.UNKNOWN_DATABASE, pooler.id, message, pooler.source, closing)
 
 
-def _routes(pooler: Pooler) -> tuple[Route, ...]:
-    return pooler.routes or (Route(Endpoint(source=pooler.source)),)
+def _routes(pooler: Pooler, linker: Linker) -> list[tuple[int, Route]]:
+    """Each with the position by which clients reach it. A declared database stands for the further servers too."""
+    own = list(enumerate(pooler.routes or (Route(Endpoint(source=pooler.source)),)))
+    if linker.targets.entries[pooler.id].child("database").present:
+        return own
+    return [*own, *((position, further) for position, route in own for further in route.further)]
 
 
 def _links(pooler: Pooler, linker: Linker, caller: Caller) -> list[Link]:
@@ -50,7 +54,7 @@ def _links(pooler: Pooler, linker: Linker, caller: Caller) -> list[Link]:
     caller = caller._replace(beside=tuple(each for each in caller.beside if each.id != pooler.id))
     return [
         linker.to_names([declared], route.endpoint) if declared else linker.link(route.endpoint, caller)
-        for route in _routes(pooler)
+        for _, route in _routes(pooler, linker)
     ]
 
 
@@ -72,15 +76,19 @@ def _proxy(pooler: Pooler, links: list[Link], linker: Linker, findings: list[Fin
             return linker.targets.pooler_section.settle(pooler, entry, figure, found, findings)
         return figure
 
-    outlets = []
-    for position, (route, link) in enumerate(zip(_routes(pooler), links, strict=True)):
-        cap = route.cap(list(linker.logins[pooler.id, position])) if route.cap else None
+    outlets: list[Outlet] = []
+    for (position, route), link in zip(_routes(pooler, linker), links, strict=True):
+        logins, follows = list(linker.logins[pooler.id, position]), position if position < len(outlets) else None
+        cap, kept = (figure(logins) if figure else None for figure in (route.cap, route.kept))
         if (written := entry.child("server_connections")).spelling().endswith("%"):
             share = percentage(written, "server_connections")
-            outlets.append(Outlet(link, None, settled(share, route.share)))
+            outlets.append(Outlet(link, None, settled(share, route.share), follows=follows))
         else:
             cap = declared("server_connections", cap)
-            outlets.append(Outlet(link, cap, None if cap else route.share))
+            if kept and cap and written.present:
+                kept = ranges.smallest((kept, cap))
+            outlet = Outlet(link, cap, None if cap else route.share, kept if kept and kept.high else None, follows)
+            _add(outlet, outlets, linker)
     instances = declared("instances", pooler.instances) or pooler.instances
     peak = declared("peak_instances", None)
     return Proxy(
@@ -94,4 +102,15 @@ def _proxy(pooler: Pooler, links: list[Link], linker: Linker, findings: list[Fin
         mode=entry.child("mode").spelling() or pooler.mode,
         wait_seconds=pooler.wait_seconds,
         shared_as=frozenset(f"pooler:{host}" for host in linker.targets.public_hosts[pooler.id]),
+        traits=pooler.traits,
     )
+
+
+def _add(outlet: Outlet, outlets: list[Outlet], linker: Linker) -> None:
+    """A primary and its replicas are other machines, also where one declared database stands for them all."""
+    first = None if outlet.follows is None else outlets[outlet.follows]
+    stand_in = linker.targets.catch_all()
+    if first and first.cap and outlet.cap and stand_in and first.link.targets == outlet.link.targets == (stand_in.id,):
+        first.cap = ranges.largest((outlet.cap, first.cap))
+    else:
+        outlets.append(outlet)

@@ -8,6 +8,7 @@ from connguard.catalog import table
 from connguard.model.address import RDS, Address
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Fact, Pooler, Route
+from connguard.model.pooling import Traits
 from connguard.model.ranges import Range
 from connguard.model.values import Value
 from connguard.terraform.interface import Resource, Root
@@ -34,6 +35,7 @@ def proxy(resource: Resource, root: Root) -> Iterator[Fact]:
         (Route(_target(resource, targets, root, ""), share=share),),
         addresses=_addresses([resource, *read_write]) + tuple(each.at() for each in (*groups, *targets)),
         wait_seconds=config.child(timeout).count_or(timeout, defaults[timeout], _PRODUCT),
+        traits=Traits("rds_proxy", pins=True, settings=_session_settings(config)),
     )
     yield pooler
     if read_only:
@@ -45,6 +47,11 @@ def proxy(resource: Resource, root: Root) -> Iterator[Fact]:
             routes=(Route(_target(resource, targets, root, "reader_endpoint"), share=share),),
             addresses=_addresses(read_only),
         )
+
+
+def _session_settings(config: Value) -> dict[str, str]:
+    filters = ",".join(each.spelling() for each in config.child("session_pinning_filters").elements())
+    return {"session_pinning_filters": filters} if filters else {}
 
 
 def _share(percent: Value, default: int) -> Range:

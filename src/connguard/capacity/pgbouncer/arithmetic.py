@@ -4,15 +4,16 @@ It keeps one pool for each pair of a database entry and a user, and may cap the 
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from connguard.capacity.pgbouncer.pairs import ANY, UNNAMED, Entry, Pair, merged, merged_users, pairs_of
-from connguard.capacity.server_settings import either, for_any
+from connguard.capacity.server_settings import Unseen, either, for_any
 from connguard.catalog import table
 from connguard.model import ranges
 from connguard.model.facts import Login, Pooler, Route
+from connguard.model.pooling import Traits
 from connguard.model.ranges import INFINITE, ZERO, Range, Role
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value
@@ -26,13 +27,19 @@ class PgBouncer:
     product: str = "PgBouncer"
     defaults: Mapping[str, int | str] = field(default_factory=dict)  # where they differ from PgBouncer's own
     labels: Mapping[str, str] = field(default_factory=dict)  # settings that a person knows by another name
+    version: tuple[int, ...] = ()
 
     def pooler(self, pooler_id: str, name: str, source: Source | None) -> Pooler:
         by_server: dict[object, list[Entry]] = defaultdict(list)
         for entry in self.entries:
             by_server[entry.endpoint.host, entry.endpoint.port, entry.endpoint.addresses].append(entry)
         routes = tuple(
-            Route(entries[0].endpoint, tuple(entry.name for entry in entries), partial(self._cap, entries))
+            Route(
+                entries[0].endpoint,
+                tuple(entry.name for entry in entries),
+                partial(self._cap, entries),
+                kept=partial(self._kept, entries) if any(map(self._minimum, entries)) else None,
+            )
             for entries in by_server.values()
         )
         port = self.settings.child("listen_port")
@@ -46,7 +53,20 @@ class PgBouncer:
             mode=self._mode(),
             ports=(number,) if number else (),
             wait_seconds=self._limit("query_wait_timeout"),
+            traits=self._traits(),
         )
+
+    def _traits(self) -> Traits:
+        facts, written = table("poolers")["pgbouncer_sessions"], self.settings.child("max_prepared_statements")
+        tracks = None
+        if self.version and self.version < tuple(facts["tracks_prepared_from"]):
+            tracks = False
+        elif (number := written.integer()) is not None:
+            tracks = number > 0
+        elif self.version and not written.present:
+            tracks = self.version >= tuple(facts["tracks_by_default_from"])
+        kept = {name: value.spelling() for name, value in self.settings.entries().items() if name in facts["settings"]}
+        return Traits("pgbouncer", self.version, tracks, settings=kept)
 
     def _default(self, name: str) -> int | str:
         return self.defaults.get(name) or table("poolers")["pgbouncer"][name]
@@ -92,31 +112,60 @@ class PgBouncer:
         return either([overall, ranges.smallest([*by_entry, *by_user, overall])])
 
     def _cap(self, entries: Sequence[Entry], logins: Sequence[Login]) -> Range:
+        return self._over_pairs(entries, logins, self._pool, with_lookups=True)
+
+    def _kept(self, entries: Sequence[Entry], logins: Sequence[Login]) -> Range:
+        """A pool fills to its minimum once it has a client, or at once if its entry names the user."""
+
+        def minimum(pair: Pair[Entry]) -> Range:
+            written = self._minimum(pair.entry)
+            return ranges.smallest((self._pool(pair), written)) if written else ZERO
+
+        forced = [
+            Login(each.name, None) for each in entries if each.name != ANY and each.settings.child("user").present
+        ]
+        return self._over_pairs(entries, [*logins, *forced], minimum, with_lookups=False).named("kept open")
+
+    def _minimum(self, entry: Entry) -> Range | None:
+        """Only one that is in sight: unread settings leave the cap in doubt already."""
+        values = (each.child("min_pool_size") for each in (entry.settings, self.settings))
+        value = next((each for each in values if each.present and not isinstance(each, Unseen)), ABSENT)
+        figure = self._count("min_pool_size", value).from_zero()
+        return figure if figure.high else None
+
+    def _over_pairs(
+        self,
+        entries: Sequence[Entry],
+        logins: Sequence[Login],
+        size_of: Callable[[Pair[Entry]], Range],
+        with_lookups: bool,
+    ) -> Range:
+        bound = partial(self._bound, size_of)
         logins = logins or [Login(None if entry.name == ANY else entry.name, None) for entry in entries]
         options = [pairs_of(login, entries) for login in logins]
         most = list(dict.fromkeys(pair for pairs in options for pair in pairs))
-        most += [pair for pair in dict.fromkeys(self._lookups(most)) if pair not in most]
+        most += [pair for pair in dict.fromkeys(self._lookups(most)) if with_lookups and pair not in most]
         fewest = merged([pairs[0] for pairs in options if len(pairs) == 1])
-        bounds = [self._bound(fewest)] if fewest else [self._bound([pair]) for pair in options[0]]
+        bounds = [bound(fewest)] if fewest else [bound([pair]) for pair in options[0]]
         if len(users := merged_users(fewest)) < len(fewest) and self._user_cap(UNNAMED):
-            bounds.append(self._bound(users))
-        upper = self._bound(most)
-        if all(bound.ends == upper.ends for bound in bounds):
+            bounds.append(bound(users))
+        upper = bound(most)
+        if all(each.ends == upper.ends for each in bounds):
             return upper
         return ranges.one_of([*bounds, upper], "cap, by how many user and database pairs there are")
 
-    def _lookups(self, pairs: Sequence[Pair]) -> Iterable[Pair]:
+    def _lookups(self, pairs: Sequence[Pair[Entry]]) -> Iterable[Pair[Entry]]:
         """`auth_user` has a pool of its own, which fills only while many clients log in at once."""
         for entry, database, _ in pairs:
             name = entry.settings.child("auth_user").otherwise(self.settings.child("auth_user"))
             if name.spelling() and name is not self.settings.rest() and not entry.settings.child("user").present:
                 yield Pair(entry, database, name.text() or f"{UNNAMED}auth_user")
 
-    def _bound(self, pairs: Sequence[Pair]) -> Range:
+    def _bound(self, size_of: Callable[[Pair[Entry]], Range], pairs: Sequence[Pair[Entry]]) -> Range:
         by_entry: dict[tuple[Entry, str], list[Range]] = defaultdict(list)
         by_user: dict[str, list[Range]] = defaultdict(list)
         for pair in pairs:
-            pool = self._pool(pair)
+            pool = size_of(pair)
             by_entry[pair.entry, pair.database].append(pool)
             by_user[pair.user].append(pool)
         entry_sums = (
@@ -138,7 +187,7 @@ class PgBouncer:
         caps = [self._cap_of("max_user_connections", own) for own in self._settings_for(user)]
         return [] if all(cap.is_unlimited for cap in caps) else [either(caps)]
 
-    def _pool(self, pair: Pair) -> Range:
+    def _pool(self, pair: Pair[Entry]) -> Range:
         pools = [self._pool_of(user, pair.entry.settings) for user in self._settings_for(pair.user)]
         return ranges.one_of({pool.ends: pool for pool in reversed(pools)}.values())
 

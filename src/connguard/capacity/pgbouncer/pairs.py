@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Login
@@ -21,13 +21,16 @@ class Entry:
     settings: Value = ABSENT
 
 
-class Pair(NamedTuple):
-    entry: Entry
+Listed = TypeVar("Listed")  # a line of the pooler's configuration
+
+
+class Pair(NamedTuple, Generic[Listed]):
+    entry: Listed
     database: str
     user: str
 
 
-def pairs_of(login: Login, entries: Sequence[Entry]) -> list[Pair]:
+def pairs_of(login: Login, entries: Sequence[Entry]) -> list[Pair[Entry]]:
     """The pair of a login, or one for each entry that it could be asking for."""
     fitting = [entry for entry in entries if entry.name == login.database]
     if login.database is not None and not fitting:
@@ -43,9 +46,9 @@ def pairs_of(login: Login, entries: Sequence[Entry]) -> list[Pair]:
     ]
 
 
-def merged(pairs: Sequence[Pair]) -> list[Pair]:
+def merged(pairs: Sequence[Pair[Listed]]) -> list[Pair[Listed]]:
     """The fewest pairs that these can be, when names that could not be read turn out to be the same as others."""
-    kept: dict[Pair, None] = {}
+    kept: dict[Pair[Listed], None] = {}
     for pair in sorted(dict.fromkeys(pairs), key=lambda pair: (pair.database + pair.user).count(UNNAMED)):
         is_named = UNNAMED not in pair.database + pair.user
         if is_named or not any(_may_be_same(pair, other) for other in kept):
@@ -53,12 +56,12 @@ def merged(pairs: Sequence[Pair]) -> list[Pair]:
     return list(kept)
 
 
-def merged_users(pairs: Sequence[Pair]) -> list[Pair]:
+def merged_users(pairs: Sequence[Pair[Entry]]) -> list[Pair[Entry]]:
     """Those that surely have different users, or the same one. The rest may be under a cap that these have filled."""
     named = [pair for pair in pairs if UNNAMED not in pair.user]
     return named or [pair for pair in pairs if pair.user == pairs[0].user]
 
 
-def _may_be_same(pair: Pair, other: Pair) -> bool:
+def _may_be_same(pair: Pair[Listed], other: Pair[Listed]) -> bool:
     names = zip(pair[1:], other[1:], strict=True)
     return pair.entry is other.entry and all(ours == theirs or UNNAMED in ours + theirs for ours, theirs in names)

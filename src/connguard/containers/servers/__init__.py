@@ -9,7 +9,7 @@ from connguard.catalog import Row, table
 from connguard.containers.images import repository
 from connguard.containers.servers.hosted import recognise_host
 from connguard.model.containers import Runtime, Stage
-from connguard.model.facts import Database, Pooler, Workload
+from connguard.model.facts import Database, LoginLimit, Pooler, Workload
 from connguard.model.findings import Finding
 from connguard.model.values import Unknown, Value
 
@@ -19,18 +19,19 @@ _READERS = {
     "postgres": "engines:postgres",
     "mysql": "engines:mysql",
     "pgbouncer": "pgbouncer:pooler",
+    "pooler": "poolers:pooler",
     "tunnel": "tunnels:tunnel",
     "unmodelled": "unmodelled:pooler",
 }
 
 
-def recognise_container(runtime: Runtime, workload: Workload) -> Sequence[Database | Pooler | Finding]:
+def recognise_container(runtime: Runtime, workload: Workload) -> Sequence[Database | Pooler | LoginLimit | Finding]:
     """Empty for an ordinary container."""
-    image = None if runtime.stage is Stage.INIT else _image(image_path(runtime.image))
+    image = None if runtime.stage is Stage.INIT else _image(image_path(runtime.image)) or _by_tag(runtime.image)
     if image is None:
         return ()
     facts = load(f"{__name__}.{_READERS[image['reader']]}")(runtime, workload, image)
-    return [fact for fact in facts if isinstance(fact, Database | Pooler | Finding)]
+    return [fact for fact in facts if isinstance(fact, Database | Pooler | LoginLimit | Finding)]
 
 
 def image_path(image: Value) -> str:
@@ -38,6 +39,22 @@ def image_path(image: Value) -> str:
     if isinstance(image, Unknown) and image.options:
         return image_path(image.options[0])
     return re.sub(r"\$\{[^}]*\}", "?", repository(image.spelling()))
+
+
+def image_version(image: Value, major: str = r"\d{1,2}") -> tuple[int, ...]:
+    """The first version in its tag; empty when there is none."""
+    found = re.search(rf"(?<![\d.]){major}\.\d{{1,3}}(\.\d{{1,3}})?", _tag(image))
+    return tuple(map(int, found[0].split("."))) if found else ()
+
+
+def _tag(image: Value) -> str:
+    return image.spelling().partition("@")[0].rpartition("/")[2].partition(":")[2]
+
+
+def _by_tag(image: Value) -> Row | None:
+    """Some projects publish their PgBouncer as a tag of their own image."""
+    tag = _tag(image)
+    return _image("pgbouncer") if "pgbouncer" in tag and "exporter" not in tag else None
 
 
 def _image(path: str) -> Row | None:

@@ -15,17 +15,17 @@ from connguard.capacity.server_settings import (
 from connguard.catalog import Row, table
 from connguard.containers.servers import image_path
 from connguard.containers.servers.commands import Words, commands, server_starts, split_script
-from connguard.containers.servers.files import Line, mounted, named_file, read_lines, unread_variables, variable
+from connguard.containers.servers.files import Line, bare, mounted, named_file, read_lines, unread_variables, variable
+from connguard.containers.servers.init_scripts import login_limits
 from connguard.containers.start_commands import program
 from connguard.formats.masked import Mask
 from connguard.model.address import HOST, SERVICE, Address
 from connguard.model.containers import Runtime
-from connguard.model.facts import Database, Workload
+from connguard.model.facts import Database, LoginLimit, Workload
 from connguard.model.ranges import Range
 from connguard.model.values import Map, Unknown, Value, concatenate
 
 _OPTION = re.compile(r"(?:--|-c\s*)?(?P<name>[A-Za-z][\w.-]*)=(?P<value>.*)|-N\s*(?P<count>.+)", re.DOTALL)
-_BARE = re.compile(r"""\s*['"]?([^'"#\s]*)""")
 _SERVER_SECTIONS = re.compile(r"|(mysqld|mariadbd?|server|galera)(-[\d.]+)?")
 _ALTER_SYSTEM = re.compile(
     r"""^(?![ \t]*+(?:#|--))(?:.*\balter\s+system\s+set\s+|(?=.*postgresql\.(?:auto\.)?conf).*\b(?=max_connections))"""
@@ -35,7 +35,7 @@ _ALTER_SYSTEM = re.compile(
 _FIRST_START = re.compile(r"POSTGRES(QL)?_PASSWORD|PGDATA|(MYSQL|MARIADB)_ROOT_PASSWORD")
 
 
-def postgres(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Database]:
+def postgres(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Database | LoginLimit]:
     if (options := _options(runtime, workload, image)) is None:
         return
     data = runtime.env["PGDATA"].spelling() if "PGDATA" in runtime.env else "/var/lib/postgresql/data"
@@ -47,9 +47,10 @@ def postgres(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Datab
     initdb = _parsed(_flags(runtime, "POSTGRES_INITDB_ARGS"))
     layers = [_variables(runtime, image), Map(initdb.entries()), *_layers(read_lines(runtime, files))]
     yield _database(runtime, workload, image, "postgres", layered(*layers, _altered(runtime), options))
+    yield from login_limits(runtime, workload.id, "postgres")
 
 
-def mysql(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Database]:
+def mysql(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Database | LoginLimit]:
     if (options := _options(runtime, workload, image)) is None:
         return
     files = [file for pattern in image["files"] for file in mounted(runtime, pattern)]
@@ -60,6 +61,7 @@ def mysql(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Database
     layers = _layers(read_lines(runtime, files, ".cnf"))
     engine = "mariadb" if "mariadb" in image_path(runtime.image) else "mysql"
     yield _database(runtime, workload, image, engine, layered(_variables(runtime, image), *layers, options))
+    yield from login_limits(runtime, workload.id, "mysql")
 
 
 def _database(runtime: Runtime, workload: Workload, image: Row, engine: str, settings: Value) -> Database:
@@ -140,7 +142,7 @@ def _parsed(words: Words) -> Value:
         awaited = before == "-N" or (before.startswith("--") and "=" not in before and not text.startswith("-"))
         if found := _OPTION.fullmatch(f"{before}{'' if before == '-N' else '='}{text}" if awaited else text):
             value = mask.restore(found["count"] or found["value"], word.source)
-            layers.append(Map({_key(found["name"] or "max_connections"): _bare(value)}))
+            layers.append(Map({_key(found["name"] or "max_connections"): bare(value)}))
         elif isinstance(word, Unknown):
             layers.append(word)
         before = "" if awaited else text
@@ -151,17 +153,10 @@ def _key(name: str) -> str:
     return name.lower().replace("-", "_").removeprefix("loose_")
 
 
-def _bare(value: Value) -> Value:
-    """Without quotes or a comment."""
-    mask = Mask()
-    found = _BARE.match(mask.hide(value))
-    return mask.restore(found[1] if found else "", value.source)
-
-
 def _layers(lines: Iterable[Line]) -> Iterator[Value]:
     for section, key, value, _ in lines:
         if not key or _SERVER_SECTIONS.fullmatch(section):
-            yield Map({_key(key): _bare(value)}) if key else value
+            yield Map({_key(key): bare(value)}) if key else value
 
 
 def _variables(runtime: Runtime, image: Row) -> Value:

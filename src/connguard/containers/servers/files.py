@@ -18,6 +18,7 @@ _INCLUDE = re.compile(
 )
 _SETTING = re.compile(r'("[^"]*"|[^\s=]+)\s*=?\s*(.*)')
 _PLACEHOLDER = re.compile(rf"(?:{HOLE.pattern}|\$\{{?\w+\}}?|\{{\{{.*\}}\}})\s*")
+_BARE = re.compile(r"""\s*['"]?([^'"#\s]*)""")
 _DEEPEST_INCLUDE = 10  # PostgreSQL's own limit
 
 
@@ -82,6 +83,21 @@ def _included(runtime: Runtime, directive: re.Match[str], target: Value, suffix:
     if directive["folder"]:
         return mounted(runtime, f"{path}/*{suffix}")
     return mounted(runtime, path) if directive["optional"] else named_file(runtime, target)
+
+
+def bare(value: Value) -> Value:
+    """Without quotes or a comment."""
+    mask = Mask()
+    found = _BARE.match(mask.hide(value))
+    return mask.restore(found[1] if found else "", value.source)
+
+
+def split(value: Value, separators: str = ",") -> list[Value]:
+    if isinstance(value, Unknown):
+        return [value]
+    mask = Mask()
+    pieces = (piece.strip() for piece in re.split(f"[{separators}]", mask.hide(value)))
+    return [mask.restore(piece, value.source).with_refs(value.refs) for piece in pieces if piece]
 
 
 def variable(runtime: Runtime, *names: str) -> Value:

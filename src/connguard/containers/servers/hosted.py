@@ -9,6 +9,7 @@ from connguard.model import ranges
 from connguard.model.address import HOST, Address
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Database, Pooler, Route
+from connguard.model.pooling import Traits
 from connguard.model.ranges import Range
 from connguard.model.source import Origin
 
@@ -56,6 +57,7 @@ def _neon_pooler(server: Database, endpoint: Endpoint) -> Pooler:
         ranges.default(facts["pooler_clients"], "client limit", "Neon", endpoint.source),
         mode="transaction",
         addresses=(Address(HOST, host),),
+        traits=Traits("pgbouncer", tracks_prepared=True),
     )
 
 
@@ -74,4 +76,5 @@ def _supavisor(server: Database, endpoint: Endpoint) -> Pooler:
         mode="transaction" if port == _TRANSACTION_PORT else "session",
         addresses=(Address(HOST, host),),
         ports=(port,),
+        traits=Traits("supavisor", tracks_prepared=False),
     )

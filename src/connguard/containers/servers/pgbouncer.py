@@ -9,6 +9,7 @@ from connguard.capacity.pgbouncer.lines import entry_settings
 from connguard.capacity.pgbouncer.pairs import ANY, Entry
 from connguard.capacity.server_settings import layered, unseen
 from connguard.catalog import Row, table
+from connguard.containers.servers import image_version
 from connguard.containers.servers.commands import Words, commands, server_starts
 from connguard.containers.servers.files import mounted, named_file, read_lines
 from connguard.containers.servers.pgbouncer_variables import entry_for, from_variables
@@ -30,6 +31,7 @@ def pooler(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Pooler]
     bouncer = None if files or arguments is None else from_variables(runtime, image.get("style"))
     if bouncer is None:
         bouncer = _from_ini(runtime, files or [("", Unknown("pgbouncer.ini", "is not in the files", runtime.source))])
+    bouncer.version = image_version(runtime.image, major="1")
     found = bouncer.pooler(workload.id, workload.name, workload.source)
     yield replace(found, namespace=workload.namespace, labels=workload.labels)
 

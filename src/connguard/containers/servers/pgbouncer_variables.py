@@ -9,12 +9,13 @@ from connguard.capacity.pgbouncer.pairs import ANY, Entry
 from connguard.capacity.server_settings import Unseen
 from connguard.catalog import table
 from connguard.containers.endpoints import read_endpoint
-from connguard.containers.servers.files import unread_variables, variable
+from connguard.containers.servers.files import split, unread_variables, variable
 from connguard.formats.masked import Mask
 from connguard.model.containers import Runtime
 from connguard.model.values import Map, Scalar, Unknown, Value
 
 _SIZING = ("default_pool_size", "max_db_connections", "max_client_conn")
+_HOSTS = ("DB_HOST", "DATABASE_HOST", "POSTGRES_HOST", "PGHOST")  # the first is the stock image's, the rest its forks'
 
 
 def entry_for(name: str, settings: Value, label: str = "host") -> Entry:
@@ -31,8 +32,9 @@ def from_variables(runtime: Runtime, style: str | None) -> PgBouncer | None:
     if not told:
         return None
     bouncer = _STYLES[told](runtime)
-    if any(name in bouncer.settings.entries() for name in _SIZING):
-        return bouncer
+    for spelled in (bouncer, *(_bouncer(runtime, prefix, list(bouncer.entries)) for prefix in ("PGBOUNCER_", ""))):
+        if any(name in spelled.settings.entries() for name in _SIZING):
+            return replace(spelled, defaults=bouncer.defaults)
     # A copy may take other names, so its silence does not mean the defaults.
     return replace(bouncer, settings=Unseen("its configuration", "is in its image", runtime.source))
 
@@ -53,12 +55,22 @@ def _bitnami(runtime: Runtime) -> PgBouncer:
 
 
 def _sections(runtime: Runtime) -> PgBouncer:
-    keys = ("host", "port", "user", "auth_user", "pool_size", "reserve_pool", "max_db_connections", "pool_mode")
+    keys = (
+        "host",
+        "port",
+        "user",
+        "auth_user",
+        "pool_size",
+        "min_pool_size",
+        "reserve_pool",
+        "max_db_connections",
+        "pool_mode",
+    )
     own = {key: variable(runtime, f"DATABASES_{key.upper()}") for key in keys}
     own["host"] = _host(runtime, "DATABASES_HOST")
     entries = [entry_for(ANY, Map(own), "DATABASES_HOST")]
     if (line := variable(runtime, "DATABASES")).present and "DATABASES_HOST" not in runtime.env:
-        entries = [_listed_entry(each, "DATABASES") for each in _split(line)]
+        entries = [_listed_entry(each, "DATABASES") for each in split(line)]
     return _bouncer(runtime, "PGBOUNCER_", entries)
 
 
@@ -72,13 +84,13 @@ def _listed_entry(line: Value, label: str) -> Entry:
 def _plain(runtime: Runtime) -> PgBouncer:
     label = "DATABASE_URLS" if variable(runtime, "DATABASE_URLS").present else "DATABASE_URL"
     entries = []
-    for url in _split(variable(runtime, label)):
+    for url in split(variable(runtime, label)):
         endpoint = read_endpoint(label, url)
         user = Scalar(endpoint.user or "postgres") if url.text() or endpoint.user else Unknown(label)
         entries.append(Entry(endpoint.database or ANY, endpoint, Map({"auth_user": user})))
     if not entries:
         own = {
-            "host": _host(runtime, "DB_HOST"),
+            "host": _host(runtime, next((name for name in _HOSTS if name in runtime.env), "DB_HOST")),
             "port": variable(runtime, "DB_PORT"),
             "auth_user": variable(runtime, "DB_USER").otherwise(Scalar("postgres")),
         }
@@ -91,16 +103,9 @@ def _host(runtime: Runtime, name: str) -> Value:
     return host.otherwise(unread_variables(runtime, secrets_too=True) or host)
 
 
-def _split(value: Value) -> list[Value]:
-    if isinstance(value, Unknown):
-        return [value]
-    mask = Mask()
-    pieces = (piece.strip() for piece in mask.hide(value).split(","))
-    return [mask.restore(piece, value.source).with_refs(value.refs) for piece in pieces if piece]
-
-
 def _bouncer(runtime: Runtime, prefix: str, entries: list[Entry], renamed: Mapping[str, str] = {}) -> PgBouncer:
-    names = (*table("poolers")["pgbouncer"], "reserve_pool_timeout", "auth_user")
+    facts = table("poolers")
+    names = (*facts["pgbouncer"], *facts["pgbouncer_sessions"]["settings"], "reserve_pool_timeout", "auth_user")
     labels = {name: renamed.get(name, prefix + name.upper()) for name in names}
     found = {name: value for name, label in labels.items() if (value := variable(runtime, label)).present}
     # With no size in sight, even a Secret is a likely place for it.
@@ -115,5 +120,5 @@ _TELLING = {
     "DATABASES": "sections",
     "DATABASE_URL": "plain",
     "DATABASE_URLS": "plain",
-    "DB_HOST": "plain",
+    **dict.fromkeys(_HOSTS, "plain"),
 }
