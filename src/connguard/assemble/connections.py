@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from connguard.model import ranges
 from connguard.model.containers import Pool, Stage, Usage
@@ -26,7 +26,7 @@ def connections_of(openers: Sequence[Opener]) -> tuple[Connection, ...]:
     for opener in openers:
         own = defaultdict(list)
         for pool, link in opener.pools:
-            own[link].append(pool)
+            own[link].append(_with_login(pool, link))
         for link, pools in own.items():
             by_link[link].append((opener, pools))
     connections = [_connection(link, users) for link, users in by_link.items()]
@@ -42,6 +42,12 @@ def refusals(client: Client) -> Iterator[Finding]:
                 f"refuses all past {limit}. Lower the pool."
             )
             yield Finding(Kind.OVER, Rule.INSTANCE_LIMIT, client.id, message, connection.pool.source or client.source)
+
+
+def _with_login(pool: Pool, link: Link) -> Pool:
+    """A secret on the way may have named the database or the user."""
+    database, user = link.login
+    return replace(pool, endpoint=replace(pool.endpoint, database=database, user=user)) if database or user else pool
 
 
 def pool_total(pools: Sequence[Pool]) -> Range:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from connguard.assemble import hosts
 from connguard.assemble.databases import undiscovered
+from connguard.assemble.pooler_keys import poolers_by_key
 from connguard.assemble.targets import ONLY_SERVER, Targets
 from connguard.assemble.trails import Listener, Trail, Trails
 from connguard.containers.servers import recognise_host
@@ -41,7 +42,7 @@ class Linker:
         return Link(targets, why, None if any(target in self.targets.poolers for target in targets) else 0)
 
     def _along(self, trail: Trail, caller: Caller) -> Link:
-        link = self._discovered(trail, caller) or self._left_over(trail)
+        link = self._discovered(trail, caller) or self._by_key(trail) or self._left_over(trail)
         if len(link.targets) == 1:
             self.targets.public_hosts[link.targets[0]].update(filter(hosts.is_public, trail.hosts))
         return link
@@ -97,6 +98,14 @@ class Linker:
                     self.targets.add(listener)
         return poolers
 
+    def _by_key(self, trail: Trail) -> Link | None:
+        """A secret that is not in the files may still say, by a key such as pgbouncer-host, that it leads to one."""
+        poolers = [] if trail.hosts else poolers_by_key(trail, self.targets)
+        if not poolers:
+            return None
+        link = self._to(poolers, trail.endpoint, "the key of its secret names a pooler")
+        return replace(link, assumed=len(poolers) == 1)
+
     def _left_over(self, trail: Trail) -> Link:
         endpoint, targets = trail.endpoint, self.targets
         if declared := targets.matching(trail.hosts, trail.secrets, endpoint.port):
@@ -134,7 +143,7 @@ class Linker:
                 outlet = positions[0] if len(positions) == 1 and len(listeners) == 1 else None
                 for position in positions:
                     self.logins[pooler.id, position][_login(endpoint)] = None
-        return Link(ids, why, outlet)
+        return Link(ids, why, outlet, login=(endpoint.database, endpoint.user))
 
 
 def _at_last_host(trail: Trail) -> Endpoint:

@@ -16,6 +16,7 @@ from connguard.assemble.references import References
 from connguard.assemble.scaling import Scaling
 from connguard.assemble.targets import Targets
 from connguard.assemble.trails import Trails
+from connguard.capacity.login_limits import with_login_limits
 from connguard.clients.usage import UsageReader
 from connguard.config import Config, texts
 from connguard.model.facts import Environment
@@ -84,7 +85,8 @@ def fleet_of(linked: Linked) -> Fleet:
     clients = tuple(sorted(linked.clients, key=lambda client: client.id))
     proxies = _proxies(linked.opened.pods, linked.clients, linked.linker, findings)
     findings += find_misnamed(targets, linked.maker.section)
-    servers = targets.servers(clients, findings)
+    limits = linked.opened.inventory.login_limits
+    servers = with_login_limits(targets.servers(clients, findings), limits, clients, proxies)
     for named in (clients, servers.values(), proxies.values()):
         namesakes = qualifiers(named)
         for each in named if namesakes else ():

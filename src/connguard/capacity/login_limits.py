@@ -12,6 +12,7 @@ from connguard.model.fleet import Client, Connection, Proxy, Quota, Server
 from connguard.model.ranges import INFINITE
 from connguard.model.values import Value, alternatives
 
+EACH_USER = "*"  # as a role's name
 _NO_LIMIT = {"postgres": -1, "mysql": 0}
 
 
@@ -29,7 +30,7 @@ def with_login_limits(
 ) -> dict[str, Server]:
     """A limit takes the place of an earlier one for the same role or database."""
     limited = dict(servers)
-    for limit in limits:
+    for limit in (each for general in limits for each in _for_each_user(general, clients)):
         quotas = {
             id: quota
             for id, server in limited.items()
@@ -42,6 +43,13 @@ def with_login_limits(
             others = (each for each in limited[id].quotas if (each.kind, each.name) != (quota.kind, quota.name))
             limited[id] = replace(limited[id], quotas=(*others, quota))
     return limited
+
+
+def _for_each_user(limit: LoginLimit, clients: Sequence[Client]) -> list[LoginLimit]:
+    if limit.name != EACH_USER:
+        return [limit]
+    users = {user or "" for client in clients for each in client.connections for _, user in each.logins}
+    return [replace(limit, name=user) for user in sorted(users)]
 
 
 def _may_have(server: Server, limit: LoginLimit) -> bool:
@@ -85,4 +93,7 @@ def _uses(connection: Connection, limit: LoginLimit) -> Iterator[bool | None]:
     is_for_staff = re.search(table("servers")["staff_logins"], limit.name) is not None
     for database, user in connection.logins or ((None, None),):
         name = user if limit.kind == "role" else database
-        yield name == limit.name if name and limit.name else False if is_for_staff else None
+        if name and limit.name:
+            yield name == limit.name
+        else:
+            yield False if is_for_staff else None

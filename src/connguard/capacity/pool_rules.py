@@ -13,6 +13,7 @@ from connguard.model.containers import Endpoint
 from connguard.model.facts import Login, Route
 from connguard.model.ranges import ZERO, Range
 
+_BY_PAIRS = "cap, by how many user and database pairs there are"
 _ORDINAL = re.compile(r"(?<=-)\d+(?=\.[a-z][^.]*(\.[^.]+\.svc(\..*)?)?\Z)")  # in the name of a StatefulSet's pod
 
 
@@ -81,10 +82,12 @@ def _opened(rules: Sequence[PoolRule], server: Hashable, figure: str, logins: Se
     fewest = merged([pools[0] for pools in options if len(pools) == 1])
     lows, high = [bound(fewest)] if fewest else [bound([pool]) for pool in options[0]], bound(most)
     if not logins and len(rules) == 1 and rules[0].user == ANY and (shared := rules[0].shared):
-        return ranges.one_of((high, shared), "cap, by how many user and database pairs there are") if high.high else high
+        return (
+            ranges.one_of((high, shared), _BY_PAIRS) if high.high else high
+        )
     if all(low.ends == high.ends for low in lows):
         return high
-    return ranges.one_of([*lows, high], "cap, by how many user and database pairs there are")
+    return ranges.one_of([*lows, high], _BY_PAIRS)
 
 
 def _pools_of(login: Login, rules: Sequence[PoolRule]) -> list[Pair[PoolRule]]:

@@ -13,13 +13,15 @@ from connguard.cli.inputs import with_options
 from connguard.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from connguard.live.sources import Sources
+    from connguard.live.sources import Prometheus, Sources
 
 _NAME = re.compile(r"[\w][\w.:/\[\]\"#-]*")
 _VARIABLE = re.compile(r"[A-Za-z_]\w*")
 _NAMESPACE = re.compile(r"[a-z0-9][a-z0-9-]*")
-_LIBRARIES = {"kubernetes": ("kubernetes",), "aws": ("boto3",), "sql": ("psycopg", "pymysql")}
-_NEEDS = {"context": "kubernetes", "namespace": "kubernetes", "profile": "aws", "region": "aws"}
+_URL = re.compile(r"https?://([^\s/?#\[\]]*@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[\w.~%@:+/-]*)?", re.ASCII)
+_LABELS = re.compile(r'(\s*\w+\s*(=|!=|=~|!~)\s*"(\\.|[^"\\])*"\s*(,|\Z))+')
+_LIBRARIES = {"kubernetes": ("kubernetes",), "aws": ("boto3",), "sql": ("psycopg", "pymysql"), "prometheus": ()}
+_NEEDS = {"context": "kubernetes", "namespace": "kubernetes", "profile": "aws", "region": "aws", "series": "prometheus"}
 
 _OPTIONS = (
     click.option("--kubernetes", is_flag=True, help="Read the cluster of the kubeconfig's context."),
@@ -33,6 +35,20 @@ _OPTIONS = (
         multiple=True,
         metavar="NAME=ENV_VAR",
         help="Ask this database or pooler itself, by the DSN in that environment variable.",
+    ),
+    click.option("--prometheus", metavar="URL", help="Read the exporters' history. A token goes in PROMETHEUS_TOKEN."),
+    click.option(
+        "--series",
+        multiple=True,
+        metavar="NAME=LABELS",
+        help="Which series in Prometheus are this database's or pooler's: orders='job=\"pg\"'.",
+    ),
+    click.option(
+        "--days",
+        type=click.IntRange(0, 14),
+        default=14,
+        metavar="N",
+        help="How much history to read from CloudWatch and Prometheus. Default: 14.",
     ),
     click.option(
         "--timeout",
@@ -48,14 +64,14 @@ def live_options(command: Callable[..., Any]) -> Callable[..., Any]:
     """Adds the flags, and hands them on as one parameter, `live`, which is None when they name no source."""
 
     @wraps(command)
-    def with_sources(*arguments: Any, timeout: int, **options: Any) -> Any:
+    def with_sources(*arguments: Any, timeout: int, days: int, **options: Any) -> Any:
         flags = {name: options.pop(name) for name in (*_LIBRARIES, *_NEEDS)}
-        return command(*arguments, live=_sources(flags, timeout), **options)
+        return command(*arguments, live=_sources(flags, timeout, days), **options)
 
     return with_options(with_sources, _OPTIONS)
 
 
-def _sources(flags: dict[str, Any], timeout: int) -> "Sources | None":
+def _sources(flags: dict[str, Any], timeout: int, days: int) -> "Sources | None":
     for flag, source in _NEEDS.items():
         if flags[flag] and not flags[source]:
             raise UsageError(f"--{flag} has no effect without --{source}. Add that, or leave it out.")
@@ -74,7 +90,26 @@ def _sources(flags: dict[str, Any], timeout: int) -> "Sources | None":
         Account(flags["profile"], flags["region"]) if flags["aws"] else None,
         tuple(SqlServer(name, dsn) for name, dsn in _dsns(flags["sql"]).items()),
         timeout,
+        _prometheus(flags["prometheus"], flags["series"], days) if flags["prometheus"] else None,
+        days,
     )
+
+
+def _prometheus(url: str, series: Sequence[str], days: int) -> "Prometheus":
+    """The URL may hold a password, so it is not quoted."""
+    from connguard.live.sources import Prometheus
+
+    token = os.environ.get("PROMETHEUS_TOKEN", "").strip()
+    pairs = [(name, labels.strip().strip("{}")) for name, _, labels in (each.partition("=") for each in series)]
+    if not _URL.fullmatch(url):
+        raise UsageError("--prometheus takes a URL such as https://prometheus.example.com, with no query.")
+    if not re.fullmatch(r"[!-~]*", token):
+        raise UsageError("PROMETHEUS_TOKEN has characters that no token has. Export the token alone.")
+    if not days:
+        raise UsageError("--prometheus reads only history, which --days 0 turns off. Leave one of them out.")
+    if not all(_NAME.fullmatch(name) and _LABELS.fullmatch(labels) for name, labels in pairs):
+        raise UsageError("""--series takes NAME=LABELS, such as orders='job="postgres",namespace="shop"'.""")
+    return Prometheus(url, token, tuple(pairs))
 
 
 def _prepare_libraries(sources: Sequence[str]) -> None:

@@ -1,11 +1,15 @@
 """The budget checked against what is running. The clients' libraries are imported only when a flag asks for them."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
+from connguard.budget import status_of
+from connguard.live.history import History, compared
+from connguard.model.history import HighWater
 from connguard.files.tree import Tree
 from connguard.live import unwritten_workloads
 from connguard.live.differences import differences, paired_clients
-from connguard.live.measures import measured
+from connguard.live.measures import measured, target_named
 from connguard.live.merging import Merge
 from connguard.live.snapshot import Snapshot
 from connguard.live.sources import Sources
@@ -20,7 +24,13 @@ from connguard.model.rules import Rule
 from connguard.scan import Assembly, Facts, assemble, judge, read
 
 
-def live_scan(tree: Tree, request: Request, sources: Sources) -> tuple[Result, list[Census]]:
+class LiveResult(NamedTuple):
+    result: Result
+    censuses: list[Census]
+    marks: list[HighWater]
+
+
+def live_scan(tree: Tree, request: Request, sources: Sources) -> LiveResult:
     facts = read(tree, request)
     assembly = assemble(facts)
     before = _only_fleet(judge(assembly, with_remedies=False))
@@ -28,11 +38,31 @@ def live_scan(tree: Tree, request: Request, sources: Sources) -> tuple[Result, l
     if sources.cluster or sources.account:
         assembly, fleet = _overlaid(facts, before, _snapshot(sources, request))
     fleet, censuses = measured(fleet, sources.servers, sources.timeout)
-    findings = (*fleet.findings, *differences(before, fleet))
+    history = _history(sources, assembly, fleet)
+    findings = (*fleet.findings, *differences(before, fleet), *history.findings)
     heard = tuple(each for each in findings if not (each.kind is Kind.ADVICE and each.rule in fleet.muted))
     others = [each for each in assembly.fleets if each.name != before.name]
     result = judge(assembly._replace(fleets=[replace(fleet, findings=heard), *others]))
-    return replace(result, environments=tuple(_finished(each, before) for each in result.environments)), censuses
+    environments = tuple(compared(_finished(each, before), history.marks) for each in result.environments)
+    status = status_of(environments, result.scan_findings)
+    return LiveResult(replace(result, status=status, environments=environments), censuses, history.marks)
+
+
+def _history(sources: Sources, assembly: Assembly, fleet: Fleet) -> History:
+    history, progress = History(), assembly.facts.request.progress
+    if sources.account and sources.days:
+        from connguard.live.history.cloudwatch import read_cloudwatch
+
+        progress("CloudWatch")
+        facts = (fact for unit in assembly.facts.environments[0].units for fact in unit.facts)
+        history += read_cloudwatch(sources.account, facts, fleet, sources.days, sources.timeout)
+    if sources.prometheus:
+        from connguard.live.history.prometheus import read_prometheus
+
+        progress("Prometheus")
+        chosen = {target_named(fleet, name, "--series").id: labels for name, labels in sources.prometheus.series}
+        history += read_prometheus(sources.prometheus, chosen, fleet, sources.days, sources.timeout)
+    return history
 
 
 def _snapshot(sources: Sources, request: Request) -> Snapshot:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from connguard.budget.loads import Loads
+from connguard.capacity.login_limits import with_login_limits
 from connguard.capacity.pgbouncer.pairs import ANY, Entry
 from connguard.live import sessions
 from connguard.live.snapshot import SourceError, live_source, unread
@@ -25,7 +26,7 @@ from connguard.model.rules import Rule
 def measured(fleet: Fleet, servers: Sequence[SqlServer], timeout: int) -> tuple[Fleet, list[Census]]:
     answers: dict[str, Answer] = {}
     findings: list[Finding] = []
-    for server, target in [(server, _target(fleet, server.name)) for server in servers]:
+    for server, target in [(server, target_named(fleet, server.name, "--sql")) for server in servers]:
         try:
             answer = ask(server, timeout)
             fleet = _with_answer(fleet, target, answer)
@@ -53,14 +54,14 @@ def measured(fleet: Fleet, servers: Sequence[SqlServer], timeout: int) -> tuple[
     return replace(fleet, findings=(*kept, *findings)), censuses
 
 
-def _target(fleet: Fleet, name: str) -> Server | Proxy:
+def target_named(fleet: Fleet, name: str, flag: str) -> Server | Proxy:
     everything: list[Server | Proxy] = [*fleet.servers.values(), *fleet.proxies.values()]
     found = [each for each in everything if name in names_of(each)]
     if len(found) == 1:
         return found[0]
     choices = ", ".join(each.id for each in found) or ", ".join(each.name for each in everything)
     advice = f"Choose from {choices}." if choices else "Declare it under databases in connguard.yaml."
-    raise UsageError(f"--sql names {name}, which is {'more than one' if found else 'no'} database or pooler. {advice}")
+    raise UsageError(f"{flag} names {name}, which is {'more than one' if found else 'no'} database or pooler. {advice}")
 
 
 def _shares(loads: Loads, id: str) -> list[Share]:
@@ -71,7 +72,9 @@ def _shares(loads: Loads, id: str) -> list[Share]:
 def _with_answer(fleet: Fleet, target: Server | Proxy, answer: Answer) -> Fleet:
     if isinstance(target, Server) and isinstance(answer, ServerAnswer):
         server = replace(target, max_connections=answer.max_connections, reserved=answer.reserved)
-        return replace(fleet, servers={**fleet.servers, target.id: server})
+        limits = [replace(each, servers=(target.id,)) for each in answer.limits]
+        limited = with_login_limits({target.id: server}, limits, fleet.clients, fleet.proxies)
+        return replace(fleet, servers={**fleet.servers, **limited})
     if isinstance(target, Proxy) and isinstance(answer, PoolerAnswer):
         return replace(fleet, proxies={**fleet.proxies, target.id: _pooler(target, answer, Loads(fleet))})
     if isinstance(target, Proxy):
@@ -98,9 +101,15 @@ def _pooler(proxy: Proxy, answer: PoolerAnswer, loads: Loads) -> Proxy:
         if route.cap
     ]
     cap = ranges.one_of(caps) if proxy.outlets[1:] else ranges.total(caps, "cap")
-    outlets = tuple(replace(outlet, cap=cap, share=None) for outlet in proxy.outlets)
+    kept = live.routes[0].kept(logins) if len(live.routes) == len(proxy.outlets) == 1 and live.routes[0].kept else None
+    outlets = tuple(replace(outlet, cap=cap, share=None, kept=kept) for outlet in proxy.outlets)
     return replace(
-        proxy, outlets=outlets, client_limit=live.client_limit, mode=live.mode, wait_seconds=live.wait_seconds
+        proxy,
+        outlets=outlets,
+        client_limit=live.client_limit,
+        mode=live.mode,
+        wait_seconds=live.wait_seconds,
+        traits=replace(live.traits, version=proxy.traits.version, tracks_prepared=bool(live.traits.tracks_prepared)),
     )
 
 

@@ -3,18 +3,21 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from connguard.budget.loads import Loads
 from connguard.catalog import table
 from connguard.live.snapshot import live_source
-from connguard.live.sql.answers import IDLE_IN_TRANSACTION, Sessions
-from connguard.model.census import PROVIDER, UNKNOWN, UNNAMED, Census, Row
+from connguard.live.sql.answers import IDLE_IN_TRANSACTION, PARALLEL, Sessions
+from connguard.model.census import PROVIDER, UNKNOWN, UNNAMED, WORKERS, Census, Row
 from connguard.model.findings import Declaration, Finding, Kind
 from connguard.model.fleet import Proxy, Server
 from connguard.model.ranges import INFINITE, Range
 from connguard.model.result import Share
 from connguard.model.rules import Rule
 from connguard.model.source import Origin
+
+Thing = TypeVar("Thing")
 
 _LABEL = "unknown clients"
 
@@ -29,9 +32,10 @@ def census_of(target: Server | Proxy, sessions: Sequence[Sessions], shares: Sequ
 
 def unexplained(census: Census) -> list[Range]:
     """Load to add. Unknown clients may be workloads under another name, so only what exceeds the peak is certain."""
-    seen = sum(row.number for row in census.rows if row.client != PROVIDER)
+    rows = [row for row in census.rows if row.client not in (PROVIDER, WORKERS)]
+    seen = sum(row.number for row in rows)
     excess = 0 if census.predicted.high == INFINITE else max(0, seen - census.predicted.high)
-    most = max(excess, sum(row.number for row in census.rows if row.client == UNKNOWN))
+    most = max(excess, sum(row.number for row in rows if row.client == UNKNOWN))
     note = "connected now, and not told apart as a workload's"
     return [Range(excess, most, Origin.LIVE, _LABEL, live_source(f"sql:{census.name}"), note)] if most else []
 
@@ -55,9 +59,11 @@ def remarks(census: Census, target: Server | Proxy, shares: Sequence[Share]) -> 
 
 
 def _row(sessions: Sessions, shares: Sequence[Share], by_name: Mapping[str, Share]) -> Row:
+    if sessions.state == PARALLEL:
+        return Row(*sessions, WORKERS)
     if sessions.user in table("live")["sql"]["provider_users"]:
         return Row(*sessions, PROVIDER)
-    by_application, by_user = _named(sessions.application, by_name), _named(sessions.user, by_name)
+    by_application, by_user = by_name_in(sessions.application, by_name), by_name_in(sessions.user, by_name)
     # A tool that borrows a workload's login still says its own name. `others` may name a tool by its user.
     if (
         not by_application
@@ -78,10 +84,11 @@ def _is_specific(application: str) -> bool:
     return bool(application) and not any(word in application.lower() for word in words)
 
 
-def _named(text: str, by_name: Mapping[str, Share]) -> Share | None:
+def by_name_in(text: str, by_name: Mapping[str, Thing]) -> Thing | None:
     """The longest name wins, as a pod of api-worker is none of api's."""
     words = f"-{_plain(text)}-"
-    return by_name.get(max((name for name in by_name if name and f"-{name}-" in words), key=len, default="-"))
+    fitting = [name for name in by_name if _plain(name) and f"-{_plain(name)}-" in words]
+    return by_name[max(fitting, key=len)] if fitting else None
 
 
 def _plain(name: str) -> str:

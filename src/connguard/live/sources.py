@@ -23,8 +23,17 @@ class SqlServer:
 
 
 @dataclass(slots=True, frozen=True)
+class Prometheus:
+    url: str = field(repr=False)
+    token: str = field(repr=False)
+    series: tuple[tuple[str, str], ...] = ()  # the name of a database or pooler, and the labels of its series
+
+
+@dataclass(slots=True, frozen=True)
 class Sources:
     cluster: Cluster | None
     account: Account | None
     servers: tuple[SqlServer, ...]
     timeout: int  # seconds, for each request
+    prometheus: Prometheus | None = None
+    days: int = 0  # of history

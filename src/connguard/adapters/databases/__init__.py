@@ -7,6 +7,9 @@ KINDS = {
     "postgresql.k8s.enterprisedb.io/Pooler": "cloudnative_pg:pooler",
     "acid.zalan.do/postgresql": "zalando:cluster",
     "postgres-operator.crunchydata.com/PostgresCluster": "crunchy:cluster",
+    "postgresql.cnpg.io/Database": "logins:of_object",
+    "postgresql.sql.crossplane.io/Database": "logins:of_object",
+    "postgresql.sql.crossplane.io/Role": "logins:of_object",
 }
 
 TYPES = {
@@ -27,4 +30,8 @@ TYPES = {
     "data.azurerm_mysql_flexible_server": "lookups:azure_server",
     "google_sql_database": "lookups:cloud_sql_part",
     "google_sql_user": "lookups:cloud_sql_part",
+    "postgresql_role": "logins:of_resource",
+    "postgresql_database": "logins:of_resource",
+    "mysql_user": "logins:of_resource",
+    "yandex_mdb_postgresql_user": "logins:of_resource",
 }

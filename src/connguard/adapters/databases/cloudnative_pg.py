@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from connguard.adapters.databases.operators import deployed, login_secret, servers, toward
 from connguard.adapters.manifest import Manifest
+from connguard.capacity.login_limits import login_limit
 from connguard.capacity.pgbouncer.arithmetic import PgBouncer
 from connguard.capacity.pgbouncer.pairs import ANY, Entry
-from connguard.capacity.server_settings import settings_in, within_user_limit
+from connguard.capacity.server_settings import settings_in
 from connguard.model.facts import Fact
 from connguard.model.values import ABSENT, Map, Scalar
 
@@ -20,12 +21,12 @@ def cluster(manifest: Manifest) -> Iterator[Fact]:
     bootstrap = spec.get("bootstrap", "initdb").otherwise(spec.get("bootstrap", "recovery"))
     database = bootstrap.child("database").otherwise(Scalar("app", source))
     owner = bootstrap.child("owner").otherwise(database)
-    roles = {role.child("name").text(): role for role in spec.get("managed", "roles").elements()}
-    limit = roles.get(owner.text(), ABSENT).child("connectionLimit")
+    for role in spec.get("managed", "roles").elements():
+        limits = login_limit("role", role.child("name"), role.child("connectionLimit"), "connectionLimit")
+        yield from (replace(each, servers=(manifest.id,)) for each in limits if each.name)
     # -r spreads over all instances, so at worst it all lands on the primary.
     names = ("-rw", "-r"), ("-ro",)
-    for server in servers(manifest, settings_in(spec.get("postgresql", "parameters")), instances, names):
-        yield replace(server, max_connections=within_user_limit(server.max_connections, limit))
+    yield from servers(manifest, settings_in(spec.get("postgresql", "parameters")), instances, names)
     hosts = {"": f"{manifest.name}-rw", "fqdn-": f"{manifest.name}-rw"}
     if not bootstrap.child("secret").present:
         yield login_secret(manifest, f"{manifest.name}-app", owner, database, hosts)

@@ -18,6 +18,6 @@ def of_resource(resource: Resource, root: Root) -> Iterator[Fact]:
 def of_object(manifest: Manifest) -> Iterator[Fact]:
     """Crossplane's Role and Database, and CloudNativePG's Database."""
     spec = manifest.spec.child("forProvider").otherwise(manifest.spec)
-    name = spec.child("name").otherwise(manifest.document.get("metadata", "annotations", "crossplane.io/external-name"))
+    name = spec.child("name").otherwise(manifest.body.get("metadata", "annotations", "crossplane.io/external-name"))
     name = name.otherwise(Scalar(manifest.name))
     yield from login_limit(manifest.kind.lower(), name, spec.child("connectionLimit"), "connectionLimit")

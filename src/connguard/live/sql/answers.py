@@ -1,16 +1,17 @@
 """What the SQL readers return, and why they fail."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from connguard.capacity.pgbouncer.arithmetic import PgBouncer
 from connguard.live.snapshot import SourceError
-from connguard.model.facts import Login
+from connguard.model.facts import Login, LoginLimit
 from connguard.model.ranges import Range
 
 APPLICATION = "connguard"
 IDLE_IN_TRANSACTION = "idle in transaction"
+PARALLEL = "hidden, parallel"
 
 BAD_DSN = "its DSN is not a postgresql:// or mysql:// URL with a host. Percent-encode special characters"
 BAD_LOGIN = "the login was rejected. Check the DSN's user and password"
@@ -43,6 +44,7 @@ class ServerAnswer:
     reserved: Range
     sessions: list[Sessions]  # without connguard's own
     hidden: str = ""  # why some sessions could not be told apart
+    limits: list[LoginLimit] = field(default_factory=list)
 
 
 @dataclass(slots=True)

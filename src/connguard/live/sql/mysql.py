@@ -1,6 +1,7 @@
 """MySQL and MariaDB."""
 
 from collections import Counter
+from collections.abc import Callable
 from contextlib import closing
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
@@ -8,18 +9,23 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 import pymysql
 from pymysql.cursors import Cursor
 
+from connguard.capacity.login_limits import EACH_USER
 from connguard.live.snapshot import SourceError
 from connguard.live.sql import answers
 from connguard.live.sql.answers import FullError, ServerAnswer, Sessions
 from connguard.model import ranges
+from connguard.model.facts import LoginLimit
 from connguard.model.source import Source
+
+Rows = tuple[tuple[Any, ...], ...]
 
 _THREADS = """
     SELECT id, user, command FROM information_schema.processlist
     WHERE id <> connection_id() AND command <> 'Daemon' AND user NOT IN ('system user', 'event_scheduler')
 """
 _TRANSACTIONS = "SELECT trx_mysql_thread_id FROM information_schema.innodb_trx"
-_TOO_MANY_CONNECTIONS, _NEEDS_PRIVILEGE = 1040, 1227
+_OWN_LIMITS = "SELECT user, max(max_user_connections) FROM mysql.user WHERE max_user_connections > 0 GROUP BY user"
+_TOO_MANY_CONNECTIONS, _TABLE_DENIED, _NEEDS_PRIVILEGE = 1040, 1142, 1227
 _CAUSES = {
     **dict.fromkeys((1045, 1130, 1698), answers.BAD_LOGIN),
     **dict.fromkeys((1203, 1226), answers.USER_LIMIT),
@@ -77,7 +83,7 @@ def _tls(query: dict[str, str]) -> dict[str, Any]:
 
 
 def _read(cursor: Cursor, source: Source) -> ServerAnswer:
-    def rows(query: str) -> tuple[tuple[Any, ...], ...]:
+    def rows(query: str) -> Rows:
         cursor.execute(query)
         return cursor.fetchall()
 
@@ -94,11 +100,24 @@ def _read(cursor: Cursor, source: Source) -> ServerAnswer:
     states = Counter((user, _state(command, thread in in_transaction)) for thread, user, command in threads)
     sessions = [Sessions("", user, state, number) for (user, state), number in states.items()]
     # An administrator's slot comes on top of max_connections.
-    answer = ServerAnswer(ceiling, ranges.written(0, "reserved", source), sessions)
+    answer = ServerAnswer(ceiling, ranges.written(0, "reserved", source), sessions, limits=_limits(rows, source))
     if unseen > 0:
         answer.sessions.append(Sessions("", "", "hidden", unseen))
         answer.hidden = "other users' sessions are hidden. Grant PROCESS"
     return answer
+
+
+def _limits(rows: Callable[[str], Rows], source: Source) -> list[LoginLimit]:
+    """The global limit is for every user. Those of single users can be read only with a grant."""
+    general = int(rows("SELECT @@global.max_user_connections")[0][0])
+    most = {EACH_USER: general} if general > 0 else {}
+    try:
+        most |= {user: int(number) for user, number in rows(_OWN_LIMITS)}
+    except pymysql.OperationalError as error:
+        if error.args[0] != _TABLE_DENIED:
+            raise
+    label = "max_user_connections"
+    return [LoginLimit("role", user, ranges.written(number, label, source), "mysql") for user, number in most.items()]
 
 
 def _state(command: str, in_transaction: bool) -> str:

@@ -15,17 +15,37 @@ from connguard.live.snapshot import SourceError
 from connguard.live.sql import answers, pgbouncer
 from connguard.live.sql.answers import Answer, FullError, ServerAnswer, Sessions
 from connguard.model import ranges
+from connguard.model.facts import LoginLimit
 from connguard.model.source import Source
 
 Connection = psycopg.Connection[dict[str, Any]]
 
 _SETTINGS = "SELECT name, setting FROM pg_catalog.pg_settings WHERE name = ANY(%s)"
-# Without pg_read_all_stats, other users' rows have no state and no backend_type.
+# Without pg_read_all_stats, other users' rows have no state and no backend_type. A parallel worker still shows its
+# leader's login, name and snapshot, and locks a table, so all but the first of such a group are taken for workers.
 _SESSIONS = """
-    SELECT application_name, usename, state, count(*) FROM pg_catalog.pg_stat_activity
-    WHERE pid <> pg_catalog.pg_backend_pid() AND datname IS NOT NULL AND usename IS NOT NULL
-      AND coalesce(backend_type, 'client backend') = 'client backend'
-    GROUP BY 1, 2, 3
+    WITH seen AS (
+        SELECT *, backend_type IS NULL AND backend_xmin IS NOT NULL
+            AND pid IN (SELECT pid FROM pg_catalog.pg_locks WHERE locktype = 'relation') AS is_reading
+        FROM pg_catalog.pg_stat_activity
+        WHERE pid <> pg_catalog.pg_backend_pid() AND datname IS NOT NULL AND usename IS NOT NULL
+          AND coalesce(backend_type, 'client backend') = 'client backend'
+    ), ranked AS (
+        SELECT *, is_reading AND 1 < row_number() OVER (
+            PARTITION BY is_reading, datid, usesysid, application_name, backend_xmin::text
+        ) AS follows FROM seen
+    ), capped AS (
+        SELECT *, follows AND row_number() OVER (PARTITION BY follows) <= coalesce(
+            pg_catalog.current_setting('max_parallel_workers', true)::int, 0
+        ) AS is_worker FROM ranked
+    )
+    SELECT application_name, usename, CASE WHEN is_worker THEN %s ELSE state END AS state, count(*)
+    FROM capped GROUP BY 1, 2, 3
+"""
+_LIMITS = """
+    SELECT 'role' AS kind, rolname AS name, rolconnlimit AS most FROM pg_catalog.pg_roles
+    WHERE rolconnlimit > 0 AND rolcanlogin AND NOT rolsuper AND rolname <> ALL(%s)
+    UNION ALL SELECT 'database', datname, datconnlimit FROM pg_catalog.pg_database WHERE datconnlimit > 0
 """
 # libpq gives no SQLSTATE for a failed connection, only text.
 _FULL = ("too many clients", "connection slots are reserved", "no more connections allowed")
@@ -105,9 +125,13 @@ def _read(connection: Connection, source: Source, timeout: int) -> ServerAnswer:
         settings = {row["name"]: int(row["setting"]) for row in connection.execute(_SETTINGS, (names,))}
         sessions = [
             Sessions(row["application_name"] or "", row["usename"], row["state"] or "hidden", row["count"])
-            for row in connection.execute(_SESSIONS)
+            for row in connection.execute(_SESSIONS, (answers.PARALLEL,))
+        ]
+        limits = [
+            LoginLimit(row["kind"], row["name"], ranges.written(row["most"], "CONNECTION LIMIT", source), "postgres")
+            for row in connection.execute(_LIMITS, (table("live")["sql"]["provider_users"],))
         ]
     if "max_connections" not in settings:
         raise SourceError("it does not report max_connections")
     ceiling = ranges.written(settings.pop("max_connections"), "max_connections", source)
-    return ServerAnswer(ceiling, ranges.written(sum(settings.values()), "reserved", source), sessions)
+    return ServerAnswer(ceiling, ranges.written(sum(settings.values()), "reserved", source), sessions, limits=limits)

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from functools import partial
+from importlib import import_module
 
 from connguard.capacity.pool_rules import PoolRule, mode_of, routes_of
 from connguard.catalog import Row, table
