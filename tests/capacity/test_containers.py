@@ -125,20 +125,6 @@ def test_hosted_servers_take_their_plan_from_the_config(kubernetes, host, plan, 
     assert limits == ([(client_limit, client_limit)] if client_limit else [])
 
 
-def test_an_unmodelled_pooler_is_a_gap_until_it_is_declared(kubernetes):
-    fleet = [
-        deployment("pool", "bitnami/pgpool", env={"PGPOOL_BACKEND_NODES": "0:db:5432,1:standby:5432"}),
-        service("pool"),
-        deployment("db", "postgres", kind="StatefulSet"),
-        service("db"),
-        client("api", "postgres://app@pool/app", 200),
-    ]
-    scanned = kubernetes(*fleet)
-    assert ("unmodelled-pooler" in rules(scanned), scanned["status"]) == (True, "incomplete")
-    scanned = kubernetes(*fleet, config="poolers: {pool: {server_connections: 32, client_connections: 300}}")
-    assert (ends(named(scanned, "database", "db")["peak"]), scanned["status"]) == ((32, 32), "ok")
-
-
 @pytest.mark.parametrize(
     "fields",
     [

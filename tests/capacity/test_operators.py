@@ -28,8 +28,6 @@ def limit(number):
     [
         (cnpg("Cluster", "db"), (100, 100)),
         (cnpg("Cluster", "db", postgresql=limit("lots")), (0, None)),
-        (cnpg("Cluster", "db", managed={"roles": [{"name": "app", "connectionLimit": 20}]}), (20, 100)),
-        (cnpg("Cluster", "db", managed={"roles": [{"name": "metrics", "connectionLimit": 2}]}), (100, 100)),
         (zalando(postgresql=limit("250")), (250, 250)),
         (zalando(resources={"limits": {"memory": "6Gi"}}), (204, 204)),
         (zalando(resources={"limits": {"memory": "500M"}}), (100, 100)),

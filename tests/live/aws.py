@@ -52,6 +52,7 @@ class Account:
         self.limit = 1000
         self.deployment = {}
         self.canned = {}  # by action: XML for what moto does not implement
+        self.pages = {}  # by action: the JSON of its next answers
         self.stopping = threading.Event()
 
     def client(self, service):
@@ -80,6 +81,7 @@ class Account:
         environ["wsgi.input"] = io.BytesIO(body)
         if key == _OWNER:
             return _moto()(environ, start_response)
+        service = "cloudwatch" if service == "monitoring" else service
         action = f"{service}:{_operation(request, body)}"
         self.calls.append(action)
         faults = self.faults.get(action, [None])
@@ -90,6 +92,8 @@ class Account:
         elif fault:
             xml = f"<ErrorResponse><Error><Code>{fault[1]}</Code></Error></ErrorResponse>"
             response = Response(xml if service == "rds" else json.dumps({"__type": fault[1]}), fault[0])
+        elif action in self.pages:
+            response = Response(self.pages[action].pop(0))
         elif action in self.canned:
             name = action.partition(":")[2]
             response = Response(f"<{name}Response><{name}Result>{self.canned[action]}</{name}Result></{name}Response>")
@@ -111,6 +115,8 @@ class Account:
 def _operation(request, body):
     if target := request.headers.get("X-Amz-Target"):
         return target.rpartition(".")[2]
+    if "/operation/" in request.path:
+        return request.path.rpartition("/")[2]
     if request.method == "GET":
         return _LAMBDA_READS[request.path.rstrip("/").rpartition("/")[2]]
     return dict(parse_qsl(body.decode())).get("Action", request.method)

@@ -298,3 +298,43 @@ def test_others_at_zero_says_that_a_name_is_counted_already(postgres, ask, held)
     scanned = ask(postgres.dsn, files={"connguard.yaml": config, "main.tf": FUNCTION % 5})
     assert ends(named(scanned, "database", "main")["peak"]) == (10, 10)
     assert not said(scanned, "unknown-client") + said(scanned, "above-prediction")
+
+
+@pytest.mark.parametrize("thing", ["ROLE app", "DATABASE app"])
+def test_a_limit_on_the_login_is_a_ceiling(postgres, ask, held, thing):
+    admin = held(postgres.admin())
+    admin.execute(f"ALTER {thing} CONNECTION LIMIT 9")
+    try:
+        fitting, over = (ask(postgres.url("connguard", "app"), reserved) for reserved in (4, 5))
+    finally:
+        admin.execute(f"ALTER {thing} CONNECTION LIMIT -1")
+    assert (fitting["exit"], over["exit"]) == (0, 1)
+    assert said(over, "login-limit") == [f"The {thing.lower()} of main allows 9 connections, and its peak is 10."]
+
+
+def test_mariadbs_limit_on_a_user_is_a_ceiling(mariadb, ask, held):
+    cursor = held(mariadb.admin()).cursor()
+    cursor.execute(f"ALTER USER 'app'@'{servers.HOST}' WITH MAX_USER_CONNECTIONS 9")
+    try:
+        scanned = ask(mariadb.url("admin", "app"))
+    finally:
+        cursor.execute(f"ALTER USER 'app'@'{servers.HOST}' WITH MAX_USER_CONNECTIONS 0")
+    assert said(scanned, "login-limit") == ["The role app of main allows 9 connections, and its peak is 10."]
+
+
+@pytest.mark.parametrize("asker", ["connguard", "bi"])
+def test_parallel_workers_are_not_sessions(postgres, ask, held, asker):
+    admin, reader = held(postgres.admin()), held(postgres.connect())
+    reader.execute("CREATE TABLE IF NOT EXISTS wide WITH (parallel_workers = 2) AS SELECT generate_series(1, 5000) n")
+    reader.execute("SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0")
+    reader.pgconn.send_query(b"SELECT count(*) FROM wide WHERE pg_sleep(n * 0 + 600) IS NOT NULL")
+    workers = "SELECT count(*) FROM pg_stat_activity WHERE backend_type = 'parallel worker' AND wait_event = 'PgSleep'"
+    try:
+        deadline = time.monotonic() + 60
+        while admin.execute(workers).fetchone()[0] < 2:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
+        scanned = ask(postgres.url(asker, "app"))
+    finally:
+        reader.cancel()
+    assert scanned["sessions"][0]["connected"] == 2  # the reader and the admin

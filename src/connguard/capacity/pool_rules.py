@@ -82,9 +82,7 @@ def _opened(rules: Sequence[PoolRule], server: Hashable, figure: str, logins: Se
     fewest = merged([pools[0] for pools in options if len(pools) == 1])
     lows, high = [bound(fewest)] if fewest else [bound([pool]) for pool in options[0]], bound(most)
     if not logins and len(rules) == 1 and rules[0].user == ANY and (shared := rules[0].shared):
-        return (
-            ranges.one_of((high, shared), _BY_PAIRS) if high.high else high
-        )
+        return ranges.one_of((high, shared), _BY_PAIRS) if high.high else high
     if all(low.ends == high.ends for low in lows):
         return high
     return ranges.one_of([*lows, high], _BY_PAIRS)

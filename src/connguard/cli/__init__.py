@@ -16,7 +16,7 @@ from connguard.model.errors import UsageError
 from connguard.report.text import clean
 
 # Each is `command` in the module of its name, imported when it is used.
-COMMANDS = ("scan", "explain", "fix", "init", "live", "action")
+COMMANDS = ("scan", "explain", "fix", "size", "init", "live", "action")
 
 EXAMPLES = """\b
 Examples:

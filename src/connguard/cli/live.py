@@ -21,6 +21,7 @@ Examples:
   connguard live --kubernetes --namespace shop --env prod
   connguard live infra --aws --region eu-west-1
   connguard live --sql orders=ORDERS_DSN
+  connguard live --prometheus https://prometheus.example.com
 """
 
 
@@ -36,8 +37,8 @@ def command(
     It only reads, and contacts only what a flag names. Formats and exit codes are those of scan.
     """
     if live is None:
-        raise UsageError("name what to read: --kubernetes, --aws or --sql NAME=ENV_VAR.")
+        raise UsageError("name what to read: --kubernetes, --aws, --sql NAME=ENV_VAR or --prometheus URL.")
     tree, request = open_inputs(**inputs)
     with progress_line() as progress:
-        result, censuses = live_scan(tree, replace(request, fail_on=fail_on, progress=progress), live)
-    finish(Content(result, view_of(tree, verbose)), format_name, output, drift.formats(censuses))
+        result, censuses, marks = live_scan(tree, replace(request, fail_on=fail_on, progress=progress), live)
+    finish(Content(result, view_of(tree, verbose)), format_name, output, drift.formats(censuses, marks))

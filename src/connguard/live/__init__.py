@@ -4,11 +4,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from connguard.budget import status_of
-from connguard.live.history import History, compared
-from connguard.model.history import HighWater
 from connguard.files.tree import Tree
 from connguard.live import unwritten_workloads
 from connguard.live.differences import differences, paired_clients
+from connguard.live.history import History, compared
 from connguard.live.measures import measured, target_named
 from connguard.live.merging import Merge
 from connguard.live.snapshot import Snapshot
@@ -18,6 +17,7 @@ from connguard.model.errors import UsageError
 from connguard.model.facts import Environment, Workload
 from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Fleet
+from connguard.model.history import HighWater
 from connguard.model.request import Request
 from connguard.model.result import EnvironmentResult, Result, Status
 from connguard.model.rules import Rule

@@ -7,8 +7,9 @@ from functools import partial
 
 from connguard.model.census import Census, Row
 from connguard.model.findings import Finding
+from connguard.model.history import HighWater
 from connguard.model.rules import Rule
-from connguard.report import json_report, markdown_text
+from connguard.report import history, json_report, markdown_text
 from connguard.report.content import Content
 from connguard.report.declarations import closing_lines
 from connguard.report.formats import FORMATS, Render
@@ -17,6 +18,7 @@ from connguard.report.text import clean, short
 
 _SECTIONS = {
     "Right now": (Rule.SERVER_FULL, Rule.ABOVE_PREDICTION, Rule.UNKNOWN_CLIENT, Rule.IDLE_IN_TRANSACTION),
+    "History": (Rule.OBSERVED_ABOVE_PREDICTION, Rule.NO_HISTORY),
     "Differences from the files": (Rule.DRIFT, Rule.NOT_IN_FILES, Rule.NOT_RUNNING),
 }
 _HEADINGS = ("application", "user", "state", "now", "client", "peak")
@@ -26,10 +28,10 @@ _MARKDOWN_ROWS = 200
 _LONGEST_CELL = 20
 
 
-def formats(censuses: Sequence[Census]) -> dict[str, Render]:
+def formats(censuses: Sequence[Census], marks: Sequence[HighWater]) -> dict[str, Render]:
     """The other formats show the same findings as marks."""
     own = {"terminal": _terminal, "markdown": _markdown, "json": _json}
-    return FORMATS | {name: partial(render, censuses) for name, render in own.items()}
+    return FORMATS | {name: partial(render, censuses, marks) for name, render in own.items()}
 
 
 def _apart(content: Content) -> tuple[dict[str, list[Finding]], Content]:
@@ -54,9 +56,13 @@ def _cells(row: Row) -> tuple[str, ...]:
     return row.application, row.user, row.state, f"{row.number:,}", row.client, predicted
 
 
-def _terminal(censuses: Sequence[Census], content: Content) -> str:
+def _terminal(censuses: Sequence[Census], marks: Sequence[HighWater], content: Content) -> str:
     sections, rest = _apart(content)
     page = Page(content.view)
+    for title, lines in history.ladders(content.result, marks):
+        page.heading(title)
+        for line in lines:
+            page.line(f"  {line}")
     for census in censuses:
         page.heading(_summary(census))
         _table(page, census.rows)
@@ -65,7 +71,7 @@ def _terminal(censuses: Sequence[Census], content: Content) -> str:
         for finding in findings:
             page.bullet(finding.message, finding.source, closing_lines(finding))
     all_read = all(finding.rule != Rule.LIVE_UNREAD for finding in content.result.findings)
-    if all_read and not sections.keys() - {"Right now"}:
+    if all_read and not sections.keys() - {"Right now", "History"}:
         page.gap()
         page.line("Nothing that was read differs from the files.")
     return f"{FORMATS['terminal'](rest)}\n{page}".rstrip() + "\n"
@@ -83,10 +89,12 @@ def _table(page: Page, rows: Sequence[Row]) -> None:
     page.rest(len(rows), len(shown))
 
 
-def _markdown(censuses: Sequence[Census], content: Content) -> str:
+def _markdown(censuses: Sequence[Census], marks: Sequence[HighWater], content: Content) -> str:
     code, prose = markdown_text.code, markdown_text.prose
     sections, rest = _apart(content)
     blocks = [FORMATS["markdown"](rest).rstrip()]
+    for title, lines in history.ladders(content.result, marks):
+        blocks += f"#### {prose(title)}", "\n".join(("```", *lines, "```"))
     for census in censuses:
         rows = [list(map(code, _cells(row))) for row in census.rows[:_MARKDOWN_ROWS]]
         blocks.append(f"#### {prose(_summary(census))}")
@@ -99,7 +107,7 @@ def _markdown(censuses: Sequence[Census], content: Content) -> str:
     return f"{markdown_text.joined(blocks)}\n"
 
 
-def _json(censuses: Sequence[Census], content: Content) -> str:
+def _json(censuses: Sequence[Census], marks: Sequence[HighWater], content: Content) -> str:
     view = content.view
     sessions = [
         {
@@ -117,4 +125,5 @@ def _json(censuses: Sequence[Census], content: Content) -> str:
         }
         for census in censuses
     ]
-    return f"{json.dumps(json_report.build(content.result, view) | {'sessions': sessions})}\n"
+    live = {"sessions": sessions, "observed": list(map(history.as_json, marks))}
+    return f"{json.dumps(json_report.build(content.result, view) | live)}\n"

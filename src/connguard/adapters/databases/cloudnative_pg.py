@@ -10,7 +10,7 @@ from connguard.capacity.pgbouncer.arithmetic import PgBouncer
 from connguard.capacity.pgbouncer.pairs import ANY, Entry
 from connguard.capacity.server_settings import settings_in
 from connguard.model.facts import Fact
-from connguard.model.values import ABSENT, Map, Scalar
+from connguard.model.values import Map, Scalar
 
 _OPERATOR = "CloudNativePG"
 

@@ -75,7 +75,7 @@ def _database(runtime: Runtime, workload: Workload, image: Row, engine: str, set
         engine,
         identity=workload.identity,
         primary=_primary(runtime, workload, image),
-        managed=False,
+        managed=not workload.in_cluster,
         namespace=workload.namespace,
         labels=workload.labels,
     )

@@ -38,7 +38,8 @@ def compared(environment: EnvironmentResult, marks: Sequence[HighWater]) -> Envi
         environment,
         status=worst([environment.status, Status.INCOMPLETE if doubted else Status.OK]),
         servers=tuple(
-            replace(each, status=Status.INCOMPLETE) if each.server.id in doubted else each for each in environment.servers
+            replace(each, status=Status.INCOMPLETE) if each.server.id in doubted else each
+            for each in environment.servers
         ),
         findings=(*environment.findings, *(replace(each, environment=environment.name) for each in heard)),
     )

@@ -26,7 +26,9 @@ def read_cloudwatch(account: Account, facts: Iterable[Fact], fleet: Fleet, days:
     history, now = History(), datetime.now(UTC)
     end = now.replace(second=0, microsecond=0) + timedelta(minutes=1)
     for fact in facts:
-        if not isinstance(fact, Database | Pooler) or not (target := fleet.servers.get(fact.id) or fleet.proxies.get(fact.id)):
+        if not isinstance(fact, Database | Pooler) or not (
+            target := fleet.servers.get(fact.id) or fleet.proxies.get(fact.id)
+        ):
             continue
         if not (address := next((each for each in fact.addresses if each.kind == RDS), None)):
             continue

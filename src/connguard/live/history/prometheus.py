@@ -21,6 +21,7 @@ Peak = tuple[float, date]
 
 _DAY = 86_400
 _EXPORTER = "connguard_exporter"  # a label that says which query a series came from
+_DAILY_PEAK = 'label_replace(max_over_time(({})[1d:15s]), "{}", "{}", "", "")'
 
 
 def read_prometheus(server: Prometheus, chosen: Mapping[str, str], fleet: Fleet, days: int, timeout: int) -> History:
@@ -55,11 +56,10 @@ def _peaks(server: Prometheus, selector: str, days: int, timeout: int) -> dict[L
     """One request for each day, since two weeks at once can pass Prometheus's limit on samples."""
     peaks: dict[Labels, Peak] = {}
     midnight = time.time() // _DAY * _DAY
-    parts = (
-        f'label_replace(max_over_time(({row["query"].replace("LABELS", selector)})[1d:15s]), "{_EXPORTER}", "{name}", "", "")'
+    expression = " or ".join(
+        _DAILY_PEAK.format(row["query"].replace("LABELS", selector), _EXPORTER, name)
         for name, row in table("live")["prometheus"].items()
     )
-    expression = " or ".join(parts)
     # Whole days in UTC, so that each mark has a date. Today's ends in the future, which holds no samples.
     for start in (midnight - _DAY * back for back in range(days + 1)):
         day = datetime.fromtimestamp(start, UTC).date()
@@ -71,7 +71,7 @@ def _peaks(server: Prometheus, selector: str, days: int, timeout: int) -> dict[L
 def _can_be(labels: Labels, target: Target) -> bool:
     row = table("live")["prometheus"].get(dict(labels).get(_EXPORTER), {})
     if isinstance(target, Proxy):
-        return row.get("of") == "pooler"
+        return bool(row.get("of") == "pooler")
     return row.get("of") == "database" and (not target.engine or matches(row["engines"], [target.engine]))
 
 
