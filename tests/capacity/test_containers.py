@@ -1,5 +1,5 @@
 import pytest
-from support import ends, named, rules
+from support import ends, named
 from support.databases import client, container, deployment, service
 
 UNKNOWN = (0, None)

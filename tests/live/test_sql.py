@@ -192,7 +192,7 @@ def test_postgres_gets_one_read_only_connection(ask, tmp_path_factory):
     assert len([line for line in lines if "connection authorized" in line]) == 1
     statements = [line.split(":", 2)[2].strip() for line in lines if "statement:" in line or "execute" in line]
     assert statements[:2] == ["BEGIN READ ONLY", "SET LOCAL statement_timeout = 3000"]
-    assert {statement.split()[0] for statement in statements[2:]} == {"SELECT", "COMMIT"}
+    assert {statement.split()[0] for statement in statements[2:]} == {"SELECT", "WITH", "COMMIT"}
 
 
 def test_mariadb_gets_one_read_only_connection(mariadb, ask, held):

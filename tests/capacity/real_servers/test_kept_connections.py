@@ -67,7 +67,7 @@ def test_pgpool_refuses_clients_past_the_predicted_limit(server, tmp_path):
                 time.sleep(0.05)  # a child may still be seeing off the probe that waited for the start
         assert held == limit == 3
         with pytest.raises(psycopg.OperationalError, match="too many clients"):
-            pooler.connect()
+            psycopg.connect(pooler.dsn, sslmode="disable")
 
 
 @pytest.mark.parametrize(
