@@ -30,6 +30,7 @@ class Linker:
         self.targets = targets
         self._trails = trails
         self.logins: dict[tuple[str, int], dict[Login, None]] = defaultdict(dict)  # by pooler and route
+        self.trails_to: dict[str, list[tuple[Trail, Link]]] = defaultdict(list)  # by target
         self._tunnels: set[str] = set()  # being passed through right now
 
     def link(self, endpoint: Endpoint, caller: Caller) -> Link:
@@ -44,6 +45,7 @@ class Linker:
     def _along(self, trail: Trail, caller: Caller) -> Link:
         link = self._discovered(trail, caller) or self._by_key(trail) or self._left_over(trail)
         if len(link.targets) == 1:
+            self.trails_to[link.targets[0]].append((trail, link))
             self.targets.public_hosts[link.targets[0]].update(filter(hosts.is_public, trail.hosts))
         return link
 
