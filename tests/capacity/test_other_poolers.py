@@ -129,8 +129,10 @@ def test_a_user_that_is_not_known_may_have_any_pool(kubernetes):
     assert peak(kubernetes(SERVERS, pool("postgresml/pgcat"), HIDDEN)) == (12, 42)
 
 
-def test_pgdog_needs_no_list_of_users(kubernetes):
-    assert peak(kubernetes(SERVERS, pool("pgdogdev/pgdog", files={"/pgdog/pgdog.toml": PGDOG}), API, JOBS)) == (30, 30)
+@pytest.mark.parametrize(("left_out", "expected"), [("", (30, 30)), ("default_pool_size = 15", (2, 400))])
+def test_pgdog_needs_its_list_of_users_only_when_no_size_is_in_sight(kubernetes, left_out, expected):
+    files = {"/pgdog/pgdog.toml": PGDOG.replace(left_out, "")}
+    assert peak(kubernetes(SERVERS, pool("pgdogdev/pgdog", files=files), API, JOBS)) == expected
 
 
 @pytest.mark.parametrize(

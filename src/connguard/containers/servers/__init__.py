@@ -54,7 +54,7 @@ def _tag(image: Value) -> str:
 def _by_tag(image: Value) -> Row | None:
     """Some projects publish their PgBouncer as a tag of their own image."""
     tag = _tag(image)
-    return _image("pgbouncer") if "pgbouncer" in tag and "exporter" not in tag else None
+    return _image("pgbouncer") if "pgbouncer" in tag and re.fullmatch(table("servers")["pgbouncer_tags"], tag) else None
 
 
 def _image(path: str) -> Row | None:

@@ -25,7 +25,8 @@ _THREADS = """
 """
 _TRANSACTIONS = "SELECT trx_mysql_thread_id FROM information_schema.innodb_trx"
 _OWN_LIMITS = "SELECT user, max(max_user_connections) FROM mysql.user WHERE max_user_connections > 0 GROUP BY user"
-_TOO_MANY_CONNECTIONS, _TABLE_DENIED, _NEEDS_PRIVILEGE = 1040, 1142, 1227
+_TOO_MANY_CONNECTIONS, _NEEDS_PRIVILEGE = 1040, 1227
+_DENIED = (1044, 1142, 1143)  # the database, the table, a column
 _CAUSES = {
     **dict.fromkeys((1045, 1130, 1698), answers.BAD_LOGIN),
     **dict.fromkeys((1203, 1226), answers.USER_LIMIT),
@@ -114,7 +115,7 @@ def _limits(rows: Callable[[str], Rows], source: Source) -> list[LoginLimit]:
     try:
         most |= {user: int(number) for user, number in rows(_OWN_LIMITS)}
     except pymysql.OperationalError as error:
-        if error.args[0] != _TABLE_DENIED:
+        if error.args[0] not in _DENIED:
             raise
     label = "max_user_connections"
     return [LoginLimit("role", user, ranges.written(number, label, source), "mysql") for user, number in most.items()]

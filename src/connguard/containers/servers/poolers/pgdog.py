@@ -15,6 +15,7 @@ from connguard.model import ranges
 from connguard.model.containers import Runtime
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Workload
+from connguard.model.source import Origin
 from connguard.model.values import ABSENT, Map, Unknown, Value, located
 
 _PREFIX = "PGDOG_"
@@ -72,6 +73,8 @@ def _sizes(user: Value, entry: Value, general: Value, facts: Row) -> tuple[range
     own = own.otherwise(_first("pool_size", entry))
     usual = general.child("default_pool_size").otherwise(general.child("max_pool_size"))
     size = own.count("pool_size", usual.count_or("default_pool_size", facts["default_pool_size"], facts["product"]))
+    if not user.present and size.origin is Origin.DEFAULT:
+        size = ranges.unknown("pool_size", "no size is in sight, and users.toml may set one", general.source)
     minimum = _first("min_pool_size", user, entry, general)
     return size, ranges.smallest((size, minimum.count_or("min_pool_size", facts["min_pool_size"], facts["product"])))
 
