@@ -5,8 +5,10 @@ from collections.abc import Iterator, Sequence
 from connguard.model.history import HighWater, Measure
 from connguard.model.names import title_of
 from connguard.model.ranges import Count, Range
-from connguard.model.result import Judged, Result, ServerResult
+from connguard.model.result import Judged, Result
 from connguard.report.text import clean, short
+
+_RUNGS = ("at rest", "at rest, deploying", "full scale", "full scale, deploying")
 
 
 def ladders(result: Result, marks: Sequence[HighWater]) -> Iterator[tuple[str, list[str]]]:
@@ -30,9 +32,8 @@ def _lines(judged: Judged, marks: Sequence[HighWater]) -> list[str]:
 
 
 def _rungs(judged: Judged) -> list[tuple[str, Range]]:
-    if not isinstance(judged, ServerResult):
-        return [("clients at peak", judged.clients)]
-    return [("full scale", judged.steady), ("full scale, deploying", judged.peak), ("limit", judged.usable)]
+    limit = [] if judged.limit.is_unlimited else [("limit", judged.limit)]
+    return [*zip(_RUNGS, judged.rungs, strict=True), *limit]
 
 
 def _line(name: str, amount: str, note: str = "") -> str:
