@@ -6,7 +6,8 @@ import tomllib
 from connguard.formats.lines import numbered_matches, place_of_line
 from connguard.formats.masked import HOLES, Mask
 from connguard.model.errors import UnreadableError
-from connguard.model.values import Value, located, with_leaves
+from connguard.model.source import Source
+from connguard.model.values import Scalar, Value, located, with_leaves
 
 _TAG = "\ue000"
 _TOKEN = re.compile(
@@ -18,14 +19,20 @@ _TOKEN = re.compile(
 )
 
 
+def file(text: str, path: str) -> Value:
+    return document(Scalar(text, Source(path)))
+
+
 def document(content: Value) -> Value:
     """Numbers and switches come back as text. Raises UnreadableError."""
     mask = Mask()
     text = mask.hide(content).removeprefix("\ufeff")
     try:
         parsed = located(tomllib.loads(_with_lines(text)), content.source)
-    except (ValueError, RecursionError):
-        raise UnreadableError("it is not valid TOML", content.source) from None
+    except (ValueError, RecursionError) as error:
+        at = re.search(r"at line (\d+)", str(error))
+        line = int(at[1]) - 1 if at else text.rstrip().count("\n")
+        raise UnreadableError("it is not valid TOML", place_of_line(content, line)) from None
 
     def restored(leaf: Value) -> Value:
         line, tagged, own = (leaf.text() or "").rpartition(_TAG)
