@@ -6,20 +6,20 @@ from functools import lru_cache
 
 from connguard import catalog
 from connguard.catalog import Row
-from connguard.catalog.libraries import library
+from connguard.catalog.libraries import library, release
 from connguard.clients.settings.connections import Target
 from connguard.clients.settings.pool_sizes import doubted, in_connection_string, overflow_from
 from connguard.clients.settings.sql_variables import sql_variables
 from connguard.containers import images
 from connguard.containers.connection_strings import engine_named, parse
-from connguard.containers.flags import Options, Setting, cpu_count, or_more
+from connguard.containers.flags import Options, Setting, cpu_count, flags_in, or_more
 from connguard.containers.start_commands import line_of
 from connguard.containers.variable_names import Role
 from connguard.formats import dotenv
 from connguard.formats.lines import place_of_line, relocated
 from connguard.model import ranges
 from connguard.model.containers import Pool, Runtime
-from connguard.model.ranges import INFINITE, ZERO, Range
+from connguard.model.ranges import INFINITE, ONE, ZERO, Range
 from connguard.model.values import ABSENT, Scalar, Value
 from connguard.scripts.shell import Command
 
@@ -81,10 +81,37 @@ class Product:
         return [self._pool(rule, target) for rule, target in pairs] * int(self._row.get("engines", 1))
 
     def processes(self) -> Range:
+        if services := self._row.get("services"):
+            return self._services(services)
         terms = [self._count(rule, "processes") for rule in self._row.get("processes", ())]
         return ranges.total(terms, "processes") if terms else self._default(1, "processes")
 
+    def _services(self, rule: Row) -> Range:
+        repeated = [value for flag, value in flags_in(self._options.words) if flag == "--service"]
+        setting = self._options.first(rule["from"])
+        values, most = repeated or ([setting.value] if setting else []), self._default(rule["default"], "services")
+        if any(value.text() is None for value in values):
+            return ranges.undecided([ONE, most], "services", "which of them it runs is not known", values[0].source)
+        names = {name for value in values for name in re.findall(r"[\w-]+", value.spelling())}
+        return ranges.written(len(names), "services", values[0].source) if names else most
+
+    def _tasks(self, rule: Row) -> Range:
+        executor = self.env.get(rule["when"], ABSENT)
+        version = release(self._runtime.image.spelling().rpartition(":")[2]) if self.is_stock else ()
+        is_another = executor.text() is not None and rule["is"] not in executor.spelling()
+        if not executor.present or is_another or version >= release(rule["before"]):
+            return ZERO
+        setting = self._options.first(rule["from"])
+        tasks = setting.figure() if setting else self._default(rule["default"], "tasks")
+        if not tasks.high:
+            tasks = ranges.written(INFINITE, tasks.label, tasks.source)
+        fewest, most = rule["each"]
+        each = [ranges.constant(fewest if version and executor.text() else 0), ranges.constant(most)]
+        return tasks * ranges.undecided(each, "connections of a task", "a task has no pool", executor.source)
+
     def extra(self) -> Range:
+        if tasks := self._row.get("tasks"):
+            return self._tasks(tasks)
         switch = self._row.get("listener_switch")
         return self._default(1, "listener") if switch and self.env.get(switch, ABSENT).flag() is not False else ZERO
 

@@ -38,7 +38,7 @@ class UsageReader:
                 runtime, found, is_client=lambda: bool(evidence_in(runtime.env, runtime, workload).sign)
             )
         image = stage_of(self._tree, found.dockerfile)
-        workspace = Workspace(self._tree, self._names, found.folder, runtime.files, node_cpus)
+        workspace = Workspace(self._tree, self._names, found.folder, runtime.files, node_cpus, found.dockerfile)
         start = start_line(runtime, image, over_image(image.env, runtime))
         commands = Launcher(workspace).programs(start)
         only_waits = bool(start.words) and all(program(command.words[0]) == "pg_isready" for command in commands)

@@ -1,7 +1,7 @@
 """Settings in config files that are programs: gunicorn.conf.py, puma.rb, a pm2 file, YAML with ERB in it."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from connguard.code.imports import Imports
 from connguard.code.interpreter import Interpreter, guarded
@@ -12,7 +12,6 @@ from connguard.code.values import Call, Slots, field, force, settled, unfollowed
 from connguard.files.tree import Tree
 from connguard.formats.yaml import document
 from connguard.model.ranges import Range
-from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, concatenate
 
 # Any key but those that have no bearing on where a pool leads or how large it is.
@@ -25,33 +24,26 @@ _STAND_IN = re.compile(r"erb(\d+)bre")
 
 
 def setting_in(tree: Tree, path: str, name: str, env: Mapping[str, Value], node_cpus: Range | None) -> Value:
-    """Python's `name = x`, the last argument of Ruby's `name x`, or every `name: x` that JavaScript exports.
-
-    Absent if it is not set, and a List if JavaScript sets it more than once. Never raises.
-    """
+    """Python's `name = x`, in which a dot leads into a dict, or the last argument of Ruby's `name x`. Never raises."""
 
     def read() -> Value:
         reader = ruby_reader(tree, env, node_cpus)
         given = Map(Slots())
         reader.policy.hooks[name] = lambda call: reader.put(given, name, call.argument(max(len(call.arguments) - 1, 0)))
-        module = settled(reader.module((path,)))
-        if language_of(path) != "javascript":
-            return field(given if language_of(path) == "ruby" else module, name)
-        found = list(_everywhere(module.entries().get("default", module), name))
-        return List(found, Source(path)) if len(found) > 1 else found[0] if found else Value(Source(path))
+        module = reader.module((path,))
+        return settled(field(given if language_of(path) == "ruby" else module, *name.split(".")))
 
     return guarded(read, path)
 
 
-def _everywhere(value: Value, name: str) -> Iterator[Value]:
-    if isinstance(value, Map) and name in value.items:
-        yield value.items[name]
-    elif isinstance(value, List):
-        yield from (found for item in value.items for found in _everywhere(item, name))
-    elif isinstance(value, Map) and "apps" in value.items:
-        yield from _everywhere(value.items["apps"], name)
-    elif rest := value.rest():
-        yield rest
+def exported_by(tree: Tree, path: str, env: Mapping[str, Value], node_cpus: Range | None) -> Value:
+    """What a JavaScript file exports, or a PHP file returns. Never raises."""
+
+    def read() -> Value:
+        module = Interpreter(Imports(tree), env, node_cpus).module((path,))
+        return settled(module.entries().get("default", module))
+
+    return guarded(read, path)
 
 
 def ruby_reader(tree: Tree, env: Mapping[str, Value], node_cpus: Range | None = None) -> Interpreter:

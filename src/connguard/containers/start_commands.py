@@ -3,7 +3,9 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
 from functools import cache
+from itertools import pairwise
 
 from connguard import catalog
 from connguard.containers.flags import last_flag
@@ -21,7 +23,9 @@ _MOST_SCRIPTS = 20  # followed for one container
 _SHELL_LINE = re.compile(r"#!.*\b(?:ba|a|da|z)?sh\b")
 _MAY_BE_A_SCRIPT = re.compile(r"(\.sh|\.bash|/[\w-]+|entrypoint)\Z")
 _SOURCES = (".", "source")
-_WRAPPERS = frozenset({"exec", "env", "nohup", "tini", "dumb-init", "--", "bundle", "npx", "time", "launcher"})
+_NODE_TASK = re.compile(r"(?:npm|yarn|pnpm|bun):(.+)")
+# The flags of concurrently that take a value.
+_TAKES_A_VALUE = re.compile(r"-[ncpstml]|--(names|prefix[\w-]*|success|restart-\w+|max-\w+|timestamp-format|hide)")
 
 
 def listed(kind: str) -> Sequence[str]:
@@ -38,7 +42,7 @@ def line_of(words: Sequence[Value]) -> str:
 
 
 def is_a(kind: str, command: Command) -> bool:
-    """`kind` is "tasks", "migrations" or "development"."""
+    """`kind` names a list of patterns in runners.toml, such as "tasks" or "migrations"."""
     return _pattern(kind).search(line_of(command.words)) is not None
 
 
@@ -55,7 +59,8 @@ def start_line(runtime: Runtime, image: Image, env: Mapping[str, Value]) -> Comm
     if not arguments and not runtime.entrypoint:
         bases = catalog.table("runners")["base_images"].items()
         spelled = image.base or runtime.image.spelling()
-        arguments = tuple(Scalar(name, runtime.source) for base, name in bases if re.fullmatch(base, spelled))
+        line = next((line for base, line in bases if re.fullmatch(base, spelled)), "")
+        arguments = tuple(Scalar(word, runtime.source) for word in line.split())
     return Command((*entrypoint, *arguments), env)
 
 
@@ -107,6 +112,8 @@ class Launcher:
         if names[0] in ("npm", "yarn", "pnpm"):
             task = next((name for name in names[1:] if name != "run" and not name.startswith("-")), "")
             return [(script, ()) for script in [self._package().get("scripts", task)] if script.text()]
+        if names[0] in listed("side_by_side"):
+            return [(script, ()) for script in self._side_by_side(words)]
         if names[0] == "supervisord":
             return self._supervised(words)
         if len(words) == 1 and " " in words[0].spelling():
@@ -115,6 +122,18 @@ class Launcher:
         if names[:2] in (["foreman", "start"], ["honcho", "start"]):
             return [(line, ()) for name, line in processes.items() if name != "release"]
         return [(processes[names[0]], words[1:])] if names[0] in processes and len(words) == 1 else []
+
+    def _side_by_side(self, words: Sequence[Value]) -> Iterator[Value]:
+        tasks, takes_lines = self._package().get("scripts").entries(), program(words[0]).startswith("conc")
+        for before, word in pairwise(words):
+            text = word.spelling()
+            if text.startswith("-") or (takes_lines and _TAKES_A_VALUE.fullmatch(before.spelling())):
+                continue
+            if takes_lines and not _NODE_TASK.fullmatch(text):
+                yield word
+            else:
+                wanted = _NODE_TASK.sub(r"\1", text).partition(" ")[0]
+                yield from (script for name, script in tasks.items() if fnmatchcase(name, wanted))
 
     def _supervised(self, words: Sequence[Value]) -> list[tuple[Value, Sequence[Value]]]:
         found: list[tuple[Value, Sequence[Value]]] = []
@@ -166,7 +185,7 @@ def _unwrapped(command: Command) -> Command:
         first = words[0].spelling()
         if assignment := re.fullmatch(r"([A-Za-z_]\w*)=(\S*)", first):
             own[assignment[1]] = Scalar(assignment[2], words[0].source)
-        elif program(words[0]) not in _WRAPPERS:
+        elif program(words[0]) not in listed("wrappers"):
             break
         del words[0]
     return command._replace(words=tuple(words), env={**command.env, **own} if own else command.env)

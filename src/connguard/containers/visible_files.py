@@ -39,6 +39,7 @@ class Workspace:
     folder: str | None
     mounted: Mapping[str, Value]
     node_cpus: Range | None
+    dockerfile: str | None = None
 
     @property
     def cpus(self) -> Value:

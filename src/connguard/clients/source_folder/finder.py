@@ -51,8 +51,11 @@ class SourceFinder:
         if not images.is_application(image) and not self._is_built_here(image):
             return Code()
         is_main = images.repository(image) == _main_image(workload)
+        if is_main and workload.dockerfile and workload.code:
+            return Code(*built_by(self._tree, workload.dockerfile, workload.code[0]))
         if is_main and (packed := self._packed(workload)):
-            return self._one_of(packed)
+            code = self._one_of(packed)
+            return code._replace(dockerfile=None) if workload.dockerfile == "" else code
         names = [_image_name(image), _without_holes(image), *([workload.name] if is_main else ())]
         if not name_words(image):  # all that is left is what its placeholder or its workload is called
             names += map(_without_filler, (images.repository(image).rpartition("/")[2], *names[2:]))
