@@ -24,7 +24,7 @@ AIRFLOW = {"AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": URL}
         ("hasura/graphql-engine", {"HASURA_GRAPHQL_PG_STRIPES": "2"}, [], (100, 100)),
         ("postgrest/postgrest", {"PGRST_DB_URI": URL}, [], (11, 11)),
         ("openfga/openfga", {"OPENFGA_DATASTORE_ENGINE": "postgres", "OPENFGA_DATASTORE_URI": URL}, [], (30, 30)),
-        ("temporalio/server", {"POSTGRES_SEEDS": "db"}, [], (30, 30)),
+        ("temporalio/server", {"POSTGRES_SEEDS": "db"}, [], (120, 120)),
         ("metabase/metabase", {"MB_DB_HOST": "db"}, [], (15, 15)),
         ("metabase/metabase", {}, [], ()),
         ("vaultwarden/server", {"DATABASE_URL": URL}, [], (10, 10)),

@@ -118,3 +118,35 @@ def test_sqlalchemy_under_gunicorn(server, tmp_path, env, expected):
             held = plateau(server, admin, expected)
         listener.close()
     assert prediction == (held, held) == (expected, expected)
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("granian --interface wsgi --host {host} --port {port} --blocking-threads 7 main:app", 7),
+        ("granian --interface wsgi --host {host} --port {port} --backpressure 12 main:app", 6),
+        ("uwsgi --http-socket {host}:{port} --yaml uwsgi.yaml", 3 * 4),
+    ],
+)
+def test_django_has_one_for_each_thread(server, tmp_path, line, expected):
+    need(all(map(find_spec, ("django", "granian", "pyuwsgi"))), "Django, Granian or uWSGI")
+    with socket.create_server((HOST, 0)) as probe:
+        port = probe.getsockname()[1]
+    command, env = line.format(host=HOST, port=port).split(), {"DATABASE_URL": server.dsn}
+    client, is_over = build_opener(ProxyHandler({})), False
+
+    def visit():
+        while not is_over:
+            with suppress(OSError):
+                client.open(f"http://{HOST}:{port}/", timeout=90).close()
+            time.sleep(0.1)
+
+    prediction = predicted(tmp_path, "django", command, env)
+    with ThreadPoolExecutor(30) as visitors, blocked(server) as admin, started(command, tmp_path / "django", env):
+        for _ in range(30):
+            visitors.submit(visit)
+        try:
+            held = plateau(server, admin, expected)
+        finally:
+            is_over = True
+    assert prediction == (held, held) == (expected, expected)

@@ -116,10 +116,10 @@ class Runner:
     def _count(self, what: str, rule: Row | None = None) -> Range:
         rule, env = rule or self._row[what], self._command.env
         if setting := self._options.first(rule.get("from", ())):
-            if "numbers_only" in rule or what == "more_processes":  # where 0 is none, and not one
-                return (
-                    setting.figure() if setting.value.text() != "auto" or "numbers_only" in rule else self._cpus(what)
-                )
+            is_none = what == "more_processes" and setting.value.integer() == 0
+            if is_none or "numbers_only" in rule:
+                return setting.figure()
+            setting = setting._replace(label=setting.label.partition("|")[0])
             return figure(setting, self._name, self._runtime, self._workspace)
         by_convention = ending_in(rule.get("conventions", ()), env)
         is_read = self._sees_config and self._workspace.folder is not None and "image_reads_them" not in rule

@@ -59,9 +59,8 @@ def _of_main_program(
     if commands and not lasting:
         one = ranges.default(1, "processes", "a one-off command", commands[-1].words[0].source)
         return Concurrency(one, one.named("threads"), commands[-1])
-    command = next(
-        (one for one in reversed(lasting) if not is_a("task_runners", one)), lasting[-1] if lasting else None
-    )
+    lasting = [command for command in lasting if not is_a("task_runners", command)] or lasting
+    command = lasting[-1] if lasting else None
     if (
         command
         and _is_run_by("forking", command)
