@@ -10,17 +10,19 @@ from connguard.clients.custom_application import OwnApplication
 from connguard.clients.inherited import Heirs, has_no_sql
 from connguard.clients.settings.from_flags import settings_of
 from connguard.clients.settings.sql_evidence import Evidence, evidence_in, has_own_sign, is_bystander, over_image
+from connguard.clients.settings.unread_inputs import flattened
 from connguard.clients.source_folder.finder import SourceFinder, stage_of
 from connguard.containers import images
-from connguard.containers.flags import last_flag
+from connguard.containers.flags import last_flag, or_more
 from connguard.containers.start_commands import Launcher, program, start_line
 from connguard.containers.visible_files import FileNames, Workspace
 from connguard.files.tree import Tree
 from connguard.model import ranges
-from connguard.model.containers import EnvFrom, Pool, Runtime, Stage, Usage
+from connguard.model.containers import Endpoint, EnvFrom, Pool, Runtime, Stage, Usage
 from connguard.model.facts import Workload
+from connguard.model.fleet import Client
 from connguard.model.ranges import Range
-from connguard.model.values import ABSENT
+from connguard.model.values import ABSENT, Unknown, Value
 
 
 class UsageReader:
@@ -35,7 +37,7 @@ class UsageReader:
         found = self._finder.find(runtime, workload, code)
         if found.folder is None and code is None:
             found = self._finder.find_for_client(
-                runtime, found, is_client=lambda: bool(evidence_in(runtime.env, runtime, workload).sign)
+                runtime, workload, found, is_client=lambda: bool(evidence_in(runtime.env, runtime, workload).sign)
             )
         image = stage_of(self._tree, found.dockerfile)
         workspace = Workspace(self._tree, self._names, found.folder, runtime.files, node_cpus, found.dockerfile)
@@ -63,7 +65,22 @@ class UsageReader:
         usage = own.usage(needs_a_host=may_be_silent and self._is_left_out(runtime, found.folder))
         if usage:
             usage.code_candidates = found.candidates
+            if code is not None and usage.code is None:
+                usage.pools = tuple(_unread_source(pool, code, found.folder) for pool in usage.pools)
         return usage
+
+    def of_source(
+        self, client: Client, code: str, inputs: Value, endpoints: Sequence[Endpoint], node_cpus: Range | None
+    ) -> Usage:
+        """For a workload whose containers are not in sight. `inputs` are a module's, and may hold its variables."""
+        leaves = ((path.rpartition(".")[2], value) for path, value in flattened(inputs, "", 0))
+        env = {name: value for name, value in leaves if name.isupper()}
+        runtime = Runtime(client.name, client.source, env=env, unread_env=(Unknown("its environment", "is not known"),))
+        workload = Workload(client.id, client.name, client.kind, client.source, client.instances)
+        usage = self.read(runtime, replace(workload, attachments=tuple(endpoints) or (Endpoint(),)), code, node_cpus)
+        unsized = Pool(Endpoint(), ranges.unknown("pool", "its source shows another kind of store", client.source))
+        usage = usage or Usage((unsized,), ranges.one_process(client.source), "")
+        return replace(usage, sign="its inputs name a database" if endpoints else "the config names its source")
 
     def possible_source(self, runtime: Runtime, workload: Workload) -> str | None:
         """A folder that uses SQL and may be the source of a container whose settings must all be in its image."""
@@ -115,6 +132,13 @@ class UsageReader:
                 elif any(isinstance(entry, EnvFrom) for entry in container.env):
                     marks.add(images.repository(container.image.spelling()))
         return told
+
+
+def _unread_source(pool: Pool, declared: str, folder: str | None) -> Pool:
+    """Says why `source:` did not give the size."""
+    cause = "is not in the scanned files" if folder is None else "opens no pool of a library that connguard knows"
+    size = or_more(pool.size, f"its source, {declared}, {cause}") if pool.size.is_open else pool.size
+    return replace(pool, size=size)
 
 
 def _of_tool(tool: client_tools.Tool, evidence: Evidence) -> Usage:

@@ -9,6 +9,7 @@ from functools import cached_property
 
 from connguard.catalog.paths import is_own_file
 from connguard.containers.flags import NODE_CPUS
+from connguard.containers.image_files import Contents, contents_of
 from connguard.files.tree import Tree, is_within, join
 from connguard.model.errors import UnreadableError
 from connguard.model.ranges import Range
@@ -32,7 +33,7 @@ class FileNames:
         return found
 
 
-@dataclass(slots=True)
+@dataclass
 class Workspace:
     tree: Tree
     names: FileNames
@@ -40,6 +41,10 @@ class Workspace:
     mounted: Mapping[str, Value]
     node_cpus: Range | None
     dockerfile: str | None = None
+
+    @cached_property
+    def _contents(self) -> Contents:
+        return contents_of(self.tree, self.dockerfile, self.folder)
 
     @property
     def cpus(self) -> Value:
@@ -59,8 +64,7 @@ class Workspace:
 
     def own(self, name: str) -> str | None:
         """The path in the tree of a file at a fixed place in the source."""
-        path = join(self.folder or ".", name)
-        return path if self.folder is not None and self.tree.is_file(path) else None
+        return None if self.folder is None else self._contents.standing_for(self.tree, self.folder, name)
 
     def locate(self, path: str) -> str | None:
         """The source file that a path in the image was copied from: the only one with the longest common ending."""
@@ -68,6 +72,8 @@ class Workspace:
         endings = ["/".join(parts[start:]) for start in range(max(0, len(parts) - 10), len(parts))]
         if self.folder is None or not endings:
             return None
+        if path.startswith("/") and (placed := self._contents.at(path)):
+            return placed
         if direct := next(filter(None, map(self.own, endings)), None):
             return direct
         alike = self._in_source(self.names.paths.get(parts[-1], ()))
@@ -77,6 +83,9 @@ class Workspace:
         return None
 
     def matching(self, pattern: str) -> list[str]:
+        """Those that the Dockerfile puts in such a place, or else any in the source with such a path."""
+        if placed := [path for place, path in self._contents.files.items() if re.search(pattern, place)]:
+            return list(dict.fromkeys(placed))
         below = self.tree.below(self.folder) if self.folder is not None else ()
         return self._in_source(filter(re.compile(pattern).search, below))
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from connguard.formats.lines import numbered_matches
@@ -24,12 +25,17 @@ class Image:
     command: tuple[Value, ...] = ()
 
 
+def instructions(text: str, file: str) -> Iterator[tuple[str, str, Source]]:
+    """Each keyword with the rest of its lines."""
+    for line, found in numbered_matches(_INSTRUCTION, text):
+        rest = _LINE_BREAK.sub(lambda gap: " \\\n" * gap[0].count("\n"), found[2])
+        yield found[1].upper(), rest, Source(file, line)
+
+
 def parse(text: str, file: str) -> Image:
     stage, stages = Image(), dict[str, Image]()
     build_arguments: dict[str, Value] = {}
-    for line, found in numbered_matches(_INSTRUCTION, text):
-        keyword, source = found[1].upper(), Source(file, line)
-        rest = _LINE_BREAK.sub(lambda gap: " \\\n" * gap[0].count("\n"), found[2])
+    for keyword, rest, source in instructions(text, file):
         if keyword == "FROM" and (origin := _FROM.fullmatch(rest)):
             parent = stages.get(origin["image"].lower()) or Image(origin["image"])
             stage = stages[(origin["name"] or "").lower()] = replace(parent, env=dict(parent.env))

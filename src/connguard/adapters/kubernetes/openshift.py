@@ -1,6 +1,5 @@
 """OpenShift's DeploymentConfig and Template."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,31 +8,32 @@ from connguard.adapters.kubernetes import surge
 from connguard.adapters.kubernetes.defaults import setting
 from connguard.adapters.kubernetes.pods import workload
 from connguard.adapters.manifest import Manifest
+from connguard.formats.openshift import PARAMETER, objects_of
+from connguard.model.containers import Container
 from connguard.model.facts import Fact, Workload
-from connguard.model.values import Unknown, Value, interpolate, with_leaves
-
-_PARAMETER = re.compile(r"\$\{\{?(\w+)\}?\}")
+from connguard.model.values import Value
 
 
 def deployment_config(manifest: Manifest) -> Iterator[Workload]:
     spec = manifest.spec
     strategy, pods = spec.child("strategy"), spec.child("template")
     rolling = surge.rolling(strategy.get("rollingParams", "maxSurge"), pods)
-    yield workload(manifest, pods, setting(spec, "replicas"), surge.unless_recreated(strategy.child("type"), rolling))
+    found = workload(manifest, pods, setting(spec, "replicas"), surge.unless_recreated(strategy.child("type"), rolling))
+    yield replace(found, containers=tuple(_triggered(container, spec) for container in found.containers))
+
+
+def _triggered(container: Container, spec: Value) -> Container:
+    """A trigger fills in an image that is left blank."""
+    for change in (trigger.get("imageChangeParams") for trigger in spec.child("triggers").elements()):
+        names = [name.spelling() for name in change.get("containerNames").elements()]
+        if container.name in names and not container.image.spelling().strip():
+            return replace(container, image=change.get("from", "name"))
+    return container
 
 
 def template(manifest: Manifest) -> Iterator[Fact]:
-    parameters = {}
-    for parameter in manifest.body.child("parameters").elements():
-        name, value = parameter.child("name").spelling(), parameter.child("value")
-        unset = Unknown(name, "is a parameter with no value under `env`", parameter.source)
-        parameters[name] = value if value.spelling() else unset
-
-    def fill(text: Value) -> Value:
-        return interpolate(text, _PARAMETER, lambda found: parameters.get(found[1], found[0]))
-
-    for document in manifest.body.child("objects").elements():
+    for document, filled in objects_of(manifest.body):
         # A pipeline passes its own names, so two templates with one default need not deploy the same thing.
-        is_named = not _PARAMETER.search(document.get("metadata", "name").spelling())
-        for fact in read_manifest(with_leaves(document, fill), manifest.namespace):
+        is_named = not PARAMETER.search(document.get("metadata", "name").spelling())
+        for fact in read_manifest(filled, manifest.namespace):
             yield replace(fact, identity=None) if isinstance(fact, Workload) and not is_named else fact

@@ -13,6 +13,7 @@ from connguard.catalog.paths import is_own_file, is_source
 from connguard.clients.source.outside_imports import imported_from_outside
 from connguard.code.imports import Imports, text_of, upward
 from connguard.code.languages import language_of
+from connguard.containers.image_files import Contents, contents_of, usual_dockerfile
 from connguard.files.tree import Tree, folder_of, is_within, join
 from connguard.model.source import Source
 
@@ -77,6 +78,15 @@ class Project:
         return found
 
     @cached_property
+    def contents(self) -> Contents:
+        """What its own Dockerfile puts into the image."""
+        return contents_of(self.tree, usual_dockerfile(self.tree, self.folder), self.folder)
+
+    def built_file(self, name: str) -> str | None:
+        """The file that is at this path of the application once it is built, such as a sample that is renamed."""
+        return self.contents.standing_for(self.tree, self.folder, name)
+
+    @cached_property
     def packages(self) -> Mapping[str, str]:
         """The folders outside this one that its dependency files name, at any remove."""
         found: dict[str, str] = {}
@@ -90,6 +100,10 @@ class Project:
 
     def _named_packages(self) -> Iterator[tuple[str, str]]:
         workspace = self._at(self.tree.repository_of(self.folder))
+        if "python" in self._own_manifests:  # the only ecosystem that installs what no dependency file names
+            for path in self.contents.folders:
+                if any(self.tree.is_file(join(path, name)) for name in ("pyproject.toml", "setup.py")):
+                    yield path, path
         for manifest in (path for paths in self._own_manifests.values() for path in paths):
             if not is_within(manifest, self.folder) or manifest.endswith(".lock"):
                 continue

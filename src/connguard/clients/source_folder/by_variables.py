@@ -14,9 +14,9 @@ from connguard.model.errors import UnreadableError
 
 _CODE = re.compile(
     r"\.(?:py|[cm]?[jt]s|go|rb|java|kt|scala|cs|exs?|php|rs)\Z"
-    r"|(?:\A|/)(?:config/(?:[\w-]+\.(?:yml|json)|[\w/-]+\.yaml)|resources/application[\w-]*\.\w+|[\w-]+\.prisma)\Z"
+    r"|(?:\A|/)(?:config/(?:[\w-]+\.(?:yml|json)|[\w/-]+\.yaml)|resources/[\w-]*\.(?:ya?ml|properties|conf)|conf/[\w.-]+\.conf|[\w-]+\.prisma)\Z"
 )
-_VARIABLE = re.compile(r"\b[a-z0-9]++(?:_[a-z0-9]++)++")
+_VARIABLE = re.compile(r"\b(?:[a-z0-9]++(?:_++[a-z0-9]++)++|(?:pg|db|dsn)[a-z]*+)")
 _FEWEST = 3  # names of its own that the code has to hold
 
 
@@ -36,10 +36,6 @@ class VariableReaders:
         counts = Counter(folder for name in own for folder in self._folders_by_word.get(name, ()))
         (folder, best), (_, second) = (*counts.most_common(2), ("", 0), ("", 0))[:2]
         return folder if best >= max(_FEWEST, len(own) / 2) and best > 2 * second else None
-
-    def reading_all(self, variables: Sequence[str]) -> set[str]:
-        readers = [self._folders_by_word.get(name.lower(), set()) for name in variables if "_" in name]
-        return set.intersection(*readers) if readers else set()
 
     def holding(self, handler: str) -> set[str]:
         """The projects that have a file such as this function's handler names."""

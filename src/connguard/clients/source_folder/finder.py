@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from connguard import catalog
@@ -12,8 +13,10 @@ from connguard.catalog import Row
 from connguard.catalog.environments import is_production, spellings
 from connguard.catalog.paths import is_own_file
 from connguard.clients.settings.sql_variables import sql_variables
+from connguard.clients.source_folder.build_configs import build_configs
 from connguard.clients.source_folder.builds import Build, builds_in, built_by, is_project, project_names
 from connguard.clients.source_folder.by_variables import VariableReaders
+from connguard.clients.source_folder.likeness import Likeness
 from connguard.containers import images
 from connguard.containers.images import PLACEHOLDER, name_words
 from connguard.files.tree import Tree, folder_of, is_within, join
@@ -42,7 +45,11 @@ class SourceFinder:
 
     def find(self, runtime: Runtime, workload: Workload, declared: str | None) -> Code:
         if declared is not None:
-            return self._one_of([Build(declared if self._tree.is_folder(declared) else folder_of(declared))])
+            if self._tree.is_folder(declared):
+                return self._one_of([self._builds_of.get(declared) or Build(declared)])
+            if self._tree.is_file(declared) and _DOCKERFILE.fullmatch(posixpath.basename(declared)):
+                return Code(*built_by(self._tree, declared, self._tree.repository_of(declared)))
+            return self._one_of([Build(folder_of(declared))] if self._tree.is_file(declared) else [])
         image = runtime.image.spelling()
         if image.startswith("ko://") and (package := self._go_package(image)):
             return Code(package)
@@ -67,34 +74,36 @@ class SourceFinder:
             return self._one_of(builds)
         return self._one_of(self._roots.get(_key(image), ()) if image and images.is_application(image) else ())
 
-    def find_for_client(self, runtime: Runtime, unsure: Code, is_client: Callable[[], bool]) -> Code:
+    def find_for_client(
+        self, runtime: Runtime, workload: Workload, unsure: Code, is_client: Callable[[], bool]
+    ) -> Code:
         """For a client that `find` left without a folder. These ways are too weak, or too slow, to make one."""
-        builds = self._without_a_dockerfile.get(_plain(_image_name(runtime.image.spelling())))
-        if builds and not unsure.candidates and images.is_application(runtime.image.spelling()) and is_client():
+        image = runtime.image.spelling()
+        if not (self._readers.code_files and images.is_application(image) and is_client()):
+            return unsure
+        if not unsure.candidates and (builds := self._without_a_dockerfile.get(_plain(_image_name(image)))):
             return self._one_of(builds)
-        is_own = self._readers.code_files and images.is_application(runtime.image.spelling()) and is_client()
-        folder = self._readers.folder_reading(runtime.env) if is_own else None
-        if is_own and not folder and runtime.image.present and not name_words(_key(runtime.image.spelling())):
-            folder = self._only_reader(runtime)
-        if is_own and not folder and not unsure.candidates:
-            return self._named_in_part(runtime) if runtime.image.present else self._holding_the_handler(runtime)
-        is_possible = not unsure.candidates or folder in unsure.candidates
-        return self._one_of([Build(folder)]) if folder and is_possible else unsure
+        if folder := self._readers.folder_reading(runtime.env):
+            folders = [folder]
+        elif runtime.image.present:
+            folders = self._likeness.fitting(runtime, workload)
+        else:
+            return unsure if unsure.candidates else self._holding_the_handler(runtime)
+        possible = [folder for folder in folders if not unsure.candidates or folder in unsure.candidates]
+        return self._one_of(self._builds_of.get(folder) or Build(folder) for folder in possible) if possible else unsure
 
-    def _only_reader(self, runtime: Runtime) -> str | None:
-        """For an image whose name only its pipeline knows: the one project that names all of its database variables."""
-        readers = self._readers.reading_all([variable.name for variable in sql_variables(runtime.env)])
-        return min(readers) if len(readers) == 1 else None
+    @cached_property
+    def _likeness(self) -> Likeness:
+        return Likeness(self._tree, self._readers, self._builds_of, self._image_names, self._taken_folders)
 
-    def _named_in_part(self, runtime: Runtime) -> Code:
-        """`shop-backend-prod` is built from `backend` if no other image may be, and that code reads its database."""
-        image = _key(runtime.image.spelling())
-        words = [word for word in name_words(image) if word in self._named]
-        if len(words) != 1 or self._images_by_word.get(words[0]) != {frozenset(name_words(image))}:
-            return Code()
-        code = self._one_of(self._named[words[0]])
-        is_free = code.folder not in self._taken_folders
-        return code if code.folder and is_free and self._reads_its_database(code.folder, runtime) else Code()
+    @cached_property
+    def _builds_of(self) -> Mapping[str, Build]:
+        """By folder: all that some Dockerfile or build step is for."""
+        roots = ([Build(folder)] for folder, _ in self._dockerfiles if folder in self._tree.repositories)
+        by_folder = defaultdict(set)
+        for build in chain(*self._named.values(), *self._built.values(), *roots):
+            by_folder[build.folder].add(build)
+        return {folder: builds.pop() if len(builds) == 1 else Build(folder) for folder, builds in by_folder.items()}
 
     def _holding_the_handler(self, runtime: Runtime) -> Code:
         """For a function whose archive is packed out of sight."""
@@ -103,15 +112,6 @@ class SourceFinder:
 
     def _reads_its_database(self, folder: str, runtime: Runtime) -> bool:
         return self._readers.reads_any(folder, (variable.name for variable in sql_variables(runtime.env)))
-
-    @cached_property
-    def _images_by_word(self) -> Mapping[str, set[frozenset[str]]]:
-        """Names that differ only in their placeholders are one."""
-        found = defaultdict(set)
-        for words in map(name_words, self._image_names):
-            for word in words:
-                found[word].add(frozenset(words))
-        return found
 
     @cached_property
     def _taken_folders(self) -> set[str]:
@@ -229,7 +229,7 @@ class SourceFinder:
     @cached_property
     def _built(self) -> dict[str, list[Build]]:
         found = defaultdict(list)
-        for image, build in builds_in(self._tree):
+        for image, build in chain(builds_in(self._tree), build_configs(self._tree)):
             for name in {images.repository(image), _plain(_image_name(image))} - {""}:
                 found[name].append(build)
         return found

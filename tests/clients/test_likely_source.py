@@ -1,0 +1,79 @@
+"""Source that no folder name leads to, and files that a Dockerfile moves."""
+
+import json
+
+import pytest
+
+UNKNOWN = (1, None)
+PUSHES = {"ci/release.sh": "podman build -t $IMAGE $FOLDER\npodman push acme/kiosk"}
+
+
+def service(folder, size, variable="DATABASE_URL", file="db.js"):
+    code = f"const {{Pool}} = require('pg')\nnew Pool({{connectionString: process.env.{variable}, max: {size}}})"
+    manifest = '{"dependencies": {"pg": "8"}}'
+    return {f"{folder}/Dockerfile": "FROM node", f"{folder}/package.json": manifest, f"{folder}/{file}": code}
+
+
+SITE = {"site/Dockerfile": "FROM node", "site/package.json": "{}", "site/a.js": "process.env.DATABASE_URL"}
+
+
+@pytest.mark.parametrize(
+    ("image", "more", "pool"),
+    [
+        ("${IMAGE}", {}, (8, 8)),
+        ("acme/kiosk", PUSHES, (8, 8)),
+        ("acme/kiosk-live", {"package.json": '{"name": "kiosk"}'}, (8, 8)),
+        ("vendor/analytics", PUSHES, UNKNOWN),
+        ("${IMAGE}", service("other", 3), UNKNOWN),
+        ("${IMAGE}", service("other", 3, "REPORTS_URL"), (8, 8)),
+        ("${MAIL_IMAGE}", service("mail-sender", 3), (3, 3)),
+    ],
+)
+def test_the_one_project_that_fits(scan, image, more, pool):
+    assert scan(files=service("server", 8) | SITE | more, image=image).pool == pool
+
+
+def test_the_project_that_holds_the_script_that_is_started(scan):
+    files = service("a", 3) | service("b", 8, file="jobs/drain.js")
+    assert scan(files=files, image="${IMAGE}", command=["node", "jobs/drain.js"]).pool == (8, 8)
+
+
+def test_projects_that_fit_alike_are_offered(scan):
+    found = scan(files=service("a", 3) | service("b", 8), image="${IMAGE}")
+    assert any("could be a or b" in finding["message"] for finding in found.report["findings"])
+
+
+def test_a_workflows_matrix(scan):
+    step = {"uses": "docker/build-push-action@v6", "with": {"context": "${{ matrix.at }}", "tags": "${{ matrix.as }}"}}
+    job = {"strategy": {"matrix": {"include": [{"as": "till", "at": "a"}, {"as": "shop", "at": "b"}]}}, "steps": [step]}
+    workflow = {".github/workflows/ci.yml": json.dumps({"jobs": {"images": job}})}
+    assert scan(files=service("a", 3) | service("b", 8) | workflow).pool == (8, 8)
+
+
+def test_a_build_config_in_a_template(scan):
+    spec = {"source": {"contextDir": "${FOLDER}"}, "output": {"to": {"name": "shop:${TAG}"}}}
+    parameters = [{"name": "FOLDER", "value": "b"}, {"name": "TAG"}]
+    template = {"kind": "Template", "parameters": parameters, "objects": [{"kind": "BuildConfig", "spec": spec}]}
+    assert scan(files=service("a", 3) | service("b", 8) | {"openshift/bc.json": json.dumps(template)}).pool == (8, 8)
+
+
+@pytest.mark.parametrize(
+    "placing",
+    [
+        "COPY ops/live.py gunicorn.conf.py",
+        "COPY --chown=1 ops/live.py /srv/gunicorn.conf.py",
+        "RUN true && cp -f ops/live.py gunicorn.conf.py && true",
+    ],
+)
+def test_a_file_that_is_copied_into_place(scan, placing):
+    dockerfile = f"FROM python\nWORKDIR /srv\nCOPY . .\n{placing}\nCMD gunicorn shop:app"
+    files = {"Dockerfile": dockerfile, "gunicorn.conf.py": "workers = 2", "ops/live.py": "workers = 9"}
+    assert scan({"DB_POOL": "1"}, files).opens == (9, 9)
+
+
+@pytest.mark.parametrize(("folder", "why"), [("apps/wbe", "is not in the scanned files"), ("apps/site", "opens no")])
+def test_a_declared_source_that_gives_no_size_says_why(scan, folder, why):
+    files = service("apps/web", 8) | {"apps/site/package.json": "{}"}
+    found = scan(files=files, config=f"workloads: {{shop: {{source: {folder}}}}}")
+    assert found.pool == UNKNOWN
+    assert any(f"{folder}, {why}" in finding["message"] for finding in found.report["findings"])
