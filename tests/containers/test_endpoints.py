@@ -55,7 +55,7 @@ def test_each_notation(text, expected):
 )
 def test_cloud_sql(text):
     found = read_endpoint("X", Scalar(text))
-    assert (found.host, found.addresses) == (None, (Address(CLOUD_SQL, "sales"),))
+    assert (found.host, found.addresses) == (None, (Address(CLOUD_SQL, "sales", "acme"),))
 
 
 def test_the_hosts_references_come_before_the_passwords():

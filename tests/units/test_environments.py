@@ -7,6 +7,7 @@ from support.layouts import CONFIG, chart, deployment, function, peaks, places, 
 
 from connguard.units.environments.splitting import Member, split
 from connguard.units.path_words import environment_in
+from connguard.units.plan import Plan, Tool
 
 
 @pytest.mark.parametrize(
@@ -46,7 +47,7 @@ def test_alternatives_take_along_their_folder_and_share_the_rest(tmp_path):
         "prod/west/api.yaml": deployment(replicas=4),
         "prod/mailer.yaml": deployment("mailer", 1),
     }
-    assert peaks(scan(tmp_path, files)) == {"prod/east": 65, "prod/west": 25}
+    assert peaks(scan(tmp_path, files)) == {"prod/east": (65, 85), "prod/west": (25, 85)}
 
 
 def test_alternatives_of_one_name_go_together_and_others_are_crossed(tmp_path):
@@ -54,9 +55,10 @@ def test_alternatives_of_one_name_go_together_and_others_are_crossed(tmp_path):
         f"{name}-{side}.yaml": deployment(name, replicas)
         for name, side, replicas in [("api", "east", 1), ("api", "west", 2), ("job", "east", 4), ("job", "west", 8)]
     }
-    assert peaks(scan(tmp_path, files)) == {"east": 25, "west": 50}
+    assert peaks(scan(tmp_path, files)) == {"east": (25, 75), "west": (50, 75)}
     files = {"mail/small.yaml": deployment("mail", 0), "mail/big.yaml": deployment("mail", 16)}
-    assert sorted(peaks(scan(tmp_path, files)).values()) == [25, 50, 105, 130]
+    apart = {"connguard.yaml": "databases: {main: {max_connections: 200, shared: false}}"}
+    assert sorted(peaks(scan(tmp_path, files | apart)).values()) == [25, 50, 105, 130]
 
 
 def test_too_many_combinations_are_a_gap(tmp_path):
@@ -70,11 +72,9 @@ def test_too_many_combinations_are_a_gap(tmp_path):
 def test_no_unit_is_dropped_and_no_rivals_are_added():
     chance = random.Random(7)
     for _ in range(300):
-        members = [
-            Member(tuple(chance.choices("abc", k=chance.randint(0, 3))), frozenset(chance.sample(range(9), size)))
-            for size in chance.choices(range(3), k=8)
-        ]
-        members = [member._replace(is_named=chance.random() < 0.2) for member in members]
+        paths = ["/".join(chance.choices("abc", k=chance.randint(0, 3))) or "." for _ in range(8)]
+        plans = [Plan(Tool.FILE, path, alone="prod" if chance.random() < 0.2 else "") for path in paths]
+        members = [Member(plan, frozenset(chance.sample(range(9), chance.randrange(3)))) for plan in plans]
         variants = split(members)
         assert {index for variant in variants for index in variant.members} == set(range(8))
         for variant in variants:
@@ -246,7 +246,7 @@ def test_two_repositories_are_one_fleet(tmp_path):
 def test_a_split_environment_can_be_amended_by_its_name(tmp_path):
     files = {"east/api.yaml": deployment(), "west/api.yaml": deployment()}
     scanned = scan(tmp_path, files, config="environments: {east: {workloads: {api: {processes: 3}}}}")
-    assert peaks(scanned) == {"east": 30, "west": 10}
+    assert peaks(scanned) == {"east": (30, 40), "west": (10, 40)}
 
 
 def test_an_environment_called_shared_is_no_layer(tmp_path):

@@ -141,13 +141,13 @@ def test_an_alternative_to_staging_does_not_pass_for_staging(tmp_path):
         "london/api.yaml": deployment(replicas=20),
         "job.yaml": deployment("job"),
     }
-    assert list(peaks(scan(tmp_path, files)).items()) == [("default", 110), ("staging", 20)]
+    assert list(peaks(scan(tmp_path, files)).items()) == [("prod", 110), ("staging", 20)]
 
 
 def test_an_entry_for_what_lies_outside_the_scan_drops_nothing(tmp_path):
     files = {"k8s/staging/api.yaml": deployment(), "k8s/london/api.yaml": deployment(replicas=20)}
     scanned = scan(tmp_path, files, "k8s", config="environments: {qa: {nodes: 3}}")
-    assert peaks(scanned) == {"default": 100, "staging": 10}
+    assert peaks(scanned) == {"prod": 100, "staging": 10}
 
 
 def test_a_hidden_folder_in_a_module_is_no_environment(tmp_path):

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from connguard.assemble.clients import Clients
+from connguard.assemble.sameness import mark_shared_servers
 from connguard.assemble.steps import Linked, fleet_of, link_clients, open_environment
 from connguard.clients.usage import UsageReader
 from connguard.config import Config, listed
@@ -36,7 +37,13 @@ def fleets_of(
         for each in linked
         if not each.opened.environment.unassigned
     ]
-    return _without_idle_declarations(linked, [fleet_of(each) for each in linked]), [*findings, *strays]
+    fleets = [_placed(fleet_of(each), each.opened.environment) for each in linked]
+    mark_shared_servers(linked, fleets)
+    return _without_idle_declarations(linked, fleets), [*findings, *strays]
+
+
+def _placed(fleet: Fleet, environment: Environment) -> Fleet:
+    return replace(fleet, site=environment.site, placements={unit.label: unit.why for unit in environment.units})
 
 
 def _is_covered(config: Config, scanned: Sequence[str]) -> bool:
@@ -55,11 +62,14 @@ def _declared_workloads(maker: Clients, matched: set[str], whole_tree_read: bool
             yield maker.of_entry(name)
         elif whole_tree_read:
             cause = f"workloads has an entry {name} that matches no workload."
-            raise UsageError(f"{cause} Rename or remove it, or give instances and pool to add it.", entry.source)
+            raise UsageError(
+                f"{cause} Rename or remove it, or give instances, and pool or source, to add it.", entry.source
+            )
 
 
 def _is_full(name: str, entry: Value) -> bool:
-    return not is_glob(name) and entry.child("instances").present and entry.child("pool").present
+    is_sized = entry.child("pool").present or entry.child("source").present
+    return not is_glob(name) and entry.child("instances").present and is_sized
 
 
 def _unassigned(clients: Sequence[Client]) -> list[Finding]:

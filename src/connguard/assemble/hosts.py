@@ -27,6 +27,14 @@ def addresses_of(host: str, namespace: str) -> Iterator[Address]:
             yield Address(SERVICE, labels[1], labels[2] if labels[2:] else namespace)
 
 
+def private_address(host: str) -> Address | None:
+    """What the name means throughout one network or cluster. A bare Service name means less than that."""
+    if is_public(host) or "." not in host.rstrip("."):
+        return None
+    name, *others = addresses_of(host, "")
+    return name if host.replace(".", "").isdecimal() else next((each for each in others if each.kind == SERVICE), name)
+
+
 def is_public(host: str) -> bool:
     """Whether the name means the same server wherever it is looked up."""
     return bool(_PUBLIC.fullmatch(host.rstrip("."))) and ".svc." not in host

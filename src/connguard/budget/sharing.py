@@ -1,33 +1,80 @@
-"""Environments that use one server add up."""
+"""Environments that use one server add up. Where they only may, the others' load runs from nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 
 from connguard.budget.loads import Loads
-from connguard.model.result import Share
+from connguard.model import ranges
+from connguard.model.findings import Declaration, Finding, Kind
+from connguard.model.fleet import Server
+from connguard.model.names import key_of, some_of, title_of
+from connguard.model.result import ServerResult, Share, Status
+from connguard.model.rules import Rule
 
 Place = tuple[int, str]  # an environment's position, and a server's id there
 
 
 def visiting_shares(environments: Sequence[Loads]) -> list[dict[str, list[Share]]]:
     """For each environment and each of its servers and poolers, the load that other environments put on it."""
+    targets = {
+        (position, id): target
+        for position, loads in enumerate(environments)
+        for listeners in (loads.fleet.servers, loads.fleet.proxies)
+        for id, target in listeners.items()
+    }
+    doubts = {name for target in targets.values() if isinstance(target, Server) for name in target.perhaps_as}
+    certain = _groups({place: target.shared_as - doubts for place, target in targets.items()})
     visitors: list[dict[str, list[Share]]] = [{} for _ in environments]
-    for group in _same_servers(environments):
-        for position, server in group:
-            visitors[position][server] = list(_visitors((position, server), group, environments))
+    for home, group in _groups({place: target.shared_as for place, target in targets.items()}).items():
+        visitors[home[0]][home[1]] = list(_visitors(home, group, certain.get(home, ()), environments))
     return visitors
 
 
-def _visitors(home: Place, group: Sequence[Place], environments: Sequence[Loads]) -> Iterator[Share]:
+def unknown_sharing(servers: Sequence[ServerResult]) -> Iterator[Finding]:
+    """The question, for each server whose verdict may turn on it."""
+    for result in (result for result in servers if result.status is Status.INCOMPLETE):
+        others = dict.fromkeys(share.environment for share in result.shares if share.is_doubtful)
+        own = sum(share.peak.high for share in result.shares if not share.is_doubtful)
+        if others and own <= result.budget.low < result.peak.high:
+            server = result.server
+            message = f"{title_of(server)} may be the server of {some_of(others)} too. Say whether it is shared."
+            closing = Declaration("databases", key_of(server), (("shared", "<true or false>"),))
+            yield Finding(Kind.QUESTION, Rule.UNKNOWN_SHARING, server.id, message, server.source, closing)
+
+
+def _visitors(
+    home: Place, group: Sequence[Place], certain: Sequence[Place], environments: Sequence[Loads]
+) -> Iterator[Share]:
     position, server = home
     seen = {_deployment(share, position) for share in environments[position].shares(server)}
-    for other, twin in group:
+    for other, twin in sorted(_running_beside(home, group, environments), key=lambda place: place not in certain):
         for share in environments[other].shares(twin):
             deployment = _deployment(share, other)
-            if other != position and (deployment not in seen or share.proxy):
-                yield replace(share, environment=environments[other].fleet.name)
+            if deployment not in seen or share.proxy:
+                visitor = replace(share, environment=environments[other].fleet.name)
+                yield visitor if (other, twin) in certain else _in_doubt(visitor)
             seen.add(deployment)
+
+
+def _running_beside(home: Place, group: Sequence[Place], environments: Sequence[Loads]) -> list[Place]:
+    """Of the forms of one deployment only the largest counts, and none counts toward another."""
+    sites = [loads.fleet.site or loads.fleet.name for loads in environments]
+
+    def size(place: Place) -> tuple[ranges.Count, ranges.Count]:
+        return environments[place[0]].sums(environments[place[0]].shares(place[1]))[1].ends[::-1]
+
+    largest: dict[str, int] = {}
+    for position, _ in sorted(group, key=size, reverse=True) if len(set(sites)) < len(sites) else group:
+        largest.setdefault(sites[position], position)
+    return [place for place in group if sites[place[0]] != sites[home[0]] and largest[sites[place[0]]] == place[0]]
+
+
+def _in_doubt(share: Share) -> Share:
+    steady, peak = (
+        ranges.one_of((ranges.ZERO, each), "if the server is shared") for each in (share.steady, share.peak)
+    )
+    return replace(share, steady=steady, peak=peak, is_doubtful=True)
 
 
 def _deployment(share: Share, position: int) -> tuple[object, ...]:
@@ -35,24 +82,19 @@ def _deployment(share: Share, position: int) -> tuple[object, ...]:
     return share.client.unit if share.client and share.client.unit else position, share.id, share.peak.ends
 
 
-def _same_servers(environments: Sequence[Loads]) -> Iterator[list[Place]]:
-    names = {
-        (position, id): target.shared_as
-        for position, loads in enumerate(environments)
-        for targets in (loads.fleet.servers, loads.fleet.proxies)
-        for id, target in targets.items()
-    }
+def _groups(names: Mapping[Place, Set[str]]) -> dict[Place, list[Place]]:
+    """For each place, all that have a name in common with it, directly or through others. None, if it is alone."""
     by_name: dict[str, list[Place]] = defaultdict(list)
     for place in names:
         for name in names[place]:
             by_name[name].append(place)
+    groups: dict[Place, list[Place]] = {}
     while by_name:
         _, pending = by_name.popitem()
         group = set()
         while pending:
-            place = pending.pop()
-            group.add(place)
-            for name in names[place]:
-                pending += by_name.pop(name, ())
-        if len(group) > 1:
-            yield sorted(group)
+            if (place := pending.pop()) not in group:
+                group.add(place)
+                pending += (other for name in names[place] for other in by_name.pop(name, ()))
+        groups |= dict.fromkeys(group, sorted(group)) if len(group) > 1 else {}
+    return groups

@@ -16,7 +16,7 @@ def spellings() -> dict[str, str]:
 
 @cache
 def listed(kind: str) -> tuple[str, ...]:
-    """`kind` is "lesser", "everyday" or "throwaway"."""
+    """`kind` is the name of a list in the table."""
     return tuple(table("environments")[kind])
 
 
@@ -31,6 +31,10 @@ def is_production(word: str) -> bool:
 def is_lower(word: str) -> bool:
     """It surely names an environment, and not production."""
     return word.lower() in (*spellings(), "local") and not is_production(word)
+
+
+def names_a_place(word: str) -> bool:
+    return re.fullmatch(table("environments")["places"], word) is not None
 
 
 def is_for_developers(name: str) -> bool:

@@ -29,7 +29,8 @@ _HOST = re.compile(
     rf"(?:tcp:)?(?P<host>[\w.{HOLES}-]*|\[[0-9a-fA-F:]+\])(?:[:,](?P<port>[0-9{HOLES}]{{1,5}}))?(?:,|\Z)"
 )
 _CLOUD_SQL = re.compile(
-    rf"(?:.*/)?(?:[\w.{HOLES}-]+:){{1,2}}(?:[a-z]+-[a-z]+[0-9]+|[{HOLES}]):(?P<name>[\w{HOLES}-]+)(?:/[\w.]*)?"
+    rf"(?:.*/)?(?P<project>(?:[\w.{HOLES}-]+:){{1,2}})(?:[a-z]+-[a-z]+[0-9]+|[{HOLES}]):"
+    rf"(?P<name>[\w{HOLES}-]+)(?:/[\w.]*)?"
 )
 _BARE_HOLE = re.compile(rf'(?<=":)\s*([{HOLES}])(?=\s*[,}}])')
 
@@ -55,6 +56,7 @@ class Connection(NamedTuple):
     database: str = ""
     user: str = ""
     instance: str = ""  # of Cloud SQL
+    project: str = ""  # likewise
     options: Mapping[str, str] = {}  # by `squeezed` name, without passwords
     standbys: tuple[tuple[str, str], ...] = ()  # the hosts and ports after the first
 
@@ -182,10 +184,11 @@ def _from_options(notation: Notation, options: Mapping[str, str], scheme: str) -
 def _located(found: Connection, server: str) -> Connection:
     """Reads hosts and ports, a socket's path or a Cloud SQL connection name."""
     if connection_name := _CLOUD_SQL.fullmatch(server):
-        return found._replace(is_sql=True, instance=connection_name["name"])
+        return found._replace(is_sql=True, instance=connection_name["name"], project=connection_name["project"][:-1])
     if server.startswith("/cloudsql"):
         folder = server.removeprefix("/cloudsql").strip("/").partition("/")[0]
-        return found._replace(is_sql=True, instance=folder.rpartition(":")[2] if folder.count(":") > 1 else folder)
+        *project, _, instance = folder.split(":") if folder.count(":") > 1 else ("", folder)
+        return found._replace(is_sql=True, instance=instance, project=":".join(project))
     if server.startswith("/"):
         return found._replace(host="localhost")
     places, at = [], 0

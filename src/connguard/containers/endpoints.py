@@ -9,10 +9,11 @@ from connguard.containers.connection_strings import Connection, Notation
 from connguard.containers.variable_names import Role, classify
 from connguard.formats.masked import HOLE, HOLES, Mask
 from connguard.formats.secret_names import secret_in
-from connguard.model.address import CLOUD_SQL, CONFIG_MAP, RDS, SERVICE, Address
+from connguard.model.address import CLOUD_SQL, CONFIG_MAP, LOCAL_HOSTS, RDS, SERVICE, Address
 from connguard.model.containers import Endpoint
 from connguard.model.values import Map, Partial, Unknown, Value, concatenate
 
+_MIXED = re.compile(r"(?=.*[A-Z])(?=.*[a-z])(?=.*[0-9]).*")
 _PLAIN_NAME = re.compile(r"[\w.@+ -]{1,128}")
 _SERVICE_WITH_HOLES = re.compile(rf"(?=.*[a-z])[a-z0-9{HOLES}-]{{1,63}}")  # its own manifest spells it alike
 _PARTLY_KNOWN_HOSTS = (
@@ -26,6 +27,8 @@ def read_endpoint(label: str, value: Value) -> Endpoint:
     mask = Mask()
     secret = secret_in(value.spelling())
     found = Connection(Notation.HOST) if secret else read_connection(value, mask)
+    if _may_be_a_password(label, value.spelling().strip()):
+        found = found._replace(host="")
     addresses = (*_addresses(found, mask), *([secret] if secret else ()), *value.refs, *_of_options(value))
     endpoint = Endpoint(
         label=label,
@@ -44,6 +47,12 @@ def read_endpoint(label: str, value: Value) -> Endpoint:
         if known(host) or mask.refs(host)
     )
     return endpoint
+
+
+def _may_be_a_password(label: str, text: str) -> bool:
+    """A lone word where a URL belongs, or one that mixes letters and digits as no host does. It must not be printed."""
+    is_lone = re.fullmatch(r"[^.:/=${\s]+", text) is not None and text not in LOCAL_HOSTS
+    return is_lone and (classify(label).role is Role.URL or bool(_MIXED.fullmatch(text)))
 
 
 def read_stored(address: Address, value: Value) -> Endpoint:
@@ -73,7 +82,7 @@ def port_number(text: str | None) -> int | None:
 
 def _addresses(found: Connection, mask: Mask) -> Iterator[Address]:
     if known(found.instance):
-        yield Address(CLOUD_SQL, found.instance)
+        yield Address(CLOUD_SQL, found.instance, known(found.project) or "")
     yield from mask.refs(found.instance + found.host)
     if HOLE.search(found.host):
         if _SERVICE_WITH_HOLES.fullmatch(found.host):

@@ -8,7 +8,10 @@ from connguard.model.facts import Unread
 from connguard.model.values import List, Map, Unknown, Value, merged
 from connguard.terraform.decoding import decode_yaml
 
-_NO_CLIENTS = re.compile("tekton|postgres|mysql|mariadb|percona|kubedb")  # the groups of builds, and of servers
+# By group and kind: builds, servers, policies, and what is read as the unit that it deploys.
+_NO_CLIENTS = re.compile(
+    "tekton|postgres|mysql|mariadb|percona|kubedb|kyverno|gatekeeper|kubewarden|Policy$|fluxcd|argoproj.* Application"
+)
 
 
 def application(manifest: Manifest) -> Iterator[Unread]:
@@ -29,7 +32,8 @@ def chart_release(manifest: Manifest) -> Iterator[Unread]:
 
 def with_containers(manifest: Manifest) -> Iterator[Unread]:
     """Any other kind that has containers somewhere in it."""
-    if not _NO_CLIENTS.search(manifest.body.child("apiVersion").spelling()) and (found := [*_variables(manifest.spec)]):
+    kind = f"{manifest.body.child('apiVersion').spelling()} {manifest.kind}"
+    if not _NO_CLIENTS.search(kind) and (found := [*_variables(manifest.spec)]):
         yield _unread(manifest, List(found))
 
 

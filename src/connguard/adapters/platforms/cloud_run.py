@@ -63,8 +63,9 @@ def attachments(names: Value) -> tuple[Endpoint, ...]:
 
 
 def _attachment(name: Value) -> Endpoint:
-    instance = fields(name.spelling().strip(), ":")[-1]
-    addresses = (*name.refs, Address(CLOUD_SQL, instance)) if is_known(instance) else name.refs
+    *place, instance = fields(name.spelling().strip(), ":")
+    project = ":".join(place[:-1]) if all(map(is_known, place)) else ""
+    addresses = (*name.refs, Address(CLOUD_SQL, instance, project)) if is_known(instance) else name.refs
     limit = setting(Value(name.source), "connections for each instance", "cloud-run-sql-connections").playing(
         Role.GIVEN
     )

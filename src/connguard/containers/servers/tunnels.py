@@ -19,7 +19,9 @@ _TAKES_A_VALUE = re.compile(
     r"--?(p|port|instances|max[-_]connections|a|address|c|credentials?[-_]file|u|unix-socket|dir)"
 )
 _OWN_PORT = re.compile(r"(?:=tcp:(?:.*:)?|[?&]port=)([0-9]{1,5})")
-_INSTANCE = re.compile(r"(?:[^:/]+:){2,3}(?P<cloud_sql>[^:/]+)|projects/.+/instances/(?P<alloydb>[^/]+)")
+_INSTANCE = re.compile(
+    r"(?P<project>[^:/]+(?::[^:/]+)?):[^:/]+:(?P<cloud_sql>[^:/]+)|projects/.+/instances/(?P<alloydb>[^/]+)"
+)
 
 
 def tunnel(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Pooler]:
@@ -90,4 +92,6 @@ def _named(text: str) -> tuple[Address, ...]:
     found = _INSTANCE.fullmatch(re.split("[=?]", text.strip())[0])
     if not found or HOLE.search(found["cloud_sql"] or found["alloydb"]):
         return ()
-    return (Address(CLOUD_SQL, found["cloud_sql"]) if found["cloud_sql"] else Address(ALLOYDB, found["alloydb"]),)
+    if not found["cloud_sql"]:
+        return (Address(ALLOYDB, found["alloydb"]),)
+    return (Address(CLOUD_SQL, found["cloud_sql"], "" if HOLE.search(found["project"]) else found["project"]),)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from connguard.catalog.environments import canonical
+from connguard.catalog.environments import PRODUCTION, canonical
 from connguard.config import Config, listed
 from connguard.files.tree import Tree, is_within
 from connguard.model.errors import UsageError
@@ -12,10 +12,11 @@ from connguard.model.findings import Finding, Kind
 from connguard.model.names import some_of
 from connguard.model.request import Request
 from connguard.model.rules import Rule
-from connguard.units.environments.grouping import Found, environments_of
-from connguard.units.environments.unnamed_units import join_nearest
+from connguard.units.environments.grouping import environments_of
+from connguard.units.environments.placing import place
 from connguard.units.find.orphan_values import find_orphans, find_unjudged_defaults
 from connguard.units.find.scope import Scope, exclusion, overlap
+from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Plan, Tool
 from connguard.units.platforms import declared_units, read_platforms, under
@@ -142,7 +143,7 @@ class Layout:
         return plan.environment in self.amended or (bool(self.amended) and not plan.environment)
 
     def _infer(self, survey: Survey, units: list[Found]) -> dict[str, list[Found]]:
-        groups = join_nearest(units)
+        groups = place(units, DEFAULT if DEFAULT in self.amended else PRODUCTION)
         nameless = [unit for unit in units if not unit.plan.environment]
         missing = [name for name in self.amended if name not in groups and not self._names_a_split(name, groups)]
         has_names = bool(groups.keys() - {DEFAULT})

@@ -10,17 +10,17 @@ from collections.abc import Hashable, Iterable, Sequence
 from itertools import product
 from typing import NamedTuple
 
-from connguard.units.path_words import stem
+from connguard.units.path_words import is_place, stem
+from connguard.units.plan import Plan, Tool
 
 MOST_COMBINATIONS = 16
 _PLAIN = "base"  # the label of api.yaml beside api-prod.yaml
 
 
 class Member(NamedTuple):
-    place: tuple[str, ...]
+    plan: Plan
     deploys: frozenset[Hashable]  # workloads and databases
     configures: frozenset[Hashable] = frozenset()  # its ConfigMaps, scalers and the like
-    is_named: bool = False  # its path names the environment
     is_copy: bool = False  # it has no namespace, and is taken for another form of what has one
 
     @property
@@ -32,6 +32,8 @@ class Variant(NamedTuple):
     labels: tuple[str, ...]
     members: tuple[int, ...]
     exhaustive: bool = True  # false when some combinations of alternatives were not made
+    site: tuple[str, ...] = ()  # variants with one site are forms of one deployment
+    is_cluster: bool = False  # it surely runs at the same time as those of other sites
 
 
 def split(members: Sequence[Member]) -> list[Variant]:
@@ -57,28 +59,64 @@ def _split(members: Sequence[Member], chosen: list[int], depth: int) -> list[Var
         return [Variant((), tuple(chosen))]
     branches: dict[str, list[int]] = {}
     for number, index in enumerate(chosen, 1):
-        place = members[index].place
+        place = members[index].plan.place
         branches.setdefault(place[depth] if depth < len(place) else f"#{number}", []).append(index)
     keys = {name: _keys([members[index] for index in branch], depth) for name, branch in branches.items()}
     below = {name: _split(members, branch, depth + 1) for name, branch in branches.items()}
     forks = []
     for rivals in _rivalries(keys):
         options = _options(rivals, keys)
-        named = [option for option in options if any(members[i].is_named for name in option for i in branches[name])]
+        sides = [[members[index] for name in option for index in branches[name]] for option in options]
+        named = [option for option, side in zip(options, sides, strict=True) if _is_named(side)]
         own = named[0] if len(named) == 1 else None  # the environment itself, which the others only resemble
         fork = []
-        for label, option in zip(_labels([option[0] for option in options]), options, strict=True):
+        names = _labels([option[0] for option in options])
+        sites, is_cluster = _sites(names, sides, depth) if options[1:] else ([()], False)
+        for label, site, option in zip(names, sites, options, strict=True):
             held = set[Hashable]().union(*(keys[name] for name in option))
             lenders = [
                 branches[name] for name in rivals if name not in option and (option is own or _differ(held, keys[name]))
             ]
             labels = ("" if option is own else label or _PLAIN * bool(own),) if options[1:] else ()
             fork += [
-                variant._replace(labels=(*labels, *variant.labels), members=_completed(variant, lenders, members))
+                Variant(
+                    (*labels, *variant.labels),
+                    _completed(variant, lenders, members),
+                    variant.exhaustive,
+                    (*site, *variant.site),
+                    is_cluster or variant.is_cluster,
+                )
                 for variant in _combine([below[name] for name in option])
             ]
         forks.append(fork)
     return _combine(forks)
+
+
+def _is_named(side: Sequence[Member]) -> bool:
+    return any(member.plan.environment for member in side)
+
+
+def _sites(labels: list[str], sides: list[list[Member]], depth: int) -> tuple[list[tuple[str, ...]], bool]:
+    """Where each side of a fork runs, and whether those sites are known to run at once."""
+    folder = "/".join(sides[0][0].plan.place[:depth][-1:])
+    running = [
+        is_place(label) or is_place(folder) or all(member.plan.parent for member in side)
+        for label, side in zip(labels, sides, strict=True)
+    ]
+    main = max(range(len(sides)), key=lambda at: (_is_named(sides[at]), running[at]))
+    apart = [
+        at for at, side in enumerate(sides) if at != main and (running[at] or not _is_form(side, sides[main], depth))
+    ]
+    sites: list[tuple[str, ...]] = [(labels[at],) if at in apart else () for at in range(len(sides))]
+    return sites, any(running[at] or (labels[at] and labels[main] and _is_named(sides[at])) for at in apart)
+
+
+def _is_form(side: Sequence[Member], main: Sequence[Member], depth: int) -> bool:
+    """It is the same deployment written another way: for another tool, as a base or a copy, or in the next file."""
+    tools = {member.plan.tool for member in side}
+    is_next_file = tools == {Tool.FILE} and all(len(member.plan.place) == depth + 1 for member in (*side, *main))
+    is_copy = any(member.is_copy for member in (*side, *main)) or _is_named(main) != _is_named(side)
+    return is_next_file or is_copy or tools.isdisjoint(member.plan.tool for member in main)
 
 
 def _differ(one: set[Hashable], other: set[Hashable]) -> bool:
@@ -97,7 +135,7 @@ def _completed(variant: Variant, lenders: list[list[int]], members: Sequence[Mem
 
 def _keys(branch: Sequence[Member], depth: int) -> set[Hashable]:
     # Many applications carry a ConfigMap of the same name. Only files that lie side by side are alternatives for that.
-    lone_file = len(branch) == 1 and len(branch[0].place) == depth + 1
+    lone_file = len(branch) == 1 and len(branch[0].plan.place) == depth + 1
     return {key for member in branch for key in member.deploys} | (branch[0].claims if lone_file else set())
 
 
@@ -171,6 +209,8 @@ def _cross(ours: list[Variant], theirs: list[Variant]) -> list[Variant]:
             tuple(dict.fromkeys(a.labels + b.labels)),
             a.members + b.members,
             exhaustive and a.exhaustive and b.exhaustive,
+            tuple(dict.fromkeys(a.site + b.site)),
+            a.is_cluster or b.is_cluster,
         )
         for a, b in pairs
     ]

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from connguard.files.tree import Tree
+from connguard.files.tree import Tree, folder_of
 from connguard.formats import kustomization
 from connguard.model.errors import UnreadableError
 from connguard.model.values import ABSENT, Value
 from connguard.units.find.scope import Scope
-from connguard.units.path_words import environment_in
+from connguard.units.path_words import environment_in, is_borrowed
 from connguard.units.plan import Plan, Tool
 
 
@@ -32,7 +32,15 @@ def find_kustomizations(scope: Scope) -> Kustomizations:
         for folder in folders
         if _read(tree, folder).child("kind").text() != "Component" and _stands_alone(folder, includers)
     ]
-    return Kustomizations([Plan(Tool.KUSTOMIZE, folder) for folder in roots], set(folders), set(includers))
+    included = {path for path, users in includers.items() if not _is_borrowed_file(tree, path, users, roots)}
+    return Kustomizations([Plan(Tool.KUSTOMIZE, folder) for folder in roots], set(folders), included)
+
+
+def _is_borrowed_file(tree: Tree, path: str, includers: set[str], roots: list[str]) -> bool:
+    """A manifest in production's folder is still production's when only staging's kustomization lists it."""
+    if not (tree.is_file(path) and is_borrowed(folder_of(path), includers)):
+        return False
+    return all(map(environment_in, includers.intersection(roots)))
 
 
 def _only_lists_environments(tree: Tree, folder: str) -> bool:
@@ -44,8 +52,7 @@ def _only_lists_environments(tree: Tree, folder: str) -> bool:
 
 def _stands_alone(folder: str, includers: dict[str, set[str]]) -> bool:
     others = includers.get(folder, set()) - _in_circle(folder, includers)
-    own = environment_in(folder)
-    return not others or (bool(own) and own not in map(environment_in, others))
+    return not others or is_borrowed(folder, others)
 
 
 def _in_circle(folder: str, includers: dict[str, set[str]]) -> set[str]:

@@ -3,18 +3,18 @@
 import re
 from collections.abc import Callable, Sequence, Set
 
+from connguard.catalog.environments import listed
 from connguard.catalog.sizes import mention
 from connguard.files.tree import folder_of, is_within
 from connguard.units.path_words import environment_in, stem, words
 from connguard.units.plan import Plan, Tool
 
 SIZING = mention()
-_LAYERS = frozenset({"common", "shared", "global", "globals", "base", "defaults", "secret", "secrets"})
 
 
 def variants(tool: Tool, folder: str, files: Sequence[str], keys: Callable[[str], Set[str]]) -> list[Plan]:
     """One unit for each file. Common and secret files apply to the others, as do the parts of one environment."""
-    common = [file for file in files if _LAYERS.intersection(words(stem(file)))]
+    common = [file for file in files if set(listed("layers")).intersection(words(stem(file)))]
     # One that another file overrides in full is no layer, but an alternative with such a name.
     layers = [
         file for file in common if not any(keys(other) >= keys(file) > set() for other in files if other not in common)

@@ -13,10 +13,10 @@ from connguard.model.names import some_of
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value
-from connguard.units.environments.grouping import Found
 from connguard.units.find.helm import is_yaml
 from connguard.units.find.inventory import Inventory, is_terraform, take_inventory
 from connguard.units.find.scope import Scope
+from connguard.units.found import Found
 from connguard.units.path_words import environment_in, shared_depth
 from connguard.units.plan import Plan, Tool
 from connguard.units.read.configured import Settings
@@ -138,8 +138,8 @@ def _match_outputs_to_roots(units: Sequence[Found]) -> None:
         addresses = _addresses(output)
         for root in roots:
             if not addresses.isdisjoint(_addresses(root)):
-                root.deploys.add(root.plan.path)
-                output.deploys.add(root.plan.path)
+                root.stands_for.add(root.plan.path)
+                output.stands_for.add(root.plan.path)
 
 
 def _addresses(unit: Found) -> set[str]:
