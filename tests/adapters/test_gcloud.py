@@ -161,3 +161,38 @@ def test_a_script_that_is_searched_for_terraform_variables_still_deploys(scan):
         }
     """
     assert scan({"main.tf": main, "deploy.sh": f"{DEPLOY} --max-instances 8\n"}).instances("api") == (8, 8)
+
+
+@pytest.mark.parametrize(("other", "instances"), [(8, (8, 8)), (2, (2, 8))])
+def test_an_output_of_an_earlier_job(scan, other, instances):
+    workflow = f"""
+        jobs:
+          size:
+            outputs: {{most: "${{{{ steps.pick.outputs.most }}}}"}}
+            steps:
+              - id: pick
+                run: |
+                  if [ "$REF" = main ]; then echo "most=8" >> "$GITHUB_OUTPUT"
+                  else echo most={other} >> $GITHUB_OUTPUT; fi
+          ship:
+            needs: size
+            steps:
+              - run: echo "MOST=${{{{ needs.size.outputs.most }}}}" >> $GITHUB_ENV
+              - run: {DEPLOY} --max-instances $MOST
+    """
+    assert scan({WORKFLOW: workflow}).instances("api") == instances
+
+
+def test_one_service_in_two_files_counts_once(scan):
+    script = f"if [ $1 ]; then NAME=api; else NAME=api-next; fi\ngcloud run deploy $NAME {ENV} --max-instances 9\n"
+    scanned = scan({"Makefile": f"ship:\n\t{DEPLOY} --max-instances 8\n", "ops/ship.sh": script})
+    assert (scanned.names, scanned.instances("api")) == (["api"], (9, 9))
+
+
+def test_a_script_beside_one_for_staging_is_for_production(scan):
+    files = {"ship.sh": f"{DEPLOY} --max-instances 8\n", "ship-staging.sh": f"gcloud run deploy next {ENV} --max 1\n"}
+    found = scan(files).result["environments"]
+    assert {each["name"]: [one["name"] for one in each["workloads"]] for each in found} == {
+        "prod": ["api"],
+        "staging": ["next"],
+    }

@@ -11,7 +11,7 @@ def skipped_folder(folder: str, top: str) -> str | None:
     steps = folder.split("/")
     for depth in range(0 if top == "." else top.count("/") + 1, len(steps)):
         last_two = "/".join(steps[max(depth - 1, 0) : depth + 1])
-        if _folders().match(f"{steps[depth]}/") or last_two in table("paths")["not_deployed"]:
+        if _folders().search(f"{last_two}/", max(last_two.rfind("/"), 0)) or last_two in table("paths")["not_deployed"]:
             return "/".join(steps[: depth + 1])
     return None
 

@@ -1,12 +1,14 @@
 """Running git."""
 
 import os
+import re
 import subprocess
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from connguard.files.executables import locate
+from connguard.files.tree import UNLISTED
 from connguard.model.errors import UsageError
 
 _variables: dict[str, str] = {}
@@ -31,13 +33,17 @@ def command(repository: Path, *arguments: str) -> list[str]:
 
 
 def run(repository: Path, *arguments: str, feed: bytes = b"") -> bytes:
-    variables = {**os.environ, **_variables} if _variables else None
+    return _finished(repository, arguments, feed).stdout
+
+
+def _finished(repository: Path, arguments: Sequence[str], feed: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    variables = {**os.environ, **_variables, "LANGUAGE": "en"}  # a warning is read below
     done = subprocess.run(
         command(repository, *arguments), cwd=repository, env=variables, input=feed, capture_output=True
     )
     if done.returncode:
         raise UsageError(f"git {arguments[0]} failed in {repository}: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout
+    return done
 
 
 def names(output: bytes) -> list[str]:
@@ -47,7 +53,9 @@ def names(output: bytes) -> list[str]:
 
 def working_files(repository: Path) -> list[str]:
     """Tracked files that are on disk, and untracked ones that are not ignored. A nested repository is one entry."""
-    listed = names(run(repository, "ls-files", "-z", "-t", "--cached", "--others", "--deleted", "--exclude-standard"))
+    done = _finished(repository, ("ls-files", "-z", "-t", "--cached", "--others", "--deleted", "--exclude-standard"))
+    closed = re.findall(r"could not open directory '(.*)': ", done.stderr.decode(errors="surrogateescape"))
+    listed = [*names(done.stdout), *(f"? {folder}{UNLISTED}" for folder in closed)]
     deleted = {entry[2:] for entry in listed if entry[0] == "R"}
     return list({entry[2:].rstrip("/") for entry in listed} - deleted)
 

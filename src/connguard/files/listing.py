@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from connguard.files import git, globs
-from connguard.files.tree import Tree
+from connguard.files.tree import UNLISTED, Tree
 from connguard.files.worktrees import worktrees_in
 from connguard.model.errors import UnreadableError, UsageError
 
@@ -59,7 +59,8 @@ def _list(home: Path) -> Iterator[str]:
 def _walk(home: Path) -> Iterator[str]:
     """Outside git, .gitignore files still apply."""
     rules = []
-    for folder, folders, files in os.walk(home):
+    refusals: list[OSError] = []
+    for folder, folders, files in os.walk(home, onerror=refusals.append):
         prefix = "" if folder == str(home) else f"{Path(folder).relative_to(home).as_posix()}/"
         if ".gitignore" in files:
             with suppress(UnreadableError, ValueError):  # more is scanned, never less
@@ -73,3 +74,4 @@ def _walk(home: Path) -> Iterator[str]:
         }
         folders[:] = [child for child in folders if f"{child}/" not in ignored and child != ".git"]
         yield from (prefix + name for name in files if name not in ignored)
+    yield from ((Path(each.filename).relative_to(home) / UNLISTED).as_posix() for each in refusals)

@@ -18,6 +18,7 @@ from connguard.model.source import Source
 T = TypeVar("T")
 Fallback = TypeVar("Fallback")
 Overlay = Mapping[str, Callable[[], bytes] | None]
+UNLISTED = ".connguard-unlisted"  # stands for the files of a folder that could not be listed
 
 # How git-crypt, Ansible Vault, age, GnuPG and OpenSSL (so also transcrypt) start a file.
 _CIPHERTEXT = (

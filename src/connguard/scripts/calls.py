@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from connguard.files.tree import Tree, folder_of
@@ -66,6 +66,16 @@ class Call(NamedTuple):
     def path(self, tree: Tree, written: Value, exists: Callable[[str], bool]) -> str | None:
         text = likely(written)
         return next(filter(exists, self.paths(tree, text)), None) if text and not text.endswith(HOLE) else None
+
+    def matches(self, tree: Tree, written: str, candidates: Collection[str]) -> list[str]:
+        """Those that a path may name, where a hole or * stands for any part of one name."""
+        if not written.replace(HOLE, "").strip("/*") and written != ".":
+            return []
+        if HOLE not in written and "*" not in written:
+            return [path for path in self.paths(tree, written) if path in candidates][:1]
+        patterns = [re.escape(path.replace(HOLE, "*")).replace(r"\*", "[^/]*") for path in self.paths(tree, written)]
+        fitting = (list(filter(re.compile(pattern).fullmatch, candidates)) for pattern in patterns)
+        return next(filter(None, fitting), [])
 
 
 def call_of(file: str, command: Command, program: str) -> Call | None:

@@ -3,15 +3,17 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, partial
 
-from connguard.catalog.paths import is_own_file
+from connguard.catalog.paths import is_run
 from connguard.files.tree import Tree
 from connguard.formats.fragments import Fragments
+from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.values import Value
 from connguard.scripts import jenkins, make, pipelines
 from connguard.scripts.calls import Call, call_of
+from connguard.scripts.includes import included_variables
 from connguard.scripts.parts import Part, whole_script
 from connguard.scripts.shell import Command
 from connguard.scripts.shell.assignments import Scope
@@ -34,6 +36,9 @@ _PIPELINE = re.compile(  # in the path of a YAML file
 )
 
 
+_MOST_CALLERS = 3  # workflows that call one another
+
+
 class _Script:
     def __init__(self, text: str, path: str, given: Mapping[str, Fragments] = {}) -> None:
         self.text, self.path, self.given = text, path, given
@@ -47,10 +52,10 @@ class _Script:
     def _lowered(self) -> str:
         return self.text.lower()
 
+    def may_hold(self, patterns: Sequence[str]) -> bool:
+        return all(re.search(pattern, self._lowered) for pattern in patterns)
+
     def parts(self, patterns: Sequence[str]) -> list[Part]:
-        """Those that may hold all the patterns, which are in lower case."""
-        if not all(re.search(pattern, self._lowered) for pattern in patterns):
-            return []
         return [part for part in self._parts if all(re.search(pattern, part.mentions) for pattern in patterns)]
 
 
@@ -59,24 +64,56 @@ def is_script(path: str) -> bool:
     return kind is not None and (kind.lastgroup != "pipeline" or _PIPELINE.search(path) is not None)
 
 
-def commands(tree: Tree, *mentioning: str, files: Iterable[str] | None = None) -> Iterator[tuple[str, Command]]:
+def commands(tree: Tree, *mentioning: str) -> Iterator[tuple[str, Command]]:
     """With its file, each command near which all the lower-case patterns occur. What is broken is passed over."""
-    for path in tree.derived(_own_scripts, _own_scripts) if files is None else filter(is_script, files):
-        with suppress(UnreadableError, RecursionError):
-            for part in tree.parsed(path, _Script).parts(mentioning):
-                with suppress(UnreadableError):
-                    yield from ((path, command) for command in part.outcome.commands)
+    return _commands(tree, mentioning, _MOST_CALLERS)
 
 
-def running(tree: Tree, program: str, *mentioning: str, files: Iterable[str] | None = None) -> Iterator[Call]:
+def _commands(tree: Tree, patterns: Sequence[str], depth: int) -> Iterator[tuple[str, Command]]:
+    for path in tree.derived(_own_scripts, _own_scripts):
+        if (plain := tree.parsed_or(path, _Script, None)) and plain.may_hold(patterns):
+            for caller, script in tree.derived((_as_run, path, depth), partial(_as_run, plain=plain, depth=depth)):
+                for part in _sound_parts(script, patterns):
+                    for command in part.outcome.commands:
+                        yield path, command._replace(job=f"{caller} {command.job}") if caller else command
+
+
+def _sound_parts(script: _Script, patterns: Sequence[str]) -> Iterator[Part]:
+    with suppress(UnreadableError, RecursionError):
+        for part in script.parts(patterns):
+            with suppress(UnreadableError):
+                yield from [part] if part.outcome else []
+
+
+def _as_run(tree: Tree, plain: _Script, depth: int) -> list[tuple[str, _Script]]:
+    """With the variables that it sources. A reusable workflow or an action runs once for each job that calls it."""
+    text, path = tree.read(plain.path), plain.path
+    sourced = included_variables(tree, path, text)
+    alone = [("", _Script(text, path, sourced) if sourced else plain)]
+    name = "./" + re.sub(r"/action\.ya?ml\Z", "", path.removeprefix(f"{tree.repository_of(path)}/"))
+    if not depth or not ("workflow_call" in text or "composite" in text):
+        return alone
+    called = []
+    for file, command in _commands(tree, [re.escape(name.lower())], depth - 1):
+        if command.inputs and command.words[0].spelling().rstrip("/") == name:
+            inputs = {f"inputs.{key}": value for key, value in command.inputs.items()}
+            called.append((f"{file.rpartition('/')[2]} {command.job}", _Script(text, path, sourced | inputs)))
+    return called[: limits.EXPANSION // 100] + alone * (not called or "workflow_dispatch" in text)
+
+
+def running(tree: Tree, program: str, *mentioning: str) -> Iterator[Call]:
     """Each call of a program or a pipeline's action. `program` is a pattern for its name, such as "terraform|tofu"."""
-    found = commands(tree, program, *mentioning, files=files)
+    found = commands(tree, program, *mentioning)
     return filter(None, (call_of(path, command, program) for path, command in found))
 
 
 def running_in(tree: Tree, path: str, program: str, given: Mapping[str, Fragments]) -> Iterator[Call]:
     """`running` for one file of any name, in which `given` outranks variables. Raises UnreadableError."""
-    script = _Script(tree.read(path), path, given) if given else tree.parsed(path, _Script)
+    script = tree.parsed(path, _Script)
+    if not script.may_hold([program]):
+        return
+    if given := {**included_variables(tree, path, script.text), **given}:
+        script = _Script(script.text, path, given)
     for part in script.parts([program]):
         for text, source in part.outcome.broken:
             if found := re.search(program, text):
@@ -91,4 +128,4 @@ def variables(tree: Tree, prefix: str) -> Iterator[tuple[str, Value]]:
 
 
 def _own_scripts(tree: Tree) -> list[str]:
-    return [path for path in tree.files if is_script(path) and is_own_file(path) and not path.startswith("docs/")]
+    return [path for path in tree.files if is_script(path) and is_run(path)]

@@ -1,7 +1,7 @@
 """The stretches of a file that one shell runs: a script, a recipe, a step. Each is parsed when first asked for."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -18,6 +18,7 @@ _VARIABLE = re.compile(r"[$({][{( ]*+(?:env\.)?([\w.-]++)")
 class Outcome(NamedTuple):
     commands: Sequence[Command]
     broken: Sequence[tuple[str, Source | None]] = ()  # what is not valid shell
+    scope: Mapping[str, Fragments] = {}  # the variables that it leaves behind
 
 
 class Part:

@@ -3,16 +3,18 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from connguard.formats import yaml
 from connguard.formats.fragments import Fragments, joined, substituted
+from connguard.model.errors import UnreadableError
 from connguard.model.values import List, Map, Scalar, Unknown, Value
 from connguard.scripts.matrix import jobs_of
 from connguard.scripts.parts import Outcome, Part, assignments, run
 from connguard.scripts.shell import Command, Shell, command_of
-from connguard.scripts.shell.assignments import HOLE, Defaulted, Scope, bounded, likely, variable
+from connguard.scripts.shell.assignments import HOLE, Defaulted, Scope, bounded, choice, likely, variable
 from connguard.scripts.shell.places import locator
 
 _EXPRESSION = r"\$\{\{\s*+(.{1,2000}?)\s*+\}\}|<< *+((?:pipeline\.)?parameters\.[\w-]++) *+>>"
@@ -61,27 +63,53 @@ class _Pipeline:
         self.escapes_dollars = "runs-on" not in text and not path.endswith("gitlab-ci.yml")
         holes = _EXPRESSION + (_MACRO if re.search(r"vmImage:|- task:|(?:^|/)\.?azure", f"{path} {text}") else "")
         self.holes, self.references = re.compile(holes), re.compile(rf"{holes}|\$\{{(\w+)\}}|\$(\w+)")
-        # The config outranks the file, and so does a value that an earlier step works out.
-        self.fixed = {name: [Unknown(name, "is set by an earlier step")] for name in _WRITES_ENV.findall(text)} | given
+        self.fixed = given  # outranks the file
+        self.outputs: Scope = {}  # of the jobs so far
+        self.after_steps: Scope = {}  # the variables at the end of the latest list of steps
 
     def walk(self, node: Value, outer: _Place) -> Iterator[Part]:
         if isinstance(node, List):
             for item in node.items:
-                yield from self.walk(item, outer)
-                if "metadata-action" in item.child("uses").spelling():
-                    tags = self._expand(item.get("with", "images"), outer.scope)
-                    outer = outer._replace(scope=outer.scope | {f"steps.{item.child('id').text()}.outputs.tags": tags})
+                parts = list(self.walk(item, outer))
+                yield from parts
+                if handed_on := self._handed_on(item, parts, outer.scope):
+                    outer = outer._replace(scope=outer.scope | handed_on | self.fixed)
+            self.after_steps = outer.scope
         elif isinstance(node, Map):
             jobs, repeats = jobs_of(node)
             for job in jobs:
-                scope = outer.scope | job
+                scope = outer.scope | job | (self.outputs if "needs" in node.items else {})
                 if own := self._variables(node, scope):
                     yield assignments(own)
-                place = _Place(scope, self._folder(node, scope) or outer.folder, outer.repeats or repeats, outer.job)
+                target = node.child("environment").text() or node.get("environment", "name").text()
+                name = f"{outer.job} {likely(joined(self._expand(Scalar(target), scope)))}" if target else outer.job
+                place = _Place(scope, self._folder(node, scope) or outer.folder, outer.repeats or repeats, name)
                 yield from self._step(node, place)
                 for key, child in node.items.items():
-                    job_name = place.job or ("" if key in _HOLDS_JOBS else key)
-                    yield from self.walk(child, place._replace(job=job_name)) if key != "strategy" else ()
+                    inner = place._replace(job=place.job or ("" if key in _HOLDS_JOBS else key))
+                    yield from self.walk(child, inner) if key != "strategy" else ()
+                    for output, text in node.child("outputs").entries().items() if key == "steps" else ():
+                        self.outputs[f"needs.{outer.job}.outputs.{output}"] = self._expand(text, self.after_steps)
+
+    def _handed_on(self, step: Value, parts: Sequence[Part], scope: Scope) -> Scope:
+        """What a workflow's step leaves to the later ones: its outputs, and variables."""
+        script, prefix = step.child("run").spelling(), f"steps.{step.child('id').text()}.outputs."
+        if "metadata-action" in step.child("uses").spelling():
+            return {f"{prefix}tags": self._expand(step.get("with", "images"), scope)}
+        if "GITHUB_OUTPUT" not in script and "GITHUB_ENV" not in script:
+            return {}
+        found: Scope = {name: [Unknown(name, "is set by an earlier step")] for name in _WRITES_ENV.findall(script)}
+        with suppress(UnreadableError):
+            for key, value in (entry for part in parts for entry in part.outcome.scope.items()):
+                file, _, name = key.partition(".")
+                if file == "GITHUB_OUTPUT":
+                    found[prefix + name] = value
+                elif file == "GITHUB_ENV":
+                    found[name] = value
+        for name in found.keys() & scope.keys() if step.child("if").present else ():
+            doubt = Unknown(name, "depends on a step's condition", step.source)
+            found[name] = [choice(doubt, [scope[name], found[name]])]
+        return found
 
     def _variables(self, node: Value, scope: Scope) -> Scope:
         """Sets those of the node in `scope`, and gives them back."""
@@ -111,7 +139,7 @@ class _Pipeline:
 
     def _step(self, step: Map, place: _Place) -> Iterator[Part]:
         for name, inputs in (("uses", "with"), ("task", "inputs"), ("pipe", "variables")):
-            if step.child(name).text() and step.child(inputs).entries():
+            if step.child(name).text():
                 given = (f"{key} {value.spelling()}" for key, value in step.child(inputs).entries().items())
                 work = partial(self._action, step.child(name), step.child(inputs), place)
                 yield Part(" ".join((step.child(name).spelling(), *given)), place.scope, work)
@@ -139,7 +167,8 @@ class _Pipeline:
 
     def _scripts(self, scripts: Sequence[Value], place: _Place) -> Outcome:
         shell = Shell(place.scope, None)
-        return Outcome([_placed(each, place) for script in scripts for each in self._run(script, shell)], shell.broken)
+        commands = [_placed(each, place) for script in scripts for each in self._run(script, shell)]
+        return Outcome(commands, shell.broken, shell.scope)
 
     def _action(self, name: Value, given: Value, place: _Place) -> Outcome:
         shell = Shell(place.scope, None)

@@ -9,9 +9,10 @@ from connguard.files.tree import Tree
 from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.formats.lines import numbered_matches
 from connguard.model.source import Source
-from connguard.model.values import Scalar, Unknown, Value
+from connguard.model.values import Scalar, Unknown, Value, one_of
 from connguard.scripts import index
 from connguard.scripts.calls import pairs
+from connguard.terraform.hosted_variables import hosted_variables
 from connguard.terraform.unknowns import either
 
 _TERRAGRUNT_FILES = ("terragrunt.hcl", "root.hcl")
@@ -29,6 +30,7 @@ class Passed:
     """Equal for two trees whose scripts pass the same, so that a root is evaluated once for both."""
 
     settings: Mapping[str, list[_Setting]] = field(default_factory=dict, compare=False)
+    env: Mapping[str, Value] = field(default_factory=dict, compare=False)  # for Terragrunt's get_env
     spelled: tuple[object, ...] = ()
 
     def over(self, name: str, value: Value, is_default: bool) -> Value:
@@ -50,6 +52,8 @@ def passed_in(tree: Tree) -> Passed:
     found = defaultdict(list)
     for name, value in index.variables(tree, "TF_VAR_"):
         found[name.removeprefix("TF_VAR_")].append((value, False))
+    for name, value in hosted_variables(tree):
+        found[name].append((value, True))
     # Whatever the program: Terraform is often run through a wrapper or a variable.
     for _, command in index.commands(tree, r"-var[ =\"']"):
         for name, value in _flags(command.all_words()):
@@ -58,7 +62,17 @@ def passed_in(tree: Tree) -> Passed:
         for name, setting in tree.parsed_or(path, _extra_arguments, []):
             found[name].append(setting)
     spelled = ((name, each.spelling(), each.source, is_flag) for name in found for each, is_flag in found[name])
-    return Passed(dict(found), tuple(spelled))
+    return Passed(dict(found), _terragrunt_variables(tree), tuple(spelled))
+
+
+def _terragrunt_variables(tree: Tree) -> Mapping[str, Value]:
+    """Those that every command that deploys with Terragrunt has. Which unit it runs is not worked out."""
+    runs = [call.command.env for call in index.running(tree, "terragrunt", "apply")]
+    shared = [name for name in (runs[0] if runs else ()) if all(name in env and env[name].text() for env in runs)]
+    doubt = "differs between the commands that run Terragrunt"
+    return {
+        name: one_of(Unknown(name, doubt), [env[name] for env in runs], lambda each: each.text()) for name in shared
+    }
 
 
 def _flags(words: Sequence[Fragments]) -> Iterator[tuple[str, Value]]:

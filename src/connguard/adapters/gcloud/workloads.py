@@ -14,7 +14,7 @@ from connguard.model.address import Address
 from connguard.model.facts import Fact, Scaler, Workload, no_surge
 from connguard.model.ranges import Range
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, Partial, Unknown, Value
+from connguard.model.values import ABSENT, Partial, Unknown, Value, alternatives
 from connguard.scripts.shell.assignments import Defaulted
 
 _PLACE = ("--project", "--region")
@@ -51,12 +51,13 @@ def _same_place(one: Deployment, other: Deployment) -> bool:
 def _facts(id: str, commands: Sequence[Deployment], tree: Tree, path: str, is_alone: bool) -> Iterator[Fact]:
     first = commands[0]
     address = Address(first.kind, first.name.spelling())
+    instances = _instances(commands)
     found = Workload(
         id,
         _name(first, path),
         first.kind,
         first.source,
-        _instances(commands),
+        instances,
         no_surge if first.kind == cloud_run.JOB else cloud_run.SURGE,
         containers_of(commands, tree),
         fewest=minimum(_given(commands, "--min-instances").otherwise(_given(commands, "--min")), "--min-instances"),
@@ -74,12 +75,16 @@ def _facts(id: str, commands: Sequence[Deployment], tree: Tree, path: str, is_al
     )
     if any(map(sets_variables, commands)) and any(command.verb not in ("update", "execute") for command in commands):
         found.addresses, found.identity = (address,), address if first.name.text() and is_alone else None
+        if len(names := [each.text() for each in alternatives(first.name)]) > 1 and all(names):
+            # Whichever name it gets, another file that deploys that name deploys the same service.
+            found.unless = tuple(Address(first.kind, name or "") for name in names)
+            yield Scaler(id, first.source, (*found.unless, address), instances)
     else:
         # It only changes the image or the size of something that other files may define.
         found.unless = (address,)
-        if first.name.text() and isinstance(found.instances, Range) and not found.instances.is_open:
+        if first.name.text() and not instances.is_open:
             found.addresses = (address,)
-            yield Scaler(id, first.source, (address,), found.instances)
+            yield Scaler(id, first.source, (address,), instances)
     yield found
 
 

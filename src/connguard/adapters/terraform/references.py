@@ -30,7 +30,7 @@ def name_behind(value: Value, root: Root, attributes: Mapping[str, str]) -> Valu
 def ignores(resource: Resource, *arguments: str) -> bool:
     """Whether Terraform lets something else change one of these arguments."""
     ignored = resource.body.get("lifecycle", "ignore_changes")
-    return any(each.text() in ("all", *arguments) for each in leaves(ignored))
+    return any(each.spelling().rpartition(".")[2] in ("all", *arguments) for each in leaves(ignored))
 
 
 @lru_cache(maxsize=256)

@@ -14,6 +14,8 @@ from connguard.model.values import Scalar, Unknown, Value
 from connguard.scripts.shell.assignments import (
     FOLDER,
     HOLE,
+    LOOPED,
+    READ,
     Environment,
     Scope,
     appended,
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 _LONGEST = 1_000_000  # characters in a script
 _MOST_STEPS = 5 * limits.EXPANSION
 _SHELLS = ("ssh", "sh", "bash")
+_STEP_FILE = re.compile("GITHUB_(?:OUTPUT|ENV)")  # what is written there is kept as FILE.name
 _BRANCHES = ("elif_clause", "else_clause")
 
 
@@ -154,6 +157,10 @@ class Shell:
             redirects[each.children()[0].text()[:2]] = self._words.fragments(text or each.field("destination"), scope)
         for command in self._walk(body, scope):
             yield command._replace(redirects=redirects | dict(command.redirects))
+            if ">>" in redirects and command.words and command.words[0].text() == "echo":
+                name, *value = split_fragments(command.fragments[-1], "=", 1)
+                if value and (file := _STEP_FILE.search(joined(redirects[">>"]).spelling())):
+                    scope[f"{file[0]}.{joined(name).spelling()}"] = [joined(value[0])]
             if "<<" in redirects and command.words and command.words[0].text() in _SHELLS:
                 yield from self._nested(redirects["<<"], scope)
         yield from self._sequence(others, scope)
@@ -189,9 +196,9 @@ class Shell:
             yield from self._walk(part, own)
             if part.kind() != "variable_assignment" and not part.kind().endswith("redirect"):
                 words += self._words.of(part, scope)
-        self._spend(len(words) // 50)
+        self._spend(len(words) // 50 + len(own) // 500)
         folder = likely(scope[FOLDER][-1]).split("\n")[-1] if FOLDER in scope else "."
-        command = command_of(words, Environment(own))._replace(folder=folder)
+        command = command_of(words, Environment(dict(own) if self._words.has_caller else own))._replace(folder=folder)
         first = [word.text() for word in command.words[:2]]
         if first and first[0] in self._functions:
             yield from self._call(first[0], words[1:], own)
@@ -200,7 +207,7 @@ class Shell:
         elif first == ["set", "--"]:
             set_arguments(scope, words[2:])
         elif first[:1] == ["read"]:
-            scope |= {word.spelling(): [Unknown("what it reads", source=word.source)] for word in command.words[1:]}
+            scope |= {word.spelling(): [Unknown("what it reads", READ, word.source)] for word in command.words[1:]}
         elif first[:1] in (["cd"], ["pushd"], ["popd"]) and self._words.has_caller:
             scope[FOLDER] = [_moved(scope.get(FOLDER, [Scalar(".")])[-1], [likely(word) for word in command.words])]
         elif words:
@@ -225,7 +232,7 @@ class Shell:
             for item in items or [[Unknown("an argument")]]:
                 text = joined(item).text()
                 is_pattern = text is None or any(mark in text for mark in "*{")
-                scope[name.text()] = [Unknown(name.text(), "takes any number of values")] if is_pattern else item
+                scope[name.text()] = [Unknown(name.text(), LOOPED)] if is_pattern else item
                 yield from (each._replace(repeats=each.repeats or is_pattern) for each in self._walk(body, scope))
 
     def _list(self, node: "SgNode", scope: Scope) -> Iterator[Command]:

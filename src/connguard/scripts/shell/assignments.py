@@ -11,6 +11,7 @@ Scope = dict[str, Fragments]  # an array is one fragment: a List with a List of 
 
 HOLE = "$X"  # stands for what is not known
 FOLDER = "$PWD"  # where `cd` has led, as a variable that no script can name
+LOOPED, READ = "takes any number of values", "is read as the script runs"  # why a variable is not known
 
 _NUMBER = re.compile(r"(?<![^\s=])\d+(?![^\s,])")
 _NAME = re.compile(r"[\w.-]+")

@@ -49,7 +49,7 @@ def find_overrides(scope: Scope, units: Mapping[str, Sequence[Found]], used: Set
     """`units` are those of each chart that is judged as it stands in the files. `used` are their values files."""
     tree = scope.tree
     commands: dict[tuple[str, str, str], list[_Command]] = defaultdict(list)
-    for command in filter(None, map(_command, index.running(tree, "helm3?", "upgrade|install", files=scope.files))):
+    for command in filter(None, map(_command, index.running(tree, "helm3?", "upgrade|install"))):
         for chart in _charts(tree, command, units.keys()) if command.environment not in _THROWAWAY else ():
             commands[command.source.file, chart, command.environment].append(command)
     for (_, chart, environment), own in commands.items():

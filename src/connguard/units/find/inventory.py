@@ -9,6 +9,8 @@ from connguard.files.tree import Tree, folder_of, join
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding
 from connguard.model.request import STANDARD_INPUT
+from connguard.units.deploy_time.filled_files import beside_lesser_twins, with_fillings
+from connguard.units.deploy_time.helm_plans import with_releases
 from connguard.units.find import helm
 from connguard.units.find.kustomize import find_kustomizations
 from connguard.units.find.openshift_parameters import folders_with_parameters, with_parameters
@@ -46,11 +48,15 @@ def take_inventory(scope: Scope, module_of: Callable[[str], str | None]) -> Inve
                 inventory.strays.add(path)
     inventory.plans = _without_linked(scope.tree, inventory.plans)
     if any(map(is_terraform, scope.files)):
+        from connguard.units.deploy_time.terraform_plans import with_runs
+
         for found in _terraform(scope, module_of):
             if isinstance(found, Plan):
                 inventory.plans.append(found)
             else:
                 inventory.findings.append(found)
+        inventory.plans = with_runs(scope, inventory.plans)
+    inventory.plans = beside_lesser_twins(with_fillings(scope, with_releases(scope, inventory.plans)))
     return inventory
 
 

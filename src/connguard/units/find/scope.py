@@ -21,6 +21,9 @@ class Scope:
         self.files = sorted(files)
         self.folders = by_folder(self.files)
 
+    def holds(self, path: str) -> bool:
+        return path.rpartition("/")[2] in self.folders.get(folder_of(path), ())
+
     def _below(self, top: str) -> Iterable[str]:
         if self.tree.is_file(top):
             yield top

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
 from connguard.catalog.paths import is_sample, skipped_folder
-from connguard.files.tree import Tree, folder_of, is_within
+from connguard.files.tree import Tree, folder_of, is_within, join
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding, Kind
 from connguard.model.names import some_of
@@ -76,9 +76,12 @@ def applies_itself(tree: Tree, path: str) -> bool:
 
 
 def named_var_files(scope: Scope) -> list[str]:
-    """Those of the whole repository, since a root may take them from above the scanned path."""
+    """Those of the whole repository, since a root may take them from above the scanned path, and ignored ones."""
     tree, scanned = scope.tree, set(scope.files)
-    files = (path for path in tree.files if is_var_file(path) and not applies_itself(tree, path))
+    roots = (folder for folder in scope.folders if _holds_terraform(tree, folder))
+    ignored = {join(folder, name) for folder in roots for name in tree.on_disk(folder) if is_var_file(name)}
+    listed = sorted({*filter(is_var_file, tree.files), *ignored})
+    files = (path for path in listed if not applies_itself(tree, path))
     return [
         path
         for path in files

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from connguard import catalog
 from connguard.adapters.loose import holds_loose, may_be_loose, read_loose
 from connguard.files.tree import Tree, folder_of, join, why_withheld
 from connguard.formats import yaml
@@ -88,6 +89,8 @@ def _may_have_mattered(tree: Tree, path: str) -> bool:
         name = path.rpartition("/")[2].lower()
         is_data = name.endswith(".json") and not any(word in name for word in ("plan", "state", "template", "deploy"))
         return may_be_manifest(path) and not is_data
+    if "LFS" in why_withheld(text) and is_yaml(path) and not _SECRET.search(path):
+        return not re.search(catalog.table("no_reader")["data"], path) or _is_named_like_a_manifest(tree, path)
     if why_withheld(text):
         return _is_named_like_a_manifest(tree, path)
     text = text.replace("\0", "")

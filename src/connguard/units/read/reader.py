@@ -10,10 +10,11 @@ from connguard.adapters.dispatch import read_manifest
 from connguard.files.tree import Tree
 from connguard.formats import dotenv
 from connguard.model.errors import UnreadableError
-from connguard.model.facts import Fact
+from connguard.model.facts import Fact, Unread, Workload
 from connguard.model.findings import unreadable
 from connguard.model.request import Request
 from connguard.model.values import ABSENT, Map, Value, merged
+from connguard.units.deploy_time.runs import Scripted
 from connguard.units.plan import Plan, Tool
 from connguard.units.read import kinds
 from connguard.units.read.configured import Settings
@@ -47,7 +48,10 @@ class Reader:
     def read(self, plan: Plan, settings: Settings) -> Reading:
         key = plan, settings.bearing_on(plan.tool)
         if key not in self._readings:
-            self._readings[key] = self._adapt(self._read(*key), plan)
+            reading = self._readings[key] = self._adapt(self._read(*key), plan)
+            deploys = any(isinstance(fact, Workload | Unread) for fact in reading.facts)
+            if isinstance(plan, Scripted) and deploys and not key[1].variables.present:
+                reading.facts += plan.gaps
         return self._readings[key]
 
     def render_ahead(self, plans: Sequence[Plan], settings_for: Callable[[Plan], Settings]) -> None:
@@ -87,6 +91,9 @@ class Reader:
         return self._terragrunts[settings]
 
     def _read(self, plan: Plan, settings: Settings) -> Iterator[Fact | Value]:
+        if isinstance(plan, Scripted) and plan.content:
+            yield from plan.content
+            return
         if plan.tool is Tool.FILE:
             yield from read_file(self.tree, plan.path, self._parameters(plan, settings.env), plan.substitutions)
             return
@@ -110,7 +117,7 @@ class Reader:
     def _parameters(self, plan: Plan, env: Value) -> Value:
         """As `oc process` has it, what is passed by name outranks a parameter file."""
         files = (Map(self.tree.parsed(file, dotenv.sections)[""]) for file in plan.inputs)
-        return merged(reduce(merged, files, ABSENT), env)
+        return merged(reduce(merged, (*files, *plan.values), ABSENT), env)
 
     def _adapt(self, items: Iterable[Fact | Value], plan: Plan) -> Reading:
         reading = Reading()

@@ -1,14 +1,17 @@
 """Terraform roots, Terragrunt units, and the output of `terraform show -json`."""
 
 from collections.abc import Iterator
+from functools import reduce
 from typing import TYPE_CHECKING
 
 from connguard.adapters.dispatch import read_root
 from connguard.files.tree import Tree
 from connguard.formats import yaml
 from connguard.model.facts import Fact
+from connguard.model.values import merged
 from connguard.terraform import survey
 from connguard.terraform.pipelines import Passed
+from connguard.units.deploy_time.runs import Scripted
 from connguard.units.plan import Plan
 from connguard.units.read.configured import Settings
 
@@ -19,8 +22,9 @@ if TYPE_CHECKING:
 def read_terraform(tree: Tree, plan: Plan, settings: Settings, passed: Passed) -> Iterator[Fact]:
     from connguard.terraform.evaluate import open_root
 
-    variables = settings.variables.entries()
-    return read_root(open_root(tree, plan.path, plan.inputs, variables, settings.workspace, passed))
+    variables = reduce(merged, (*plan.values, settings.variables)).entries()
+    workspace = settings.workspace or (plan.workspace if isinstance(plan, Scripted) else "") or None
+    return read_root(open_root(tree, plan.path, plan.inputs, variables, workspace, passed))
 
 
 def configured_var_files(tree: Tree, root: str, settings: Settings) -> tuple[str, ...]:
@@ -35,7 +39,9 @@ def open_terragrunt(tree: Tree, settings: Settings, passed: Passed) -> "Terragru
     variables = {
         name: value for file in settings.var_files for name, value in survey.variables_set_by(tree, file).items()
     }
-    return Terragrunt(tree, settings.env.entries(), {**variables, **settings.variables.entries()}, passed)
+    return Terragrunt(
+        tree, {**passed.env, **settings.env.entries()}, {**variables, **settings.variables.entries()}, passed
+    )
 
 
 def read_terragrunt(terragrunt: "Terragrunt", plan: Plan) -> Iterator[Fact]:

@@ -1,0 +1,99 @@
+"""Deployment files of kinds that nothing reads. Each is named, and is a gap if it may hold or size a client."""
+
+import json
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
+from functools import cache
+
+from connguard import catalog
+from connguard.catalog.environments import is_for_developers
+from connguard.catalog.paths import is_source
+from connguard.files.tree import Tree, folder_of
+from connguard.model.errors import UnreadableError
+from connguard.model.findings import Declaration, Finding, Kind, gap, unreadable
+from connguard.model.names import some_of
+from connguard.model.rules import Rule
+from connguard.model.source import Source
+from connguard.units.deploy_time.runs import is_lasting
+from connguard.units.find.scope import Scope
+from connguard.units.path_words import environment_in
+
+_MOST_PARTS = 300  # files of one program that are searched for a sign
+
+
+def files_without_a_reader(scope: Scope, claimed: Set[str]) -> Iterator[Finding]:
+    """`claimed` are the files that units were read from, and the folders of programs that were."""
+    doubted: dict[tuple[str, str], list[tuple[str, Source]]] = defaultdict(list)
+    for path, row in _files(scope):
+        if path in claimed or ("beside" in row and folder_of(path) in claimed):
+            continue
+        is_kept = is_lasting(scope, path) and not is_for_developers(environment_in(path))
+        if is_kept and (sign := _sign(scope.tree, path, row)):
+            doubted[row["title"], path if "beside" in row else path.partition("/")[0]].append((path, sign))
+        else:
+            why = "It shows no sign of a database client." if is_kept else "It is for development or tests."
+            yield Finding(
+                Kind.NOTE, Rule.NO_READER, path, f"{path} is {row['title']}, which is not read. {why}", Source(path)
+            )
+    for (title, _), found in doubted.items():
+        yield from _gap(scope.tree, title, [path for path, _ in found], found[0][1])
+
+
+def _gap(tree: Tree, title: str, paths: Sequence[str], sign: Source) -> Iterator[Finding]:
+    """One for the files of a kind below one top folder, as they are mostly parts of one whole."""
+    message = (
+        f"{some_of(paths)}: {title} is not read, and may hold or size a database client. "
+        "Declare what it runs under `workloads`, and exclude it."
+    )
+    closed_by = Declaration("", "", (("exclude", json.dumps(paths)),))
+    finding = gap(Rule.NO_READER, posixpath.commonpath(paths), message, sign, closed_by)
+    finding.inputs = unreadable("", "", text="\n".join(_text(tree, path) for path in paths)).inputs
+    yield finding
+    for path in paths if len(paths) > 1 else ():
+        yield Finding(
+            Kind.NOTE, Rule.NO_READER, path, f"{path} is {title}, which is not read. It is a gap.", Source(path)
+        )
+
+
+def _files(scope: Scope) -> Iterator[tuple[str, catalog.Row]]:
+    for path in (path for path in scope.files if _any_kind().search(path)):
+        for row in catalog.table("no_reader")["kinds"]:
+            if re.search(_ending(row["path"]), path) and re.search(row.get("holds", ""), _text(scope.tree, path)):
+                yield path, row
+                break
+
+
+def _ending(pattern: str) -> str:
+    return rf"^(?:.*/)?(?:{pattern})\Z"
+
+
+@cache
+def _any_kind() -> re.Pattern[str]:
+    """By the suffix alone, which is quick."""
+    return re.compile(
+        r"\.(?:json|ya?ml|[tj]s|bicep|[a-z]*sonnet|cue|dhall|pkl|k|ncl|j2|jinja|toml|arc|hcl)\Z|dinghyfile"
+    )
+
+
+def _sign(tree: Tree, path: str, row: catalog.Row) -> Source | None:
+    folder = folder_of(path)
+    below = (
+        file for file in (tree.below(folder) if "beside" in row else ()) if re.search(rf"(?:{row['beside']})\Z", file)
+    )
+    parts = [path, *(file for file in below if is_source(posixpath.relpath(file, folder)))][:_MOST_PARTS]
+    texts = {file: re.sub(r"(?m)^[ \t]*+(?:#(?!@)|//).*", "", _text(tree, file)) for file in parts}
+    runs = any(re.search(row.get("runs", ""), text) for text in texts.values())
+    for pattern in filter(None, (catalog.table("no_reader")["sql"] * runs, row.get("sizes"))):
+        for file, text in texts.items():
+            if found := re.search(pattern, text):
+                return Source(file, text.count("\n", 0, found.start()) + 1)
+    return None
+
+
+def _text(tree: Tree, path: str) -> str:
+    with suppress(UnreadableError):
+        return tree.read(path)
+    return ""

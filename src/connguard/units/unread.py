@@ -1,0 +1,24 @@
+"""Every deployment file is read, or named. This names the rest."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from connguard.model.facts import Database, Pooler, Unread, Workload
+from connguard.model.findings import Finding
+from connguard.units.environments.grouping import Found
+from connguard.units.find.no_reader import files_without_a_reader
+from connguard.units.find.out_of_reach import out_of_reach
+from connguard.units.find.scope import Scope
+from connguard.units.plan import Tool
+
+
+def not_read(scope: Scope, units: Iterable[Found], findings: Sequence[Finding]) -> Iterator[Finding]:
+    """A file is accounted for if something was read from it, or a finding is about it."""
+    claimed = {finding.subject for finding in findings}
+    for unit in units:
+        if unit.plan.tool not in (Tool.KUSTOMIZE, Tool.HELM, Tool.TERRAFORM, Tool.TERRAGRUNT):
+            claimed.add(unit.plan.path)
+        claimed.update(unit.plan.inputs)
+        things = (fact for fact in unit.facts if isinstance(fact, Workload | Unread | Database | Pooler))
+        claimed.update(fact.source.file for fact in things if fact.source)
+    yield from files_without_a_reader(scope, claimed)
+    yield from out_of_reach(scope)
