@@ -35,6 +35,7 @@ class SourceRoot:
     def __init__(self, module: Module) -> None:
         self.module = module
         self.folder = module.context.folder
+        self.tree: Tree | None = module.context.tree
         self._found: dict[tuple[str, str], Sequence[Resource]] = {}
 
     def resources(self, type: str, mentioning: str = "") -> Sequence[Resource]:

@@ -1,20 +1,23 @@
 """A fallback holds only if the variable that overrides it is not set, which an unread environment leaves open."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from connguard import catalog
 from connguard.clients.settings.sql_evidence import has_a_place
 from connguard.clients.settings.sql_variables import sql_variables
 from connguard.containers.flags import or_more
 from connguard.containers.start_commands import line_of
+from connguard.containers.variable_names import Role, classify
 from connguard.model.containers import Runtime
 from connguard.model.ranges import Range
 from connguard.scripts.shell import Command
 
 
-def as_a_fallback(size: Range, runtime: Runtime, commands: Sequence[Command]) -> Range:
-    """A secret beside variables that name the database is taken to hold only credentials."""
+def as_a_fallback(size: Range, unset: Iterable[str], runtime: Runtime, commands: Sequence[Command]) -> Range:
+    """`unset` are the variables that the pool would read. A secret beside a database's host holds only credentials."""
+    if all(classify(name).role in (Role.URL, Role.HOST) for name in unset):
+        return size
     lines = " ".join(line_of(command.words) for command in commands)
     if injector := re.search(catalog.table("deploy_time")["injectors"], lines):
         why = f"`{injector[0]}` brings in its variables"
