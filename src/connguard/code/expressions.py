@@ -6,11 +6,11 @@ from functools import partial
 
 from connguard import catalog
 from connguard.code import operators
-from connguard.code.languages.syntax import Node
-from connguard.code.languages.traits import Language
+from connguard.code.languages.syntax import Function, Node
 from connguard.code.policy import Policy
 from connguard.code.state import Memory, Scope
 from connguard.code.values import (
+    Array,
     External,
     Failure,
     Lazy,
@@ -22,6 +22,7 @@ from connguard.code.values import (
     lift,
     read_from,
     unfollowed,
+    unreadable,
     variables_of,
 )
 from connguard.model.errors import UnreadableError
@@ -39,6 +40,11 @@ class Expressions(ABC):
         self.fallbacks: dict[str, Value] = {}  # for variables, declared apart from where they are read
         self._environments = catalog.table("source")["environments"]
         self._steps = 0
+        self._allowance = policy.most_steps
+        self._last_step = policy.most_steps
+
+    @abstractmethod
+    def on_opaque(self, node: Node, scope: Scope) -> Value: ...
 
     @abstractmethod
     def unbound(self, name: str, scope: Scope | None, source: Source) -> Value: ...
@@ -50,12 +56,25 @@ class Expressions(ABC):
     def evaluate(self, node: Node, scope: Scope) -> Value:
         """The result may be lazy."""
         self._steps += 1
-        if self._steps > self.policy.most_steps:
-            raise UnreadableError(f"reading it is past the limit of {self.policy.most_steps:,} steps", node.source)
+        if self._steps > self._last_step:
+            raise UnreadableError(f"reading it is past the limit of {self._allowance:,} steps", node.source)
         result: Value = getattr(self, f"on_{node.op}", self.on_opaque)(node, scope)
         if type(result) is Failure and scope.frame.is_trying:
             scope.frame.failed = True
         return result
+
+    def contained(self, read: Callable[[], Value], file: str, steps: int, function: Function | None = None) -> Value:
+        """Gives `read` steps of its own. If it fails, only its result is lost."""
+        start, outer, most = self._steps, (self._allowance, self._last_step), self.policy.most_steps_in_all
+        self._allowance, self._last_step = (steps, start + steps) if start + steps < most else (most, most)
+        try:
+            with self.memory.aside(self.memory.way):
+                return read()
+        except (UnreadableError, RecursionError) as error:
+            self.policy.on_unread(failure := unreadable(error, file), function)
+            return failure
+        finally:
+            self._allowance, self._last_step = outer[0], min(outer[1] + self._steps - start, most)
 
     def value(self, node: Node, scope: Scope) -> Value:
         return force(self.evaluate(node, scope))
@@ -72,8 +91,6 @@ class Expressions(ABC):
 
     def on_nothing(self, node: Node, scope: Scope) -> Value:
         return Value(node.source)
-
-    on_leave = on_nothing
 
     def on_literal(self, node: Node, scope: Scope) -> Value:
         return Scalar(node.value, node.source)
@@ -93,9 +110,16 @@ class Expressions(ABC):
         return operators.join([force(piece) for piece in pieces], node.source)
 
     def on_list(self, node: Node, scope: Scope) -> Value:
-        is_open = any(part.op == "splat" for part in node.parts)
-        items = [self.evaluate(part, scope) for part in node.parts]
-        return unfollowed(node.source) if is_open else List(items, node.source)
+        return self.listed(node.parts, scope, node.source)
+
+    def listed(self, parts: Sequence[Node], scope: Scope, source: Source) -> Array:
+        stretches = (
+            self.value(part.parts[0], scope)
+            if part.op == "splat" and part.parts
+            else List([self.evaluate(part, scope)])
+            for part in parts
+        )
+        return operators.joined_lists(stretches, source)
 
     def on_map(self, node: Node, scope: Scope) -> Value:
         made = Map(Slots(), node.source)
@@ -126,6 +150,12 @@ class Expressions(ABC):
             self.put(into, key, either(chosen, other.source))
         into.unlisted = rest or into.unlisted
 
+    def unsettle(self, value: Value, source: Source) -> None:
+        """A list is changed in a way that is not followed."""
+        for one in alternatives(value):
+            if isinstance(one, Array):
+                self.memory.store(one.cell, "", List([], source, unlisted=unfollowed(source, "the list")))
+
     def on_member(self, node: Node, scope: Scope) -> Value:
         return self.member(self.evaluate(node.parts[0], scope), self.value(node.parts[1], scope), node.source)
 
@@ -136,6 +166,8 @@ class Expressions(ABC):
 
     def _member(self, owner: Value, key: Value, source: Source) -> Value:
         name = key.text()
+        if name == "length" and isinstance(owner, List):
+            return unfollowed(source, "its length") if owner.unlisted else Scalar(len(owner.items), owner.source)
         if isinstance(owner, Map):
             if name is None and isinstance(key, Unknown) and owner.items and not owner.unlisted:
                 return either([item for entry, item in owner.items.items() if entry != "test"] or [key], source)
@@ -152,7 +184,7 @@ class Expressions(ABC):
                 return owner
             return self.unbound(f"{owner.name}.{'…' if variables_of(key) else name}", None, source)
         if isinstance(owner, List) and (position := key.integer()) is not None:
-            return owner.child(position)
+            return owner.child(position % len(owner.items) if position < 0 and owner.items else position)
         if isinstance(owner, Unknown) and not variables_of(key):
             return Unknown(f"{owner.name}.{name or '…'}"[-200:], owner.why, source)
         return unfollowed(source) if owner.present else Value(source)
@@ -169,6 +201,9 @@ class Expressions(ABC):
         return operators.operate(str(node.value), operands, node.source, scope.language)
 
     def on_logic(self, node: Node, scope: Scope) -> Value:
+        return self.policy.tested(node, scope, partial(self._logic, node, scope))
+
+    def _logic(self, node: Node, scope: Scope) -> Value:
         left, right = self.value(node.parts[0], scope), node.parts[1]
         kept: list[Value] = []
         goes_on = False
@@ -192,148 +227,14 @@ class Expressions(ABC):
         return partial(self.evaluate, node, scope)
 
     def on_choice(self, node: Node, scope: Scope) -> Value:
+        return self.policy.tested(node, scope, partial(self._choice, node, scope))
+
+    def _choice(self, node: Node, scope: Scope) -> Value:
         condition, then, otherwise = node.parts
         holds = operators.truth(self.value(condition, scope), scope.language)
         if holds is None:
             return self.memory.fork([self.lazily(then, scope), self.lazily(otherwise, scope)], scope, node.source)
         return self.evaluate(then if holds else otherwise, scope)
-
-    def on_opaque(self, node: Node, scope: Scope) -> Value:
-        """What is not understood may or may not run."""
-        if node.parts:
-            self._forget_running_totals(node, scope)
-            branches: list[Callable[[], Value]] = [partial(self.on_block, node, scope), lambda: ABSENT]
-            self.memory.fork(branches, scope, node.source, repeats=node.op == "repeat")
-        return unfollowed(node.source)
-
-    def _forget_running_totals(self, loop: Node, scope: Scope) -> None:
-        for write in (part for part in loop.walk() if part.op in ("assign", "declare")):
-            target, value = write.parts
-            if value.op == "operation" and any(part.value == target.last_name for part in value.walk()):
-                self.forget(target, scope)
-
-    def on_block(self, node: Node, scope: Scope) -> Value:
-        result = Value(node.source)
-        for part in node.parts:
-            if scope.frame.returned or scope.frame.failed or part.source.line > scope.frame.last_line:
-                break
-            result = self.statement(part, scope)
-        return result
-
-    def statement(self, node: Node, scope: Scope) -> Value:
-        return self.evaluate(node, scope)
-
-    def on_scoped(self, node: Node, scope: Scope) -> Value:
-        return self.on_block(node, scope.inner())
-
-    def on_give(self, node: Node, scope: Scope) -> Value:
-        result = self.evaluate(node.parts[0], scope) if node.parts else Value(node.source)
-        if not scope.frame.returned:
-            scope.frame.results.append(result)
-        scope.frame.returned = True
-        return result
-
-    def on_attempt(self, node: Node, scope: Scope) -> Value:
-        body, handler, last = node.parts
-        frame, results = scope.frame, len(scope.frame.results)
-        was_trying, frame.is_trying = frame.is_trying, handler.op != "nothing" and bool(handler.parts)
-        self.evaluate(body, scope)
-        frame.is_trying = was_trying
-        if frame.failed:
-            del frame.results[results:]
-            frame.returned = frame.failed = False
-            self.evaluate(handler, scope)
-        elif self.policy.follows_any(handler):
-            returned, frame.returned = frame.returned, False
-            self.on_opaque(handler, scope)
-            frame.returned = returned
-        return self.evaluate(last, scope)
-
-    def on_later(self, node: Node, scope: Scope) -> Value:
-        """A Go package's declarations hold in any order."""
-        return Lazy(self.lazily(node.parts[0], scope), node.source)
-
-    def on_share(self, node: Node, scope: Scope) -> Value:
-        scope.shared |= {str(part.value) for part in node.parts}
-        return ABSENT
-
-    def on_declare(self, node: Node, scope: Scope) -> Value:
-        value = self.evaluate(node.parts[1], scope)
-        if not scope.frame.failed:
-            self.bind(node.parts[0], value, scope, declares=node.op == "declare")
-        return value
-
-    on_assign = on_declare
-
-    def bind(self, target: Node, value: Value, scope: Scope, declares: bool = False) -> None:
-        if target.op == "name":
-            name = str(target.value)
-            holder = scope if declares and name not in scope.shared else scope.holder(name) or scope
-            scope.frame.keeps |= holder.frame is not scope.frame
-            self.policy.on_setting(name, value, scope)
-            self.memory.store(holder.variables, name, value)
-        elif target.op == "member":
-            self._bind_member(target, value, scope)
-        elif target.op == "default":
-            if not (value := force(value)).present:
-                value = from_variables(self.value(target.parts[1], scope), variables_of(value))
-            self.bind(target.parts[0], value, scope, declares)
-        else:
-            for position, part in enumerate(target.parts):
-                if part.op == "pair":
-                    entry = self.member(value, self.value(part.parts[0], scope), part.source)
-                    self.bind(part.parts[1], entry, scope, declares)
-                elif target.op == "list" and part.op != "splat":
-                    element = partial(lift, partial(_element, position, scope.language), value)
-                    self.bind(part, Lazy(element, part.source, True), scope, declares)
-                else:
-                    self.bind(part, unfollowed(part.source), scope, declares)
-
-    def _bind_member(self, target: Node, value: Value, scope: Scope) -> None:
-        holder, step = target.parts
-        owner, index = self.value(holder, scope), self.value(step, scope)
-        key = index.text()
-        self.policy.on_write(owner, index, value)
-        if isinstance(owner, Unknown) and not owner.options and holder.op in ("name", "member"):
-            owner = Map(Slots(), owner.source, unlisted=owner)
-            self.bind(holder, owner, scope)
-        root = next(part for part in holder.walk() if not part.parts)
-        outer = scope.holder(str(root.value))
-        scope.frame.keeps |= not outer or outer.frame is not scope.frame or root.value in ("this", "self", "cls")
-        if key is not None:
-            self.put(owner, key, value, scope)
-        elif isinstance(owner, Map):
-            self.spread(owner, unfollowed(target.source))
-
-    def on_forget(self, node: Node, scope: Scope) -> Value:
-        for target in node.parts:
-            self.forget(target, scope)
-        return ABSENT
-
-    def forget(self, target: Node, scope: Scope) -> None:
-        """The target is written in a way that is not followed."""
-        if target.op in ("list", "address"):
-            self.on_forget(target, scope)
-        elif target.op == "name" and (holder := scope.holder(str(target.value))):
-            self.memory.store(holder.variables, str(target.value), _changed(target))
-        elif target.op == "member" and all(part.op in ("name", "member", "literal") for part in target.walk()):
-            owner = self.evaluate(target.parts[0], scope)
-            if target.parts[1].op == "literal":
-                self.put(owner, target.last_name, _changed(target))
-            elif isinstance(owner, Map):
-                self.spread(owner, _changed(target))
-
-
-def _changed(target: Node) -> Unknown:
-    return Unknown(target.last_name or "the setting", "is changed while the program runs", target.source)
-
-
-def _element(position: int, language: Language, value: Value) -> Value:
-    if isinstance(value, List):
-        return value.child(position)
-    if language.returns_errors and not position:  # a call that is known by its result alone; the rest is its error
-        return value
-    return Scalar(None) if language.returns_errors and isinstance(value, Map) else unfollowed(value.source)
 
 
 def _placed(value: Value, source: Source) -> Value:

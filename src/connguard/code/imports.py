@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 from connguard.code import tsconfig
 from connguard.code.languages import language_of
-from connguard.code.languages.traits import named, traits_of
+from connguard.code.languages.traits import Language, named, traits_of
 from connguard.files.tree import Tree, folder_of, join
 
 _SCRIPT_ENDINGS = (
@@ -69,13 +69,13 @@ class Imports:
         return () if found == (importer,) else found
 
     def _find(self, name: str, folder: str, language: str) -> tuple[str, ...]:
-        style, suffixes = named(language).imports, named(language).suffixes
+        style = named(language).imports
         if style == "package":
             return self._go_package(name, folder)
         ways: Mapping[str, Callable[[str, str], Iterator[str]]] = {
             "script": self._scripts,
             "module": self._python_modules,
-            "class": partial(self._classes, suffixes),
+            "class": partial(self._classes, named(language)),
         }
         paths = filter(self.tree.is_file, ways[style](name, folder) if style else ())
         return next(((path,) for path in paths if language_of(path) == language or path.endswith(".json")), ())
@@ -117,10 +117,15 @@ class Imports:
             stem = join(home, inner.replace(".", "/"))
             yield from (f"{stem}.py", join(stem, "__init__.py"))
 
-    def _classes(self, suffixes: Sequence[str], name: str, folder: str) -> Iterator[str]:
-        for file in (name + suffix for suffix in suffixes):
+    def _classes(self, language: Language, name: str, folder: str) -> Iterator[str]:
+        for file in (name + suffix for suffix in language.suffixes):
             yield join(folder, file)
             if len(paths := self._by_file_name.get(file, [])) == 1:
+                yield paths[0]
+        if language.declares:
+            declaration = re.compile(language.declares.replace("{name}", re.escape(name)))
+            texts = ((path, text_of(self.tree, path)) for path in self._files if language_of(path) == language.name)
+            if len(paths := [path for path, text in texts if name in text and declaration.search(text)]) == 1:
                 yield paths[0]
 
     @cached_property

@@ -1,52 +1,55 @@
 """Functions and classes, followed as far as the policy asks."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import TypeVar
 
-from connguard.code import builtins, schemas
+from connguard.code import builtins, collections, schemas
+from connguard.code.classes import Classes
 from connguard.code.getters import unset_for_its_getter
 from connguard.code.imports import Imports
-from connguard.code.languages.syntax import CONSTRUCTOR, THIS, Function, Node
+from connguard.code.languages.syntax import APPENDERS, CONSTRUCTOR, THIS, Function, Node, written_in
 from connguard.code.languages.traits import traits_of
-from connguard.code.modules import Modules
-from connguard.code.objects import Class, Closure, Invocation
+from connguard.code.objects import Class, Closure, Invocation, Module
 from connguard.code.policy import Policy
-from connguard.code.settings_classes import is_settings_class, read_defaults, read_settings
 from connguard.code.state import Frame, Scope
 from connguard.code.values import (
+    PARAMETER,
+    Array,
     Call,
     External,
     Handle,
     Lazy,
     Slots,
     Turn,
+    clock,
     either,
     force,
-    lift,
     unfollowed,
+    unreadable,
 )
 from connguard.model.errors import UnreadableError
 from connguard.model.ranges import Range
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, alternatives
+from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value, alternatives
 
 T = TypeVar("T")
-_WRITTEN_FIELD = re.compile(r"(?:this|self)\.(\w+)[\w.\[\]\"']* *[-+*|?]*=(?!=)")
-_ITERATORS = ("each", "flatMap", "forEach", "map", "reduce")
+_MUTATORS = frozenset({*APPENDERS, "clear", "insert", "pop", "remove", "reverse", "shift", "sort", "splice", "unshift"})
+_UNFOLLOWED_SHARE = 10  # a call that the policy does not ask for gets this part of its steps
 
 
-class Interpreter(Modules):
+class Interpreter(Classes):
     def __init__(
         self, imports: Imports, env: Mapping[str, Value], node_cpus: Range | None, policy: Policy | None = None
     ) -> None:
         super().__init__(imports, env, node_cpus, policy or Policy())
-        self._stack: list[Function] = []
+        self._stack: tuple[Function, ...] = ()
+        self._entered: dict[Function, int] = {}  # when it last was, by the clock
 
     def unbound(self, name: str, scope: Scope | None, source: Source) -> Value:
         if scope and scope.language.imports == "class" and (files := self.imports.find(name, source.file)):
-            return self.member(Lazy(partial(self.module, files), source), Scalar(name), source)
+            declared = partial(self.member, self._later(files, source), Scalar(name), source)
+            return Lazy(lambda: builtins.or_else(declared(), External(name, source)), source)
         return builtins.constant(self, name, source) or External(name, source)
 
     def _member(self, owner: Value, key: Value, source: Source) -> Value:
@@ -69,65 +72,22 @@ class Interpreter(Modules):
         given = self.value(node.parts[0], scope)
         return given if isinstance(given, Map) else self.injected(self.value(node.parts[1], scope), node.source)
 
-    def rehearse(self, closure: Closure) -> None:
-        """Enters a function that nothing was seen to call, with unknown arguments. Its way starts at the function."""
+    def rehearse(self, closure: Closure, way: Callable[[], tuple[Turn, ...]]) -> None:
+        """Enters a function that nothing was seen to call, with unknown arguments."""
         function = closure.function
-        unknown = Map({}, function.source, unlisted=unfollowed(function.source, "a parameter"))
-        this = self._any_instance(closure, unknown)
-        with self.memory.aside((Turn(function),)):
-            self.enter(closure, this, [], unknown)
 
-    def _any_instance(self, method: Closure, unknown: Map) -> Value:
-        """What a method may be called on: a new object, less the fields that other methods write."""
-        if not isinstance(method.owner, Class):
-            return ABSENT
-        this = self._instance(method.owner, unknown)
-        methods = {name: value for name, value in this.items.items() if isinstance(value, Closure)}
-        maker = methods.pop(CONSTRUCTOR, None)
-        if maker is not method:
-            if maker:
-                with self.memory.aside((Turn(None),)):
-                    self.enter(maker, this, [], unknown)
-            for other in (one.function for one in methods.values() if one is not method):
-                self._forget_fields(this, other)
-        return this
+        def run() -> Value:
+            unknown = Map({}, function.source, unlisted=Unknown("a parameter", PARAMETER, function.source))
+            this = self.any_instance(closure, unknown)
+            self.memory.way = way()
+            return self.enter(closure, this, [], Map({}) if function.is_implicit else unknown)
 
-    def _forget_fields(self, this: Map, writer: Function) -> None:
-        for key in _WRITTEN_FIELD.findall(writer.text):
-            self.put(this, key, Unknown(key, "is changed while the program runs", writer.source))
+        self.contained(run, function.source.file, self.policy.most_steps, function)
 
     def on_function(self, node: Function, scope: Scope) -> Value:
         closure = Closure(node, scope)
         self.policy.on_function(closure)
         return closure
-
-    def on_classify(self, node: Node, scope: Scope) -> Value:
-        bases = [self.value(part, scope) for part in node.parts[0].parts]
-        body = scope.inner()
-        body.class_name = str(node.value)
-        for part in node.parts[1:]:
-            self.evaluate(part, body)
-        base = bases[0] if bases else ABSENT
-        inherited = [entry for one in reversed(bases) for entry in one.entries().items()]
-        outside = sorted(filter(None, (one.rest() for one in bases)), key=lambda one: not is_settings_class(one))
-        made = Class(Slots([*inherited, *body.variables.items()]), node.source, unlisted=next(iter(outside), None))
-        for method in body.variables.values():
-            if isinstance(method, Closure) and method.scope is body:
-                method.owner, method.scope = made, scope.inner()
-                method.scope.variables["super"] = base
-                method.scope.class_name = body.class_name
-        if isinstance(base, External) and CONSTRUCTOR not in made.items and scope.language.has_implicit_constructors:
-            self._outside(Call(base.name, ABSENT, [], Map({}), node.source, self.memory.way), scope)
-        return made
-
-    def on_enclose(self, node: Node, scope: Scope) -> Value:
-        """A Java class, whose methods see its fields."""
-        body = scope.inner()
-        body.variables[THIS] = made = Map(
-            body.variables, node.source, unlisted=unfollowed(node.source, str(node.value))
-        )
-        self.on_block(node, body)
-        return made
 
     def statement(self, node: Node, scope: Scope) -> Value:
         return self.on_call(node, scope, for_effect=True) if node.op == "call" else self.evaluate(node, scope)
@@ -136,34 +96,84 @@ class Interpreter(Modules):
         target, pairs, *given = node.parts
         receiver = self.evaluate(target.parts[0], scope) if target.op == "member" else ABSENT
         callee = self._callee(target, receiver, scope)
-        arguments = [self.evaluate(part, scope) for part in given]
-        keywords = self.evaluate(pairs, scope)
-        if any(part.op == "splat" for part in given):
+        arguments, keywords = self.listed(given, scope, node.source), self.evaluate(pairs, scope)
+        if arguments.unlisted:
             keywords = Map(keywords.entries(), node.source, unlisted=unfollowed(node.source))
-        call = Call(target.last_name, receiver, arguments, keywords, node.source, self.memory.way)
+        call = Call(target.last_name, receiver, arguments.items, keywords, node.source, self.memory.way)
+        if "super" in (target.value, *(part.value for part in target.parts[:1])) and (own := scope.holder(THIS)):
+            if call.name in ("super", CONSTRUCTOR):
+                self.construct(force(receiver if receiver.present else callee), own.variables[THIS], call)
+                return own.variables[THIS]
+            call = call._replace(receiver=own.variables[THIS])
+        passed = (*given, *(pair.parts[-1] for pair in pairs.parts if pair.parts))
         leads = self.policy.follows(f"{call.name}(")
-        for part in given:
+        for part in passed if not self.policy.is_exhaustive else ():
             if part.op == "address" and not leads:
                 self.forget(part, scope)
             elif isinstance(part, Function):
                 self._forget_writes_of(part, scope)
-        named = [value for part, value in zip(given, arguments, strict=True) if part.op in ("name", "member")]
+        handed = self._handed(passed, call)
+        work = partial(self._call, callee, call, scope, for_effect, handed, self._stack)
+        if leads or handed or self._is_urgent(callee, call, node, for_effect):
+            return work()
+        return Lazy(work, node.source, is_call=True)
+
+    def _handed(self, passed: Sequence[Node], call: Call) -> list[Closure]:
+        """The functions among the arguments that the policy follows."""
+        values = (*call.arguments, *call.keywords.entries().values())
+        is_named = any(part.op in ("name", "member") and self.policy.follows(f"{part.last_name}(") for part in passed)
+        if is_named and not self.policy.is_exhaustive:
+            values = tuple(force(one) if isinstance(one, Lazy) and not one.is_call else one for one in values)
+        return [one for one in values if isinstance(one, Closure) and self.policy.follows(one.function.text)]
+
+    def _is_urgent(self, callee: Value, call: Call, node: Node, for_effect: bool) -> bool:
+        """Whether a call cannot wait until its result is asked for, as it may change something."""
+        if isinstance(maker := callee.entries().get(CONSTRUCTOR, callee), Closure):
+            function = maker.function
+            if self.policy.follows(function.text) or (
+                (for_effect or _writes(function)) and not isinstance(callee, Class)
+            ):
+                return True
+        has_names = any(part.op in ("name", "member") for part in node.parts[2:])
         may_change = any(
-            isinstance(value, Map) or (for_effect and isinstance(value, Lazy) and value.is_call)
-            for value in (receiver, *named)
+            isinstance(value, Map | Array) or (for_effect and isinstance(value, Lazy) and value.is_call)
+            for value in (call.receiver, *(call.arguments if has_names else ()))
         )
-        work = partial(lift, lambda one: self.apply(one, call, scope, for_effect), callee)
-        is_outside = isinstance(callee, External) or (target.op == "member" and not isinstance(receiver, Lazy | Map))
-        return work() if leads or may_change or is_outside else Lazy(work, node.source, is_call=True)
+        is_method = node.parts[0].op == "member" and (call.name in _MUTATORS or not isinstance(call.receiver, Lazy))
+        return may_change or is_method or isinstance(callee, External)
+
+    def _call(
+        self,
+        callee: Value,
+        call: Call,
+        scope: Scope,
+        for_effect: bool,
+        handed: Sequence[Closure],
+        stack: tuple[Function, ...],
+    ) -> Value:
+        """`stack` is that of the place of the call, which is long left when a lazy one is made."""
+        start, outer, self._stack = next(clock), self._stack, stack
+        try:
+            options = alternatives(force(callee))
+            branches = [partial(self.apply, option, call, scope, for_effect) for option in options]
+            is_a_choice = sum(isinstance(option, Closure | Class) for option in options) > 1
+            aside = Scope(scope.language, Frame())
+            result = self.memory.fork(branches, aside, call.source) if is_a_choice else None
+            result = result or either([branch() for branch in branches], call.source)
+            for closure in handed:
+                if self._entered.get(closure.function, 0) < start:
+                    self.policy.on_handed(closure, call)
+            return result
+        finally:
+            self._stack = outer
 
     def _forget_writes_of(self, callback: Function, scope: Scope) -> None:
         """Whoever is handed a function may call it at once."""
-        if not scope.language.declares_outer_writes:
-            parts = list(callback.body().walk())
-            own = {name.value for part in parts if part.op == "declare" for name in part.parts[0].walk()}
-            for target in (part.parts[0] for part in parts if part.op == "assign"):
-                if next(leaf for leaf in target.walk() if not leaf.parts).value not in own:
-                    self.forget(target, scope)
+        body = callback.body()
+        own = {name.value for part in body.walk() if part.op == "declare" for name in part.parts[0].walk()}
+        for target in written_in(body, with_appends=True):
+            if next(leaf for leaf in target.walk() if not leaf.parts).value not in own:
+                self.forget(target, scope)
 
     def _callee(self, target: Node, receiver: Value, scope: Scope) -> Value:
         if target.op != "member":
@@ -172,65 +182,62 @@ class Interpreter(Modules):
             return External(f"{receiver.name}.{target.last_name}".removesuffix(".default"), target.source)
         if isinstance(receiver, Lazy):
             return Lazy(lambda: self._callee(target, force(receiver), scope), target.source)
+        method = f".{target.last_name}"
+        own = holder.variables[method] if (holder := scope.holder(method)) else None
+        if (
+            isinstance(own, Closure)
+            and self.policy.follows(own.function.text)
+            and not isinstance(receiver, Module | Handle)
+        ):
+            return own  # Go's methods stand apart from their types
+        if isinstance(receiver, Module):
+            return self.member(receiver, self.value(target.parts[1], scope), target.source)
         if isinstance(receiver, Map) and target.last_name not in receiver.items and receiver.unlisted:
             return self._callee(target, receiver.unlisted, scope)
         return self.member(receiver, self.value(target.parts[1], scope), target.source)
 
     def apply(self, callee: Value, call: Call, scope: Scope, for_effect: bool) -> Value:
         if isinstance(callee, Class):
-            this = self._instance(callee, call.keywords)
-            if isinstance(maker := this.items.get(CONSTRUCTOR), Closure):
-                self.enter(maker, this, call.arguments, call.keywords)
-            elif call.arguments:
-                self.spread(this, unfollowed(call.source))
+            this = self.instance(callee, call.keywords)
+            self.construct(callee, this, call)
             return this
         if isinstance(callee, Closure):
             return self.enter(callee, force(call.receiver), call.arguments, call.keywords)
-        if call.name in _ITERATORS:
-            for function in call.arguments:
-                if isinstance(function, Closure) and self.policy.follows(function.function.text):
-                    unknown = Map({}, unlisted=unfollowed(call.source, "a parameter"))
-                    self.memory.fork([partial(self.enter, function, ABSENT, [], unknown)], scope, call.source, True)
         name = callee.name if isinstance(callee, External) else f".{call.name}"
         return self._outside(call._replace(name=name), scope, for_effect)
 
-    def _outside(self, call: Call, scope: Scope, for_effect: bool = False) -> Value:
+    def hooked(self, call: Call) -> Value | None:
         hook = self.policy.meaning(call)
-        known = schemas.find(call) or builtins.find(call)
-        if hook or known:
-            call = call._replace(receiver=force(call.receiver), arguments=[force(value) for value in call.arguments])
-        result = (hook(call) if hook else None) or (known(self, call, scope.language) if known else None)
-        if result:
+        return hook(call.forced()) if hook else None
+
+    def _outside(self, call: Call, scope: Scope, for_effect: bool) -> Value:
+        if result := self.hooked(call):
             return result
+        for known in filter(None, (schemas.find(call), collections.find(call), builtins.find(call))):
+            if result := known(self, call.forced(), scope.language):
+                return result
         if isinstance(call.receiver, Handle):  # builders and wrappers hand the same object on
             return call.receiver
+        if call.suffix[1:] in _MUTATORS:
+            self.unsettle(force(call.receiver), call.source)
         if builtins.may_change_arguments(call.name, for_effect):
             for value in (call.receiver, *call.arguments):
                 for option in alternatives(force(value) if isinstance(value, Lazy) and value.is_call else value):
-                    if isinstance(option, Map) and not isinstance(option, Handle):
+                    if isinstance(option, Map) and not isinstance(option, Handle | Class | Module):
                         self.spread(option, unfollowed(call.source, f"what {call.suffix[1:]}() sets"))
         return External(f"{call.name.lstrip('.')}()", call.source)
-
-    def _instance(self, made_of: Class, keywords: Value) -> Map:
-        this = Map(Slots(made_of.items.items()), made_of.source, unlisted=unfollowed(made_of.source, "the object"))
-        fields = [key for key, value in this.items.items() if not isinstance(value, Closure)]
-        is_settings = bool(made_of.unlisted and is_settings_class(made_of.unlisted))
-        (read_settings if is_settings else read_defaults)(self, this, fields)
-        for name, method in list(this.items.items()):
-            if isinstance(method, Closure) and (is_settings or "post_init" in name):  # the library calls these
-                self._forget_fields(this, method.function)
-        if CONSTRUCTOR not in this.items and made_of.source and traits_of(made_of.source.file).has_data_classes:
-            for key in fields:  # a data class takes its fields as keywords
-                if key in keywords.entries() or (keywords.rest() and not key.isupper()):
-                    self.put(this, key, keywords.child(key))
-        return this
 
     def enter(self, closure: Closure, this: Value, arguments: Sequence[Value], keywords: Value) -> Value:
         function = closure.function
         if function in self._stack or len(self._stack) >= self.policy.deepest_call:
+            self.policy.on_unfollowed(closure)
             return unfollowed(function.source, f"{closure.name}()")
+        self._entered[function] = next(clock)
         invocation = Invocation(closure, this, arguments, keywords, closure.scope.inner(Frame()))
-        return self.policy.result(invocation, partial(self._run, invocation))
+        run = partial(self.policy.result, invocation, partial(self._run, invocation))
+        if self.policy.follows(function.text) or (self._stack and not self.policy.follows(self._stack[-1].text)):
+            return run()
+        return self.contained(run, function.source.file, self.policy.most_steps // _UNFOLLOWED_SHARE, function)
 
     def _run(self, invocation: Invocation) -> Value:
         closure, this, arguments, keywords, scope = invocation
@@ -241,10 +248,15 @@ class Interpreter(Modules):
         if closure.owner.present or isinstance(this, Map):
             scope.variables[THIS] = this
         self._bind_parameters(function, arguments, keywords, scope)
-        self._stack.append(function)
-        with self.memory.aside(self.memory.way):
-            self.evaluate(function.body(), scope)
-        self._stack.pop()
+        outer, self._stack = self._stack, (*self._stack, function)
+        scope.frame.body = function.body()
+        try:
+            with self.memory.aside(self.memory.way):
+                self.evaluate(scope.frame.body, scope)
+            for deferred in reversed(scope.frame.deferred):
+                deferred()
+        finally:
+            self._stack = outer
         ends = [] if scope.frame.returned else [Value(function.source)]
         return either(scope.frame.results + ends, function.source)
 
@@ -254,20 +266,26 @@ class Interpreter(Modules):
             name = (parameter.parts[0] if parameter.op == "default" else parameter).last_name
             if parameter.op in ("splat", "spread") and parameter.parts:
                 rest = keywords.rest()
-                many = List(arguments[position:], unlisted=rest)
+                many = Array(arguments[position:], parameter.source, rest)
                 gathered = Map(Slots(left.items()), parameter.source, unlisted=rest)
                 self.bind(parameter.parts[0], many if parameter.op == "splat" else gathered, scope, declares=True)
                 continue
-            missing = Unknown(name or "a parameter", "is a parameter", parameter.source) if keywords.rest() else ABSENT
+            missing = Unknown(name or "a parameter", PARAMETER, parameter.source) if keywords.rest() else ABSENT
             value = arguments[position] if position < len(arguments) else left.pop(name, missing)
             self.bind(parameter, value, scope, declares=True)
+
+
+@lru_cache(maxsize=4096)
+def _writes(function: Function) -> bool:
+    """Whether it may assign to something outside itself."""
+    return any(part.op == "share" for part in function.body().walk()) or any(
+        written_in(function.body(), with_appends=True)
+    )
 
 
 def guarded(read: Callable[[], T], file: str) -> T | Unknown:
     """Unknown in place of a refusal."""
     try:
         return read()
-    except UnreadableError as error:
-        return Unknown(file, f"could not be read: {error.cause}", error.source or Source(file))
-    except RecursionError:
-        return Unknown(file, "could not be read: it nests too deeply", Source(file))
+    except (UnreadableError, RecursionError) as error:
+        return unreadable(error, file)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from connguard.code.languages.syntax import Function
 from connguard.code.state import Scope
+from connguard.code.values import Slots, unfollowed
+from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Unknown, Value
 
 
@@ -20,6 +22,16 @@ class Closure(Unknown):
 
 class Class(Map):
     __slots__ = ()
+
+
+class Module(Map):
+    """What a file exports. `includes` are the modules whose exports it passes on."""
+
+    __slots__ = ("includes",)
+
+    def __init__(self, items: Slots, source: Source, includes: Sequence[Value]) -> None:
+        super().__init__(items, source, unlisted=unfollowed(source, "what it passes on") if includes else None)
+        self.includes = includes
 
 
 class Invocation(NamedTuple):

@@ -1,12 +1,12 @@
 """Truth, comparison and arithmetic on values that may be unknown."""
 
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import product
 from typing import Any
 
 from connguard.code.languages.traits import Language
-from connguard.code.values import External, either, force, is_nan, unfollowed, variables_of
+from connguard.code.values import Array, External, either, force, is_nan, unfollowed, variables_of
 from connguard.model import limits
 from connguard.model.source import Origin, Source
 from connguard.model.values import List, Map, Partial, Scalar, Unknown, Value, alternatives, concatenate
@@ -17,6 +17,7 @@ _ON_NUMBERS: Mapping[str, Callable[..., Any]] = {
     "*": operator.mul,
     "/": operator.truediv,
     "//": operator.floordiv,
+    "%": operator.mod,
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -74,9 +75,11 @@ def _operate(symbol: str, operands: Sequence[Value], source: Source, language: L
     numbers = [number for operand in operands if (number := number_in(operand)) is not None]
     if symbol == "-" and len(operands) == len(numbers) == 1:
         return Scalar(-numbers[0], source, operands[0].refs)
-    if symbol in _ON_NUMBERS and len(numbers) == 2 and (numbers[1] or "/" not in symbol):
+    if symbol in _ON_NUMBERS and len(numbers) == 2 and (numbers[1] or symbol not in ("/", "//", "%")):
         result = _ON_NUMBERS[symbol](*numbers)
         return Scalar(result, source) if isinstance(result, bool) else computed(result, operands, source)
+    if symbol == "+" and not language.coerces_to_numbers and all(isinstance(one, List) for one in operands):
+        return joined_lists(operands, source)
     if symbol == "+" and any(_is_text(operand) for operand in operands):
         return join(operands, source)
     doubt = next((operand for operand in operands if isinstance(operand, Unknown)), None)
@@ -88,6 +91,18 @@ def _operate(symbol: str, operands: Sequence[Value], source: Source, language: L
 def join(pieces: Sequence[Value], source: Source) -> Value:
     flat = [unfollowed(source) if isinstance(piece, Map | List) else piece for piece in pieces]
     return flat[0] if len(flat) == 1 else concatenate(flat, source)
+
+
+def joined_lists(lists: Iterable[Value], source: Source) -> Array:
+    """Nothing after an unknown stretch has a known position, so it joins that stretch."""
+    items: list[Value] = []
+    rest: list[Value] = []
+    for one in lists:
+        (rest or items).extend(one.items if isinstance(one, List) else ())
+        if not isinstance(one, List) or one.unlisted:
+            rest.append(one.unlisted or one if isinstance(one, List) else unfollowed(source, "its elements"))
+    options = tuple(option for one in rest for option in alternatives(force(one)))
+    return Array(items, source, Unknown("the list", "is not known in full", source, (), options) if rest else None)
 
 
 def _is_not_in_production(whole: Value, part: Value) -> bool:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from connguard.code.languages.syntax import Node
 from connguard.code.languages.traits import Language
 from connguard.code.values import Slots, Turn, clock, either
 from connguard.model.source import Source
-from connguard.model.values import Value
+from connguard.model.values import ABSENT, Value
 
 
 @dataclass(slots=True, eq=False)
@@ -20,7 +21,9 @@ class Frame:
     returned: bool = False
     is_trying: bool = False
     failed: bool = False  # inside a `try`
-    keeps: bool = False  # it stores something outside itself, as a singleton's getter does
+    body: Node | None = None
+    exits: list[str] | None = None  # the `leave` and `skip` met in this round of a loop; None outside one
+    deferred: list[Callable[[], Value]] = field(default_factory=list)
 
 
 @dataclass(slots=True, eq=False)
@@ -48,6 +51,7 @@ class Memory:
     def __init__(self) -> None:
         self.way: tuple[Turn, ...] = (Turn(None),)  # None: outside any run that counts
         self._journal: list[tuple[Slots, str, Value | None]] = []
+        self._loads: list[range] = []  # when, by the clock, a module was loaded
 
     def store(self, slots: Slots, key: str, value: Value) -> None:
         self._journal.append((slots, key, slots.get(key)))
@@ -62,12 +66,35 @@ class Memory:
         finally:
             self.way = before
 
-    def fork(self, branches: Sequence[Callable[[], Value]], scope: Scope, at: Source, repeats: bool = False) -> Value:
+    @contextmanager
+    def loading(self, file: str) -> Iterator[None]:
+        """A module is loaded when it is first needed, but what it does belongs to no branch."""
+        start, mark = next(clock), len(self._journal)
+        try:
+            with self.aside((Turn(file),)):
+                yield
+        finally:
+            del self._journal[mark:]
+            self._loads.append(range(start, next(clock)))
+
+    def age_of(self, slots: Slots) -> int:
+        """When they came to be, by the clock. A module's were there from the start."""
+        for load in reversed(self._loads):
+            if slots.born in load or load.stop < slots.born:
+                return 0 if slots.born in load else slots.born
+        return slots.born
+
+    def maybe(self, run: Callable[[], Value], scope: Scope, at: Source, repeats: bool = False, kind: str = "") -> None:
+        self.fork([run, lambda: ABSENT], scope, at, repeats, kind)
+
+    def fork(
+        self, branches: Sequence[Callable[[], Value]], scope: Scope, at: Source, repeats: bool = False, kind: str = ""
+    ) -> Value:
         """Runs each branch from the same state. Afterwards a variable is any of what they left in it."""
         fork, way, frame = next(clock), self.way, scope.frame
         results, changes, going_on = [], [], []
         for number, branch in enumerate(branches):
-            self.way = (*way, Turn(fork, number, repeats))
+            self.way = (*way, Turn(fork, number, repeats, at, kind))
             mark = len(self._journal)
             results.append(branch())
             changes.append(self._take_back(mark, fork))
@@ -77,20 +104,20 @@ class Memory:
         own = {id(outer.variables) for outer in _scopes_of(scope)}
         for place, slots in {place: slots for change in changes for place, (slots, _) in change.items()}.items():
             is_variable = place[0] in own
-            seen = [changes[number] for number in going_on] if is_variable and going_on else changes
+            seen = [changes[number] for number in going_on] if is_variable and going_on and not frame.exits else changes
             left = [change[place][1] if place in change else slots.get(place[1]) for change in seen]
             values = [value or Value(at) for value in left if value or not is_variable]
             if values:
                 self.store(slots, place[1], either(values, at))
         frame.returned = not going_on
-        self.way = (*way, Turn(fork, going_on[0])) if len(going_on) == 1 < len(branches) else way
+        self.way = (*way, Turn(fork, going_on[0], at=at)) if len(going_on) == 1 < len(branches) else way
         return either(results, at)
 
     def _take_back(self, mark: int, fork: int) -> dict[tuple[int, str], tuple[Slots, Value]]:
         written: dict[tuple[int, str], tuple[Slots, Value]] = {}
         while len(self._journal) > mark:
             slots, key, before = self._journal.pop()
-            if slots.born < fork:
+            if slots.born < fork or self.age_of(slots) < fork:
                 written.setdefault((id(slots), key), (slots, slots[key]))
                 if before is None:
                     del slots[key]

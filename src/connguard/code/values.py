@@ -2,16 +2,20 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from itertools import count
-from typing import NamedTuple
+from itertools import count, takewhile
+from typing import NamedTuple, Self
 
 from connguard.model.address import Address
+from connguard.model.errors import UnreadableError
 from connguard.model.source import Origin, Source
-from connguard.model.values import List, Map, Scalar, Unknown, Value, alternatives, one_of
+from connguard.model.values import ABSENT, List, Map, Refs, Scalar, Unknown, Value, alternatives, one_of
 
 VARIABLE = "variable"  # the kind of address that marks a value as read from the container's env
 SUPPLIED = "value"
 _MOST_OPTIONS = 16
+PARAMETER = "is a parameter"  # why a value is unknown
+LOOP = "loop"  # its rounds run one after the other
+RECOVERY = "recovery"  # it runs after a failure
 clock = count()
 
 
@@ -38,6 +42,44 @@ class Handle(Map):
     __slots__ = ()
 
 
+class Table(Map):
+    """JavaScript's `new Map()`."""
+
+    __slots__ = ()
+
+
+class Array(List):
+    """A list that can change. Its state is a plain list in `cell`, or one of several after an undecided branch."""
+
+    __slots__ = ("cell",)
+
+    def __init__(self, items: Sequence[Value], source: Source | None, unlisted: Unknown | None = None) -> None:
+        self.cell = Slots([("", List(items, source, unlisted=unlisted))])
+        self.source, self.refs = source, ()
+
+    @property
+    def items(self) -> Sequence[Value]:  # type: ignore[override]
+        return self._now().items
+
+    @property
+    def unlisted(self) -> Unknown | None:  # type: ignore[override]
+        return self._now().unlisted
+
+    def with_refs(self, refs: Refs) -> Self:
+        return self
+
+    def _now(self) -> List:
+        """What all its states start with, and an unknown for the rest."""
+        if isinstance(state := self.cell[""], List):
+            return state
+        states = [one.elements() for one in alternatives(state)]
+        rows = takewhile(lambda row: all(one is row[0] for one in row), zip(*states, strict=False))
+        shared = [row[0] for row in rows][: min(len(getattr(one, "items", ())) for one in alternatives(state))]
+        others = tuple(dict.fromkeys(force(item) for items in states for item in items[len(shared) :]))
+        rest = Unknown("the list", "depends on a condition that is only known at run time", self.source, (), others)
+        return List(shared, self.source, unlisted=rest)
+
+
 class Failure(Unknown):
     """The result of what would raise an exception."""
 
@@ -62,6 +104,8 @@ class Turn(NamedTuple):
     fork: object
     branch: int = 0
     repeats: bool = False
+    at: Source | None = None
+    kind: str = ""  # LOOP, RECOVERY, or a policy's own
 
 
 class Call(NamedTuple):
@@ -73,11 +117,15 @@ class Call(NamedTuple):
     keywords: Value
     source: Source
     way: tuple[Turn, ...]
+    this: Value = ABSENT  # the program's own object, when the call is that of its base class's constructor
 
     @property
     def suffix(self) -> str:
         """`.c` of `a.b.c`."""
         return f".{self.name.rpartition('.')[2]}"
+
+    def forced(self) -> "Call":
+        return self._replace(receiver=force(self.receiver), arguments=[force(value) for value in self.arguments])
 
     def argument(self, position: int, keyword: str = "") -> Value:
         return self.arguments[position] if position < len(self.arguments) else field(self.keywords, keyword)
@@ -173,3 +221,9 @@ def settled(value: Value, depth: int = 8) -> Value:
     if isinstance(value, List):
         return List([settled(item, depth - 1) for item in value.items], value.source, unlisted=value.unlisted)
     return value
+
+
+def unreadable(error: UnreadableError | RecursionError, file: str) -> Unknown:
+    if isinstance(error, RecursionError):
+        return Unknown(file, "could not be read: it nests too deeply", Source(file))
+    return Unknown(file, f"could not be read: {error.cause}", error.source or Source(file))

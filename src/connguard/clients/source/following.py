@@ -50,7 +50,7 @@ class TowardPools(Policy):
             closure = self._waiting.pop()
             if closure.function not in self.called and closure.function not in entered:
                 entered.add(closure.function)
-                self.reader.rehearse(closure)
+                self.reader.rehearse(closure, lambda: (Turn(closure.function),))  # noqa: B023
 
     def counts(self, way: Sequence[Turn]) -> bool:
         """Whether what happened on this way is not just a rehearsal of a function that something does call."""
@@ -75,7 +75,9 @@ class TowardPools(Policy):
         if function.cached:  # a cache is a map with the arguments for keys
             for name in (part.last_name for part in function.parts if re.search(_TENANT, part.last_name)):
                 self.on_write(ABSENT, force(scope.variables.get(name, ABSENT)), result)
-        if scope.frame.keeps or function.cached:  # a singleton's getter opens its pool once
+        if (
+            guarded_name(function.text) or "??=" in function.text or function.cached
+        ):  # a singleton's getter opens its pool once
             self._kept[key] = result, way
             self.singletons += [] if passed else [range(start, next(clock))]
         return result

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ast_grep_py import SgNode
 
-from connguard.code.languages.syntax import Lowering, Node, children, of_kind, text_of
+from connguard.code.languages.syntax import Function, Lowering, Node, children, of_kind, text_of
 
 _FAILURE = re.compile(r"return (nil, .*|(.*, )?(err|(fmt\.Errorf|errors\.\w+)\(.*))", re.DOTALL)
 _FUNCTIONS = ("func_literal", "function_declaration", "method_declaration")
@@ -16,11 +16,13 @@ class Lower(Lowering):
     numbers = ("int_literal", "float_literal")
     strings = ("interpreted_string_literal", "raw_string_literal")
     wrappers = ("expression_statement", "literal_element", "parenthesized_expression")
-    ignored = ("defer_statement", "package_clause", "type_declaration")
+    ignored = ("package_clause", "type_declaration")
     shapes: ClassVar = {
         "block": "scoped",
         "break_statement": "leave",
         "const_declaration": "block",
+        "continue_statement": "skip",
+        "go_statement": "block",
         "import_declaration": "block",
         "import_spec_list": "block",
         "index_expression": "member operand index",
@@ -36,7 +38,7 @@ class Lower(Lowering):
     on_assignment_statement = Lowering.assignment
 
     def module(self, root: SgNode) -> Node:
-        written = self.forgetting(root, ("assignment_statement", "inc_statement"), _FUNCTIONS)
+        written = self.forgetting(root, ("assignment_statement", "dec_statement", "inc_statement"), _FUNCTIONS)
         pointed = [self.make("forget", found, self.lower(found)) for found in root.find_all(pattern="&$NAME")]
         return self.make("block", root, *self.each(root), *written, *pointed)
 
@@ -51,7 +53,9 @@ class Lower(Lowering):
         return operand if operator in "&*" else self.operation(node, operator, operand)
 
     def on_inc_statement(self, node: SgNode) -> Node:
-        return self.make("forget", node, *self.each(node))
+        return self.stepped(node, self.each(node)[0], node.text()[-1])
+
+    on_dec_statement = on_inc_statement
 
     def on_selector_expression(self, node: SgNode) -> Node:
         return self.member(node, self.field(node, "operand"), text_of(node, "field"))
@@ -108,23 +112,31 @@ class Lower(Lowering):
         return self.make("scoped", node, self.field(node, "initializer"), self.switch(node, subject, cases))
 
     def on_for_statement(self, node: SgNode) -> Node:
-        for clause in of_kind(node, "range_clause", "for_clause"):
-            first = clause.field("initializer") or clause
-            return self.make("scoped", node, self.loop(node, self.field(first, "left"), self.field(node, "body")))
-        return self.make("opaque", node, self.field(node, "body"))
+        body = self.field(node, "body")
+        for clause in of_kind(node, "range_clause"):
+            target = self.make("list", clause, *self.each(clause.field("left")))
+            return self.loop(node, target, body, over=self.field(clause, "right"), takes="pairs")
+        for clause in of_kind(node, "for_clause"):
+            first, condition, step = (self.field(clause, part) for part in ("initializer", "condition", "update"))
+            return self.make("scoped", node, first, self.while_loop(node, condition, body, step))
+        heads = children(node)[:-1]
+        return self.while_loop(node, self.lower(heads[0]) if heads else self.make("nothing", node), body)
 
-    def on_func_literal(self, node: SgNode) -> Node:
+    def on_defer_statement(self, node: SgNode) -> Node:
+        return self.make("defer", node, *self.each(node)) if ".Close" in node.text() else self.make("nothing", node)
+
+    def on_func_literal(self, node: SgNode) -> Function:
         parameters = []
         for declared in children(node.field("parameters")):
             names = self._names(declared) or [self.make("nothing", declared)]
             variadic = declared.kind() == "variadic_parameter_declaration"
             parameters += [self.make("splat", declared, *names)] if variadic else names
-        others = [part for field in ("receiver", "result") for part in children(node.field(field))]
 
         def body() -> Node:
+            others = [part for field in ("receiver", "result") for part in children(node.field(field))]
             names = [name for declared in others for name in self._names(declared)]
-            unknown = [self.make("declare", node, name, self.make("opaque", node)) for name in names]
-            return self.make("block", node, *unknown, self.field(node, "body"))
+            bound = [self.make("declare", node, name, self.make("opaque", node)) for name in names]
+            return self.make("block", node, *bound, self.field(node, "body"))
 
         return self.function(node, text_of(node, "name"), parameters, body)
 
@@ -134,4 +146,7 @@ class Lower(Lowering):
     def on_function_declaration(self, node: SgNode) -> Node:
         return self.declare(node, text_of(node, "name"), self.on_func_literal(node))
 
-    on_method_declaration = on_func_literal
+    def on_method_declaration(self, node: SgNode) -> Node:
+        method = self.on_func_literal(node)
+        method.class_name = text_of(node, "receiver")
+        return self.declare(node, f".{text_of(node, 'name')}", method)

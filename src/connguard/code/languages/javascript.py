@@ -1,11 +1,13 @@
 """JavaScript and TypeScript."""
 
 import re
+from functools import cache
+from itertools import pairwise, takewhile
 from typing import ClassVar
 
 from ast_grep_py import SgNode
 
-from connguard.code.languages.syntax import THIS, Lowering, Node, children, of_kind, text_of
+from connguard.code.languages.syntax import CONSTRUCTOR, THIS, Function, Lowering, Node, children, of_kind, text_of
 
 _SERVICE = re.compile(r":\s*(\w*Config\w*Service)\b")
 _FUNCTIONS = ("arrow_function", "function_declaration", "function_expression", "method_definition")
@@ -24,9 +26,10 @@ class Lower(Lowering):
     ignored = ("ambient_declaration", "interface_declaration", "type_alias_declaration", "type_annotation")
     shapes: ClassVar = {
         "array": "list",
-        "array_pattern": "list",
         "assignment_pattern": "default left right",
-        "break_statement": "leave",
+        "empty_statement": "nothing",
+        "labeled_statement": "block body",
+        "sequence_expression": "block",
         "catch_clause": "block body",
         "finally_clause": "block body",
         "if_statement": "choice condition consequence alternative",
@@ -43,6 +46,7 @@ class Lower(Lowering):
         "variable_declaration": "block",
         "variable_declarator": "declare name value",
     }
+    appender = "push"
     operators: ClassVar = {"===": "==", "!==": "!="}
 
     on_assignment_expression = on_augmented_assignment_expression = Lowering.assignment
@@ -71,6 +75,12 @@ class Lower(Lowering):
         name = text_of(node, "left")
         return self.pair(node, name, self.make("default", node, self.name(node, name), self.field(node, "right")))
 
+    def on_array_pattern(self, node: SgNode) -> Node:
+        """`[, second]` leaves a place empty."""
+        marks = [child for child in node.children() if "comment" not in child.kind()]
+        starts = [(before, child) for before, child in pairwise(marks) if not before.is_named() and child.kind() != "]"]
+        return self.make("list", node, *(self.lower(child) for _, child in starts))
+
     def on_object(self, node: SgNode) -> Node:
         return self.make("map", node, *self.each(node))
 
@@ -93,7 +103,10 @@ class Lower(Lowering):
         return self.call(node, self.name(node, "Number"), lowered.parts) if lowered.value == "+" else lowered
 
     def on_update_expression(self, node: SgNode) -> Node:
-        return self.make("assign", node, self.field(node, "argument"), self.make("opaque", node))
+        sign = "+" if "++" in text_of(node, "operator") else "-"
+        stepped = self.stepped(node, self.field(node, "argument"), sign)
+        is_prefix = node.text().startswith(sign)
+        return stepped if is_prefix else self.operation(node, "-", stepped, self.literal(node, int(f"{sign}1")))
 
     def on_call_expression(self, node: SgNode) -> Node:
         callee = "function" if node.field("function") else "constructor"
@@ -121,6 +134,8 @@ class Lower(Lowering):
 
         function = self.function(node, name, parameters, body)
         function.is_getter = any(child.kind() == "get" for child in node.children())
+        siblings = takewhile(lambda one: one.kind() == "decorator", node.prev_all())
+        function.decorators = [one.text().partition("(")[0] for one in (*siblings, *of_kind(node, "decorator"))]
         return function
 
     def _injection(self, parameter: SgNode) -> Node | None:
@@ -151,8 +166,41 @@ class Lower(Lowering):
 
     def on_class_declaration(self, node: SgNode) -> Node:
         clauses = [clause for part in of_kind(node, "class_heritage") for clause in of_kind(part, "extends_clause")]
-        made = self.classify(node, [self.field(clause, "value") for clause in clauses], self.each(node.field("body")))
-        return self.make("block", node, *map(self.lower, of_kind(node, "decorator")), made)
+        bases, members = [self.field(clause, "value") for clause in clauses], children(node.field("body"))
+        fields = list(filter(_is_made_for_each_object, members))
+        lowered = [self.lower(member) for member in members if not _is_made_for_each_object(member)]
+        makers = [one.parts[1] for one in lowered if one.op == "declare" and one.parts[0].value == CONSTRUCTOR]
+        if not makers and (bases or fields):
+            makers.append(self._implicit_constructor(node, bool(bases)))
+            lowered.append(self.declare(node, CONSTRUCTOR, makers[0]))
+        if fields and isinstance(makers[0], Function):
+            self._add_fields(makers[0], fields)
+        return self.make(
+            "block", node, *map(self.lower, of_kind(node, "decorator")), self.classify(node, bases, lowered)
+        )
+
+    def _implicit_constructor(self, node: SgNode, has_base: bool) -> Function:
+        given = self.make("splat", node, self.name(node, "arguments"))
+        calls = [self.call(node, self.name(node, "super"), [given])] * has_base
+        made = self.function(
+            node, CONSTRUCTOR, [given], lambda: self.make("block", node, self.make("block", node, *calls))
+        )
+        made.text, made.is_implicit = "", True
+        return made
+
+    def _add_fields(self, maker: Function, fields: list[SgNode]) -> None:
+        """They are set after the parameters that are fields too, and before the constructor's own statements."""
+        body, this = maker.body, self.name(fields[0], THIS)
+
+        def whole() -> Node:
+            targets = [self.member(one, this, text_of(one, "name")) for one in fields]
+            writes = [
+                self.make("assign", one, at, self.field(one, "value")) for one, at in zip(fields, targets, strict=True)
+            ]
+            return self.make("block", fields[0], *body().parts[:-1], *writes, body().parts[-1])
+
+        maker.body = cache(whole)
+        maker.text = " ".join((*(one.text().replace("\n", " ") for one in fields), maker.text))
 
     on_abstract_class_declaration = on_class = on_class_declaration
 
@@ -166,17 +214,35 @@ class Lower(Lowering):
         return self.declare(node, text_of(node, "name"), self.make("map", node, *members))
 
     def on_for_in_statement(self, node: SgNode) -> Node:
-        return self.loop(node, self.field(node, "left"), self.field(node, "body"))
+        target, over, body = (self.field(node, part) for part in ("left", "right", "body"))
+        return self.loop(node, target, body, over=over, takes="keys" if text_of(node, "operator") == "in" else "")
 
     def on_for_statement(self, node: SgNode) -> Node:
-        return self.loop(node, self.make("nothing", node), self.field(node, "body"))
+        first, condition, body, step = (
+            self.field(node, one) for one in ("initializer", "condition", "body", "increment")
+        )
+        return self.make("scoped", node, first, self.while_loop(node, condition, body, step))
+
+    def on_while_statement(self, node: SgNode) -> Node:
+        loop = self.while_loop(node, self.field(node, "condition"), self.field(node, "body"))
+        loop.value = node.kind() == "do_statement"
+        return loop
+
+    on_do_statement = on_while_statement
+
+    def on_break_statement(self, node: SgNode) -> Node:
+        """With a label it leaves more than the nearest loop, so what follows that may not be reached."""
+        op = "leave" if node.kind() == "break_statement" else "skip"
+        return self.make("opaque", node, self.make("give", node)) if node.field("label") else self.make(op, node)
+
+    on_continue_statement = on_break_statement
 
     def on_switch_statement(self, node: SgNode) -> Node:
         cases: list[tuple[list[Node], Node]] = []
         following: list[Node] = []
         for case in reversed(children(node.field("body"))):
             own = [self.lower(statement) for statement in case.field_children("body")]
-            ends = any(part.op in ("leave", "give") for statement in own for part in statement.walk())
+            ends = any(part.op in ("leave", "skip", "give") for statement in own for part in statement.walk())
             following = own if ends else own + following
             values = [self.field(case, "value")] if case.field("value") else []
             cases.insert(0, (values, self.make("scoped", case, *following)))
@@ -194,7 +260,7 @@ class Lower(Lowering):
                 bound.append(self.declare(part, part.text(), self.make("load_default", part, module)))
             else:
                 bound.append(self.declare(part, part.text().split()[-1], module))
-        return self.make("block", node, *bound)
+        return self.make("block", node, *(bound or [module]))
 
     def on_export_statement(self, node: SgNode) -> Node:
         module = self.make("load", node, self.field(node, "source")) if node.field("source") else None
@@ -214,3 +280,11 @@ class Lower(Lowering):
             value = self.member(specifier, module, name) if module else self.name(specifier, name)
             bound.append(self.declare(specifier, text_of(specifier, "alias") or name, value))
         return bound
+
+
+def _is_made_for_each_object(member: SgNode) -> bool:
+    value = member.field("value") if member.kind() == "public_field_definition" else None
+    is_static = any(child.kind() == "static" for child in member.children())
+    return (
+        value is not None and not is_static and value.kind() not in (*_FUNCTIONS, "number", "string", "true", "false")
+    )

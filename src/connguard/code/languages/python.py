@@ -1,10 +1,23 @@
 """Python."""
 
+import re
 from typing import ClassVar
 
 from ast_grep_py import SgNode
 
-from connguard.code.languages.syntax import CONSTRUCTOR, THIS, Lowering, Node, children, of_kind, text_of
+from connguard.code.languages.syntax import (
+    CONSTRUCTOR,
+    MAY_RUN_LATER,
+    THIS,
+    Lowering,
+    Node,
+    children,
+    is_retry,
+    of_kind,
+    text_of,
+)
+
+_CACHES = re.compile(r"cache|memoi[sz]e")
 
 
 class Lower(Lowering):
@@ -17,6 +30,7 @@ class Lower(Lowering):
         "block": "block",
         "break_statement": "leave",
         "concatenated_string": "template",
+        "continue_statement": "skip",
         "default_parameter": "default name value",
         "delete_statement": "forget",
         "dictionary": "map",
@@ -39,10 +53,9 @@ class Lower(Lowering):
         "tuple": "list",
         "tuple_pattern": "list",
         "typed_default_parameter": "default name value",
-        "with_clause": "block",
         "with_item": "block",
-        "with_statement": "block",
     }
+    appender = "append"
     operators: ClassVar = {"or": "||", "and": "&&", "not": "!", "is": "==", "is not": "!="}
 
     on_binary_operator = on_boolean_operator = Lowering.binary
@@ -51,8 +64,11 @@ class Lower(Lowering):
     def module(self, root: SgNode) -> Node:
         shared = [name for statement in root.find_all(kind="global_statement") for name in self.each(statement)]
         written = self.forgetting(root, ("assignment", "augmented_assignment"), ("function_definition",))
-        members = [forget for forget in written if forget.parts[0].op == "member"]
-        return self.make("block", root, *self.each(root), *members, self.make("forget", root, *shared))
+        text = root.text()
+        changed = [one for one in written if one.parts[0].op == "member" or f"{one.parts[0].value}.append(" in text]
+        return self.make(
+            "block", root, *self.each(root), *changed, self.make("forget", root, *shared, value=MAY_RUN_LATER)
+        )
 
     def on_attribute(self, node: SgNode) -> Node:
         return self.member(node, self.field(node, "object"), text_of(node, "attribute"))
@@ -63,7 +79,13 @@ class Lower(Lowering):
     def on_call(self, node: SgNode) -> Node:
         arguments = node.field("arguments")
         given = self.each(arguments) if arguments and arguments.kind() == "argument_list" else []
-        return self.call_with_pairs(node, self.field(node, "function"), given or self._generated(arguments))
+        callee = self.field(node, "function")
+        if callee.value == "super":
+            return callee
+        if callee.op == "member" and callee.last_name == "__init__":
+            given = given[callee.parts[0].value != "super" :]  # `Base.__init__(self)`
+            callee = self.member(node, self.name(node, "super"), CONSTRUCTOR)
+        return self.call_with_pairs(node, callee, given or self._generated(arguments))
 
     def _generated(self, arguments: SgNode | None) -> list[Node]:
         return [self.lower(arguments)] if arguments and arguments.kind() == "generator_expression" else []
@@ -101,11 +123,38 @@ class Lower(Lowering):
         return self.make("attempt", node, body, self.make("block", node, *handlers[:1]), last)
 
     def on_for_statement(self, node: SgNode) -> Node:
-        return self.loop(node, self.field(node, "left"), self.field(node, "body"))
+        target, over, body = (self.field(node, part) for part in ("left", "right", "body"))
+        if over.op == "call" and over.parts[0].last_name in ("count", "range") and is_retry(body):
+            return self.make("retry", node, self.make("declare", node, target, self.make("opaque", node)), body)
+        return self._with_else(node, self.loop(node, target, body, over=over))
+
+    def on_while_statement(self, node: SgNode) -> Node:
+        return self._with_else(node, self.while_loop(node, self.field(node, "condition"), self.field(node, "body")))
+
+    def _with_else(self, node: SgNode, loop: Node) -> Node:
+        return self.make("block", node, loop, self.make("opaque", node, *map(self.lower, of_kind(node, "else_clause"))))
+
+    def on_with_statement(self, node: SgNode) -> Node:
+        entered = [self.lower(item) for clause in of_kind(node, "with_clause") for item in children(clause)]
+        names = [part.parts[0] for item in entered for part in item.parts if part.op == "declare"]
+        exits = self.make("block", node, *(self.call(node, self.member(node, name, "__exit__")) for name in names))
+        guarded = self.make("attempt", node, self.field(node, "body"), self.make("nothing", node), exits)
+        return self.make("block", node, *entered, guarded)
 
     def on_list_comprehension(self, node: SgNode) -> Node:
-        targets = self.make("list", node, *(self.field(part, "left") for part in of_kind(node, "for_in_clause")))
-        return self.make("scoped", node, self.loop(node, targets, self.field(node, "body")))
+        made, inner = self.name(node, "(made)"), self.field(node, "body")
+        is_map = inner.op == "pair"
+        if is_map:
+            inner = self.make("assign", node, self.make("member", node, made, inner.parts[0]), inner.parts[1])
+        else:
+            inner = self.call(node, self.member(node, made, "append"), [inner])
+        for clause in reversed(of_kind(node, "for_in_clause", "if_clause")):
+            if clause.kind() == "if_clause":
+                inner = self.make("choice", clause, self.each(clause)[0], inner, self.make("nothing", clause))
+            else:
+                inner = self.loop(clause, self.field(clause, "left"), inner, over=self.field(clause, "right"))
+        start = self.make("declare", node, made, self.make("map" if is_map else "list", node))
+        return self.make("scoped", node, start, inner, made)
 
     on_dictionary_comprehension = on_generator_expression = on_set_comprehension = on_list_comprehension
 
@@ -118,7 +167,7 @@ class Lower(Lowering):
 
     def on_function_definition(self, node: SgNode) -> Node:
         name = text_of(node, "name").replace("__init__", CONSTRUCTOR)
-        decorators = " ".join(decorator.text() for decorator in of_kind(node.parent(), "decorator"))
+        decorators = [decorator.text().partition("(")[0] for decorator in of_kind(node.parent(), "decorator")]
         parameters = [part for part in self.each(node.field("parameters")) if part.op != "opaque"]
         own = [parameters.pop(0)] if parameters and parameters[0].value in ("self", "cls") else []
 
@@ -126,8 +175,8 @@ class Lower(Lowering):
             aliases = [self.make("declare", node, alias, self.name(node, THIS)) for alias in own]
             return self.make("block", node, *aliases, self.field(node, "body"))
 
-        function = self.function(node, name, parameters, body, "cache" in decorators)
-        function.is_getter = "property" in decorators
+        function = self.function(node, name, parameters, body, any(map(_CACHES.search, decorators)))
+        function.is_getter, function.decorators = any("property" in one for one in decorators), decorators
         return self.declare(node, name, function)
 
     def on_class_definition(self, node: SgNode) -> Node:

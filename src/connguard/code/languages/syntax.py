@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 THIS = "this"
 CONSTRUCTOR = "constructor"
+MAY_RUN_LATER = "in a function"  # marks the forgetting of what some function writes to
+APPENDERS = ("add", "append", "extend", "push")
 
 
 @dataclass(slots=True, eq=False)
@@ -43,6 +45,8 @@ class Function(Node):
     body: Callable[[], Node]
     cached: bool = False
     class_name: str = ""
+    decorators: Sequence[str] = ()  # as they are written, up to their arguments
+    is_implicit: bool = False  # a constructor that is not written out
     is_getter: bool = False  # it is called by being read
 
     @property
@@ -65,6 +69,7 @@ class Lowering:
     ignored: ClassVar[Sequence[str]] = ()
     shapes: ClassVar[Mapping[str, str]] = {}  # a kind to "op field field ..."; without fields, all its children
     operators: ClassVar[Mapping[str, str]] = {}  # those that are spelled differently here
+    appender: ClassVar[str] = ""  # the method that adds to a list
 
     def __init__(self, file: str) -> None:
         self.file = file
@@ -174,16 +179,29 @@ class Lowering:
         name = text_of(node, "name")
         for member in members:
             if member.op == "declare" and isinstance(member.parts[1], Function):
-                member.parts[1].class_name = name
+                method = member.parts[1]
+                method.class_name = name
+                if method.value == CONSTRUCTOR:  # it calls its bases under another name
+                    method.text = "".join(f"{base.last_name}( " for base in bases) + method.text
         return self.declare(
             node, name, self.make("classify", node, self.make("list", node, *bases), *members, value=name)
         )
 
-    def loop(self, node: "SgNode", target: Node, *body: Node) -> Node:
-        """A loop over a collection. One that can be left early is taken for a retry, which succeeds once."""
-        retries = any(part.op in ("leave", "give") for statement in body for part in statement.walk())
-        forgotten = self.make("declare", node, target, self.make("opaque", node))
-        return self.make("opaque" if retries else "repeat", node, forgotten, *body)
+    def loop(self, node: "SgNode", target: Node, *body: Node, over: Node | None = None, takes: str = "") -> Node:
+        """A loop over a collection."""
+        return self.make(
+            "each", node, target, over or self.make("opaque", node), self.make("block", node, *body), value=takes
+        )
+
+    def while_loop(self, node: "SgNode", condition: Node, body: Node, step: Node | None = None) -> Node:
+        condition = self.literal(node, True) if condition.op == "nothing" else condition
+        if is_retry(body, is_endless=condition.op == "literal"):
+            return self.make("retry", node, body)
+        return self.make("while", node, condition, body, step or self.make("nothing", node))
+
+    def stepped(self, at: "SgNode", target: Node, sign: str) -> Node:
+        """`++target` or `--target`."""
+        return self.make("assign", at, target, self.operation(at, sign, target, self.literal(at, 1)))
 
     def switch(self, at: "SgNode", subject: Node, cases: Sequence[tuple[list[Node], Node]]) -> Node:
         """Each case is its values and its body. One without values is the default."""
@@ -191,14 +209,49 @@ class Lowering:
         for values, body in reversed(cases):
             for value in values:
                 chain = self.make("choice", at, self.operation(at, "==", subject, value), body, chain)
-        return chain
+        return self.make("cases", at, chain)
 
     def forgetting(self, root: "SgNode", assignments: Sequence[str], functions: Sequence[str]) -> list[Node]:
         """A module's variable that any function writes to has no one value."""
         inside = {"any": [{"kind": kind} for kind in functions], "stopBy": "end"}
         rule = {"any": [{"kind": kind} for kind in assignments], "inside": inside}
         found = root.find_all({"rule": rule})  # type: ignore[call-overload]
-        return [self.make("forget", write, self.lower(write.field("left") or children(write)[0])) for write in found]
+        targets = [write.field("left") or children(write)[0] for write in found]
+        if self.appender and f".{self.appender}(" in root.text():
+            rule = {"pattern": f"$LIST.{self.appender}($$$)", "inside": inside}
+            targets += filter(None, (call.get_match("LIST") for call in root.find_all({"rule": rule})))  # type: ignore[call-overload]
+        return [self.make("forget", target, self.lower(target), value=MAY_RUN_LATER) for target in targets]
+
+
+def written_in(node: Node, with_declarations: bool = False, with_appends: bool = False) -> Iterator[Node]:
+    """The targets of its assignments."""
+    for part in node.walk():
+        if part.op == "assign" or (part.op == "declare" and (with_declarations or part.parts[0].op == "member")):
+            yield part.parts[0]
+        elif with_appends and _appends(part):
+            yield part.parts[0].parts[0]
+
+
+def _appends(node: Node) -> bool:
+    return node.op == "call" and node.parts[0].op == "member" and node.parts[0].last_name in APPENDERS
+
+
+def is_retry(body: Node, is_endless: bool = False) -> bool:
+    """Whether a loop that is not over data collects nothing, and either catches errors or ends on its own result."""
+    parts = list(body.walk())
+    keyed = (target for target in written_in(body) if target.op == "member" and target.parts[1].op != "literal")
+    if any(keyed) or any(part.op == "call" and part.parts[0].last_name in (*APPENDERS, "set") for part in parts):
+        return False
+    if any(part.op == "attempt" for part in parts):
+        return is_endless or _exits(body)
+    writes = (part for part in parts if part.op in ("assign", "declare") and part.parts[1].op == "call")
+    results = {name.value for write in writes for name in write.parts[0].walk() if name.op == "name"}
+    tests = (part.parts[0] for part in parts if part.op == "choice")
+    return _exits(body) and any(name.op == "name" and name.value in results for test in tests for name in test.walk())
+
+
+def _exits(node: Node) -> bool:
+    return any(part.op in ("leave", "give") for part in node.walk())
 
 
 def children(node: "SgNode | None") -> list["SgNode"]:

@@ -14,13 +14,13 @@ class Language:
     grammar: str = ""  # ast-grep's name for it, if that is another
     grammars: Mapping[str, str] = field(default_factory=dict)  # for single suffixes
     imports: str = ""  # what an import names: a "script", a "module", a "package", or a "class" by its bare name
+    declares: str = ""  # matches the declaration of `{name}`, if a file need not be named for what it declares
     coerces_to_numbers: bool = False  # text is converted where a number is needed, and a failure gives NaN
     declares_outer_writes: bool = False  # a function cannot assign to an outer variable without saying so
     empty_collections_are_false: bool = False
     frameworks_take_results: bool = False  # what a function returns matters even if no call of it is in sight
     has_data_classes: bool = False  # a class without a constructor takes its fields as keywords
     has_exports: bool = False  # `module.exports`
-    has_implicit_constructors: bool = False  # a class without one hands its arguments to its base
     has_package_scope: bool = False  # the files of a folder share their names, which hold in any order
     only_nil_is_false: bool = False  # 0 and "" are true
     returns_errors: bool = False  # a call gives its result and an error; an unset variable is ""
