@@ -17,7 +17,7 @@ def unsized(name, secret="db"):
 
 
 def printed_config(root):
-    text = run(root, "scan").stdout
+    text = run(root, "scan", "--verbose").stdout
     assert text.count("connguard.yaml") == 1
     return dedent(text.partition("connguard.yaml\n")[2].partition("\n\n")[0])
 

@@ -8,7 +8,7 @@ from connguard.budget import advice, questions
 from connguard.budget.assumptions import assumptions
 from connguard.budget.loads import Loads
 from connguard.budget.rungs import at_rest, with_rungs
-from connguard.budget.sharing import visiting_shares
+from connguard.budget.sharing import unknown_sharing, visiting_shares
 from connguard.budget.verdicts import judge_proxy, judge_server
 from connguard.model.findings import Declaration, Finding, Kind, gap
 from connguard.model.fleet import Fleet
@@ -53,6 +53,7 @@ def _judge_environment(
     servers = tuple(with_rungs(each, loads, resting, resting_visitors) for each in servers)
     proxies = tuple(with_rungs(each, loads, resting, resting_visitors) for each in proxies)
     findings += questions.ask(servers, proxies, fleet.findings)
+    findings += unknown_sharing(servers)
     findings += assumptions(servers, proxies)
     findings += (tip for tip in advice.advise(fleet, proxies) if tip.rule not in fleet.muted)
     status = worst([*(server.status for server in servers), *(proxy.status for proxy in proxies), *_statuses(findings)])

@@ -164,11 +164,12 @@ def _if_linked(figure: Range, link: Link, outlet: int | None) -> Range:
 
 def _client_share(client: Client, connections: Sequence[Connection], outlet: int | None) -> Share:
     each = ranges.total(_if_linked(connection.per_instance, connection.link, outlet) for connection in connections)
+    opened = ranges.total(connection.per_instance for connection in connections)
     steady = ranges.compute(ranges.PRODUCT, (client.instances, each), client.name)
     peak = (
         steady if client.surge is ZERO else ranges.compute(ranges.PRODUCT, (client.peak_instances, each), client.name)
     )
-    return Share(client.id, title_of(client), steady, peak, client, connections[0])
+    return Share(client.id, title_of(client), steady, peak, client, connections[0], each=opened)
 
 
 def _largest_overlaps(values: Sequence[Count]) -> Count:

@@ -2,29 +2,41 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import Enum, auto
 
 from connguard.model.ranges import INFINITE, ONE_OF, SUM, Count, Range
 from connguard.model.result import Demand
+
+Test = Callable[[Mapping[Range, Count]], bool]
+
+_BEYOND_ANY_FLEET = 1_000_000
+
+
+class Aim(Enum):
+    OK = auto()  # the top of each peak within the bottom of its limit
+    NOT_OVER = auto()  # its bottom within the top
+    AT_BEST = auto()  # ok, if all other unknowns are at their least
 
 
 class Trials:
     """Recomputes only what depends on the changed figures, at one end of their ranges."""
 
-    def __init__(self, demands: Sequence[Demand], known_part: bool = False) -> None:
-        """With `known_part`, the question is whether the overrun ends; otherwise whether the status is ok."""
-        self._demands = demands
-        self._known_part = known_part
+    def __init__(self, demands: Sequence[Demand], aim: Aim = Aim.OK) -> None:
+        self._aim = aim
         self._position: dict[Range, int] = {}
         self._users: dict[Range, list[Range]] = defaultdict(list)
+        self._demands: dict[Range, list[Demand]] = defaultdict(list)
         for demand in demands:
-            self._add(demand.peak)
-            self._add(demand.limit)
+            for figure in demand:
+                self._add(figure)
+                self._demands[figure].append(demand)
+        self._failing = {demand for demand in demands if not self._holds(demand, {})}
 
     def figures(self) -> Iterable[Range]:
         return self._position
 
-    def varying(self, figures: Iterable[Range]) -> Callable[[Mapping[Range, Count]], bool]:
-        """A test that takes new values for `figures`."""
+    def varying(self, figures: Iterable[Range], everywhere: bool = True) -> Test:
+        """A test that takes new values for `figures`. Unless `everywhere`, only limits that they bear on count."""
         changed_operands: dict[Range, list[Range]] = defaultdict(list)
         given = set(figures)
         pending = list(given)
@@ -35,12 +47,14 @@ class Trials:
                     pending.append(user)
                 changed_operands[user].append(operand)
         affected = sorted(changed_operands.keys() - given, key=self._position.__getitem__)
+        demands = {demand for figure in (*given, *affected) for demand in self._demands.get(figure, ())}
+        is_hopeless = everywhere and not self._failing <= demands
 
         def fits(new: Mapping[Range, Count]) -> bool:
             values = dict(new)
             for figure in affected:
                 values[figure] = self._value(figure, changed_operands[figure], values)
-            return all(self._holds(demand, values) for demand in self._demands)
+            return not is_hopeless and all(self._holds(demand, values) for demand in demands)
 
         return fits
 
@@ -52,7 +66,7 @@ class Trials:
             self._position[figure] = len(self._position)
 
     def _end(self, figure: Range) -> Count:
-        return figure.low if self._known_part else figure.high
+        return figure.high if self._aim is Aim.OK else figure.low
 
     def _value(self, figure: Range, changed: Sequence[Range], values: Mapping[Range, Count]) -> Count:
         operation = figure.operation
@@ -60,10 +74,10 @@ class Trials:
         if operation is SUM and self._end(figure) != INFINITE:
             return self._end(figure) + sum(values[operand] - self._end(operand) for operand in changed)
         operands = [values[each] if each in values else self._end(each) for each in figure.operands]
-        return min(operands) if operation is ONE_OF and self._known_part else operation.apply(operands)
+        return min(operands) if operation is ONE_OF and self._aim is Aim.NOT_OVER else operation.apply(operands)
 
     def _holds(self, demand: Demand, values: Mapping[Range, Count]) -> bool:
-        limit = values.get(demand.limit, demand.limit.high if self._known_part else demand.limit.low)
+        limit = values.get(demand.limit, demand.limit.high if self._aim is Aim.NOT_OVER else demand.limit.low)
         return values.get(demand.peak, self._end(demand.peak)) <= limit
 
 
@@ -74,3 +88,13 @@ def largest_fitting(fits: Callable[[int], bool], lowest: int, highest: int) -> i
         middle = (lowest + highest + 1) // 2
         lowest, highest = (middle, highest) if fits(middle) else (lowest, middle - 1)
     return lowest
+
+
+def most_that_fits(fits: Callable[[int], bool], lowest: int) -> Count | None:
+    """As `largest_fitting`, with no top to search from."""
+    if not fits(lowest):
+        return None
+    while fits(further := 2 * lowest + 1):
+        if (lowest := further) > _BEYOND_ANY_FLEET:
+            return INFINITE
+    return largest_fitting(fits, lowest, further)

@@ -60,7 +60,7 @@ def judge_server(
     quotas = [Demand(quota_peak(quota, server, loads), quota.limit) for quota in server.quotas]
     statuses = [status, *(_judge_quota(*each, server, findings) for each in zip(server.quotas, quotas, strict=True))]
     # What runs in the server's own pod, such as an exporter, is no sign that its clients were found.
-    if server.expects_clients and all(share.id == server.id for share in shares):
+    if server.expects_clients and all(_is_its_own(share, server) for share in shares):
         statuses.append(Status.INCOMPLETE)
         findings.append(_no_client(server))
     if _is_contested(server, shares, loads):
@@ -104,6 +104,10 @@ def quota_sums(quota: Quota, server: Server, loads: Loads) -> tuple[Range, ...]:
         return certain
     pairs = zip(certain, sums_of(quota.clients | quota.doubtful), strict=True)
     return tuple(ranges.one_of(pair, "by who logs in this way") for pair in pairs)
+
+
+def _is_its_own(share: Share, server: Server) -> bool:
+    return share.client is not None and (share.id, share.client.source) == (server.id, server.source)
 
 
 def _is_contested(server: Server, shares: Sequence[Share], loads: Loads) -> bool:

@@ -1,6 +1,7 @@
 """The arguments that say what to scan, which every command takes."""
 
 import os
+import shutil
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from connguard.report.text import View
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+_NARROWEST, _WIDEST = 40, 80  # columns
 _OPTIONS = (
     click.argument("paths", nargs=-1, type=click.Path(allow_dash=True)),
     click.option(
@@ -76,4 +78,5 @@ def open_inputs(
 
 def view_of(tree: Tree, verbose: bool = False) -> View:
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return View(tree.root, Path.cwd().resolve(), verbose, colour)
+    width = max(_NARROWEST, min(_WIDEST, shutil.get_terminal_size((_WIDEST, 0)).columns))
+    return View(tree.root, Path.cwd().resolve(), verbose, colour, width)

@@ -10,6 +10,15 @@ from typing import Protocol
 from connguard.model.source import Source
 
 _TERRAFORM_LABEL = re.compile(r"(?:^|\.)(?:aws|google|azurerm)_\w+\.([\w-]+)(?:\[.*\])?$")
+_GENERATED = re.compile(
+    r"\$?\{\{.*?\}\}|\$\{[^}]*\}?|\$\(\w+\)|\$[A-Za-z_]\w*"  # a placeholder
+    r"|(?:(?<=[a-z])(?=[A-F]*\d)[0-9A-F]{8}|(?:^|-)(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{12,})$"  # a hash
+    r"|-$"  # where Kubernetes adds one
+)
+_NO_NAME = re.compile(  # of files, folders and labels that any service has
+    r"(?i)main|this|default|app|deploy(ment)?s?|service|template|templates|workflows|github|scripts?|infra|k8s|cloudbuild"
+    r"|kubernetes|manifests?|terraform|makefile|base|overlays|prod(uction)?|ci|cd|release"
+)
 
 
 class Named(Protocol):
@@ -19,11 +28,24 @@ class Named(Protocol):
     def name(self) -> str: ...
 
 
+def known_name(thing: Named) -> str:
+    """Its name as its owner would say it: without placeholders or a generated hash, and else by where it is written."""
+    if thing.name and not _GENERATED.search(thing.name):
+        return thing.name
+    if name := re.sub(r"([-_.])[-_.]+", r"\1", _GENERATED.sub("", thing.name)).strip("-_./: "):
+        return name
+    label, source = _TERRAFORM_LABEL.search(thing.id.partition(":")[2]), getattr(thing, "source", None)
+    places = reversed(source.file.split("/")) if source else ()
+    words = (*(label.groups() if label else ()), *(place.lstrip(".").partition(".")[0] for place in places))
+    hint = re.search(r"[A-Za-z]\w*(?=\W*$)", thing.name) if "$" in thing.name else None
+    return next((word for word in words if word and not _NO_NAME.fullmatch(word)), hint[0].lower() if hint else "app")
+
+
 def names_of(thing: Named) -> tuple[str, ...]:
     """A Terraform resource also goes by its address alone, and by its label."""
     address = thing.id.partition(":")[2] or thing.id
     label = _TERRAFORM_LABEL.search(address)
-    return thing.name, thing.id, address, label[1] if label else thing.name
+    return thing.name, thing.id, address, label[1] if label else thing.name, known_name(thing)
 
 
 def is_glob(pattern: str) -> bool:

@@ -1,5 +1,6 @@
 """Changes that bring a load within its limit."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -17,6 +18,22 @@ class Edit(NamedTuple):
         return f"{self.setting.label} {self.setting} → {self.to}{self.setting.unit}"
 
 
+class Machine(NamedTuple):
+    name: str
+    ceiling: Range  # by default
+    reserved: Range
+
+
+class Provider(NamedTuple):
+    """What can be had where a server runs."""
+
+    name: str
+    pooler: str  # its own, if the server is known to be there
+    highest_ceiling: int
+    always_unreserved: int  # of an account's limit on functions
+    smallest_machine: Callable[[int], Machine | None]  # that does as well as this max_connections
+
+
 @dataclass(slots=True)
 class Remedy:
     kind: str  # "pool", "cap", "rollout", "pooler-size", "split", "pooler", "client-limit" or "ceiling"
@@ -25,6 +42,10 @@ class Remedy:
     edits: tuple[Edit, ...] = ()
     cautions: tuple[str, ...] = ()
     is_partial: bool = False  # it ends the overrun, but unknown figures keep the status from being ok
+
+    @property
+    def names_its_edits(self) -> bool:
+        return all(str(edit) in self.summary for edit in self.edits)
 
     @property
     def edits_literals(self) -> bool:

@@ -49,6 +49,7 @@ class Share:
     connection: Connection | None = None
     proxy: Proxy | None = None
     environment: str = ""  # set when the load comes from another environment
+    each: Range | None = None  # what one instance of the client opens, when it connects here
     is_doubtful: bool = False  # that environment may have a server of its own
 
     @property

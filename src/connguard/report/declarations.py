@@ -3,16 +3,20 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from math import inf
 
 from connguard.model.findings import Declaration, Finding
 
 _Tree = dict[str, "_Tree | list[str]"]  # a leaf has every value that was given for its key
 
 
-def config_lines(scoped: Iterable[tuple[str, Declaration]], most: int | None = None) -> list[str]:
+def config_lines(
+    scoped: Iterable[tuple[str, Declaration]], most: int | None = None, width: int | None = None
+) -> list[str]:
     """One valid document once N and <names> are filled in, with a line for each entry.
 
     Each declaration comes with the environment that it belongs under, if any. A section keeps `most` entries.
+    An entry that is wider than `width` is spread over several lines.
     """
     top: _Tree = {}
     kept: dict[str, set[tuple[str, ...]]] = {}
@@ -26,8 +30,8 @@ def config_lines(scoped: Iterable[tuple[str, Declaration]], most: int | None = N
         entries.add(path)
         for key, value in settings:
             _add(top, (*path, key), value)
-    lines = [line for key, node in top.items() for line in _lines(key, node, "")]
-    return lines + [f"# and {len(left):,} more; connguard init writes them all"] * bool(left)
+    lines = [line for key, node in top.items() for line in _lines(key, node, "", width)]
+    return lines + [f"# and {len(left):,} more: see connguard init"] * bool(left)
 
 
 def closing_lines(finding: Finding) -> list[str]:
@@ -46,16 +50,16 @@ def _add(tree: _Tree, path: tuple[str, ...], value: str) -> None:
         node.append(value)
 
 
-def _lines(key: str, node: _Tree | list[str], indent: str) -> Iterator[str]:
+def _lines(key: str, node: _Tree | list[str], indent: str, width: int | None) -> Iterator[str]:
     start = f"{indent}{yaml_key(key)}:"
     if isinstance(node, list) and len(items := _items(node)) > 1:
         yield from (start, *(f"{indent}  - {item}" for item in items))
-    elif isinstance(node, list) or (indent and _entries(node) == 1):
+    elif isinstance(node, list) or (indent and _entries(node) == 1 and len(f"{start} {_flow(node)}") <= (width or inf)):
         yield f"{start} {_flow(node)}"
     else:
         yield start
         for name, child in node.items():
-            yield from _lines(name, child, f"{indent}  ")
+            yield from _lines(name, child, f"{indent}  ", width)
 
 
 def _items(values: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from connguard.model.fleet import Client
 from connguard.model.ranges import INFINITE, ONE_OF, PRODUCT, SUM, Range
 from connguard.model.result import EnvironmentResult, Judged, ServerResult
 from connguard.model.source import Origin
+from connguard.report.breaking import outlook, standing
 from connguard.report.page import Page
 from connguard.report.terminal_tables import headline
 from connguard.report.text import short
@@ -30,6 +31,8 @@ class Explanation:
         page.gap()
         page.cited(f"{environment.name} · {client.name}, {client.kind}", client.source)
         page.paragraph(f"{'Counted' if client.connections else 'Not counted'}: {client.why}.")
+        if why := environment.fleet.placements.get(client.unit):
+            page.paragraph(f"In {environment.name}, because {why}.")
         if not client.connections:
             page.paragraph(
                 "If it does use a database, say so in connguard.yaml under workloads, with database and pool."
@@ -38,6 +41,8 @@ class Explanation:
         if client.code:
             page.paragraph(f"Its source was read from {page.view.path(client.code)}.")
         self._name_parts(client)
+        if client.rest:
+            self._section("instances at rest", client.at_rest().instances)
         self._section("instances at peak", client.peak_instances)
         if (most := room_left(environment, [client]).get(client.id)) is not None:
             page.paragraph(
@@ -56,17 +61,25 @@ class Explanation:
         self._page.gap()
         title = f"{environment.name} · {result.target.name}"
         if isinstance(result, ServerResult):
-            headline(self._page, title, result.status, f"peak {result.peak}, budget {result.budget}")
+            headline(self._page, title, result.status, standing(result), f"peak {result.peak}, budget {result.budget}")
             figures = {"budget": result.budget, "peak": result.peak}
         else:
-            headline(self._page, title, result.status, f"clients {result.clients}, limit {result.client_limit}")
+            headline(
+                self._page,
+                title,
+                result.status,
+                standing(result),
+                f"clients {result.clients}, limit {result.client_limit}",
+            )
             figures = {
                 "client limit": result.client_limit,
                 "server connections": result.server,
                 "clients": result.clients,
             }
-        for client in environment.fleet.clients:
-            self._name_parts(client)
+        self._page.paragraph(outlook(result), "  ")
+        for share in result.shares:
+            if share.client:
+                self._name_parts(share.client)
         for name, figure in figures.items():
             self._section(name, figure)
 

@@ -12,8 +12,8 @@ Render = Callable[[Content], str]
 def _terminal(content: Content) -> str:
     from connguard.report import changes_terminal, terminal
 
-    whole = terminal.render(content.result, content.view)
-    return f"{changes_terminal.render(content.comparison, content.view)}\n{whole}" if content.comparison else whole
+    lead = f"{changes_terminal.render(content.comparison, content.view)}\n" if content.comparison else ""
+    return lead + terminal.render(content.result, content.view, lead.count("\n"))
 
 
 def _json(content: Content) -> str:

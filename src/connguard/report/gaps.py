@@ -36,8 +36,8 @@ class Group:
         return closing_config([self], most)
 
 
-def closing_config(groups: Iterable[Group], most: int | None = None) -> list[str]:
-    return config_lines(((group.environment, each) for group in groups for each in group.declarations), most)
+def closing_config(groups: Iterable[Group], most: int | None = None, width: int | None = None) -> list[str]:
+    return config_lines(((group.environment, each) for group in groups for each in group.declarations), most, width)
 
 
 def grouped(result: Result, *kinds: Kind, findings: Iterable[Finding] | None = None) -> list[Group]:
@@ -47,7 +47,7 @@ def grouped(result: Result, *kinds: Kind, findings: Iterable[Finding] | None = N
     asked: dict[str, set[str]] = defaultdict(set)  # the workloads that each setting is asked of
     for finding in result.findings if findings is None else findings:
         if finding.kind in kinds:
-            likeness = _topic(finding), _keys(finding), _scope(finding, several)
+            likeness = topic_of(finding), _keys(finding), _scope(finding, several)
             buckets[likeness].setdefault((finding.subject, finding.closed_by), finding)
             if (closing := finding.closed_by) and closing.section == "workloads":
                 for key, _ in closing.settings:
@@ -64,14 +64,6 @@ def grouped(result: Result, *kinds: Kind, findings: Iterable[Finding] | None = N
     return groups
 
 
-def by_topic(groups: Iterable[Group], each_cause: bool) -> list[list[Finding]]:
-    """For a list that says each thing once, whichever lines close it in whichever environment."""
-    topics: dict[object, list[Finding]] = defaultdict(list)
-    for finding in (finding for group in groups for finding in group.findings):
-        topics[_topic(finding), each_cause and finding.message.split(": ", 1)[-1]].append(finding)
-    return list(topics.values())
-
-
 def _has_several_systems(result: Result) -> bool:
     """`default` with one more file for development is the same system again."""
     units = [set(env.fleet.units) for env in result.environments]
@@ -86,7 +78,7 @@ def _scope(finding: Finding, several: bool) -> str:
     return finding.environment if several and (is_size or is_name) else ""
 
 
-def _topic(finding: Finding) -> tuple[str, str]:
+def topic_of(finding: Finding) -> tuple[str, str]:
     stands_alone = finding.kind in (Kind.OVER, Kind.NOTE) or (finding.kind is Kind.GAP and not finding.closed_by)
     return finding.rule, finding.message if stands_alone else ""
 

@@ -8,6 +8,7 @@ from connguard.model.fleet import Client, Connection, Link
 from connguard.model.ranges import INFINITE, Count, Range, constant
 from connguard.model.result import EnvironmentResult, Judged, Offer, ProxyResult, Result, ServerResult
 from connguard.model.source import Origin, Source
+from connguard.report.breaking import Bounds
 from connguard.report.declarations import closing_lines
 from connguard.report.text import View, clean
 
@@ -18,10 +19,11 @@ Json = dict[str, Any]
 
 
 def build(result: Result, view: View) -> Json:
+    bounds = Bounds(result)
     return {
         "version": VERSION,
         "status": result.status,
-        "findings": [_finding(finding, view) for finding in result.findings],
+        "findings": [_finding(finding, bounds, view) for finding in result.findings],
         "environments": [_environment(environment, view) for environment in result.environments],
         "remedies": [_remedy(offer, view) for offer in result.offers],
         "files_read": result.files_read,
@@ -47,7 +49,8 @@ def place(source: Source | None, view: View) -> Json:
     return {"file": clean(source.file if source.origin is Origin.LIVE else view.path(source.file)), "line": source.line}
 
 
-def _finding(finding: Finding, view: View) -> Json:
+def _finding(finding: Finding, bounds: Bounds, view: View) -> Json:
+    threshold = bounds.of([finding])
     return {
         "rule": finding.rule,
         "level": LEVELS.get(finding.kind, "note"),
@@ -57,6 +60,12 @@ def _finding(finding: Finding, view: View) -> Json:
         "subject": clean(finding.subject),
         "environment": clean(finding.environment) or None,
         "closed_by": "\n".join(map(clean, closing_lines(finding))) or None,
+        "threshold": threshold
+        and {
+            "setting": threshold.key,
+            "most": None if threshold.most == INFINITE else threshold.most,
+            "certain": threshold.is_certain,
+        },
     }
 
 
@@ -142,6 +151,7 @@ def _workload(client: Client, room: Count | None, view: View) -> Json:
         "kind": clean(client.kind),
         "why": clean(client.why),
         **_figures(view, instances=client.instances, peak_instances=client.peak_instances),
+        "rest_instances": figure(client.at_rest().instances, view),
         "room": None if room is None else figure(constant(room), view),
         "connections": [_connection(connection, view) for connection in client.connections],
     }

@@ -21,7 +21,7 @@ def listing(offers: Sequence[Offer], view: View, most: int) -> str:
 
 
 def _block(offers: list[Offer], view: View, most: int) -> str:
-    heading = f"**{remedies.heading(offers).removesuffix(':')}** ({code(_title(offers[0]))})"
+    heading = f"**{remedies.heading(offers)}** ({code(_title(offers[0]))})"
     return joined((heading, bullets([_item(offer, view) for offer in offers], most)))
 
 

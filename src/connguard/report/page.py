@@ -20,6 +20,9 @@ class Page:
     def __str__(self) -> str:
         return "\n".join(self._lines).strip("\n") + "\n"
 
+    def __len__(self) -> int:
+        return str(self).count("\n")
+
     def paint(self, text: str, colour: str | None = None, bold: bool = False, dim: bool = False) -> str:
         text = clean(text)
         if not self.view.colour or not (colour or bold or dim):
@@ -38,21 +41,46 @@ class Page:
         """Never wrapped: for what people copy."""
         self.painted(self.paint(text, colour, bold, dim))
 
-    def paragraph(self, text: str, indent: str = "", hanging: str = "", dim: bool = False) -> None:
-        lines = textwrap.wrap(
-            clean(text),
-            self.view.width,
-            initial_indent=indent,
-            subsequent_indent=hanging or indent,
-            break_on_hyphens=False,
-            break_long_words=False,
-        )
+    def paragraph(
+        self,
+        text: str,
+        indent: str = "",
+        hanging: str = "",
+        dim: bool = False,
+        bold: bool = False,
+        most: int | None = None,
+    ) -> None:
+        for line in self._wrapped(text, indent, hanging, most):
+            self.line(line, bold=bold, dim=dim)
+
+    def cited_paragraph(self, text: str, source: Source | None, lead: str, most: int | None = None) -> None:
+        hanging = " " * max(4, len(lead))
+        *lines, last = self._wrapped(text, lead, hanging, most) or [lead]
         for line in lines:
-            self.line(line, dim=dim)
+            self.line(line)
+        self.cited(last, source, len(hanging))
+
+    def verdict(self, word: str, colour: str, text: str) -> None:
+        first, *lines = self._wrapped(f"{word} · {text}", "", "", None)
+        self.painted(self.paint(word, colour, bold=True), self.paint(first.removeprefix(word)))
+        for line in lines:
+            self.line(line)
+
+    def _wrapped(self, text: str, indent: str, hanging: str, most: int | None) -> list[str]:
+        """With more than `most` lines the middle goes: a message starts with its cause and ends with the next step."""
+        wrapper = textwrap.TextWrapper(
+            self.view.width, indent, hanging or indent, break_on_hyphens=False, break_long_words=False
+        )
+        room = self.view.width - len(hanging or indent)
+        words = clean(text).split(" ")
+        lines = wrapper.wrap(" ".join(words if self.view.verbose else (shortened(word, room) for word in words)))
+        if most and len(lines) > most:
+            return [*lines[: most - 2], f"{lines[most - 2][: self.view.width - 1]}…", lines[-1]]
+        return lines
 
     def heading(self, text: str) -> None:
         self.gap()
-        self.line(text, bold=True)
+        self.paragraph(text, bold=True)
 
     def bullet(self, text: str, source: Source | None = None, config_lines: Iterable[str] = ()) -> None:
         self.paragraph(text, "  • ", "    ")
@@ -79,6 +107,8 @@ class Page:
 
     def place(self, source: Source | None, indent: int) -> None:
         if place := self.view.place(source):
+            if not self.view.verbose and len(place := clean(place)) > self.view.width:
+                place = f"…{place[1 - self.view.width :]}"
             spare = self.view.width - len(place)
             self.line(" " * (min(indent, spare) if spare >= 0 else indent) + place, dim=True)
 

@@ -1,160 +1,131 @@
-"""The report for a terminal."""
+"""The report for a terminal: one screen, or with --verbose everything."""
 
+from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from connguard.model.findings import OPEN_KINDS, Finding, Kind
-from connguard.model.result import EnvironmentResult, Judged, Offer, ProxyResult, Result, ServerResult, Status
+from connguard.model.findings import Kind
+from connguard.model.result import EnvironmentResult, Judged, Result, Status
 from connguard.model.rules import Rule
-from connguard.report import remedies
-from connguard.report.folding import Folded, by_trouble, fold
-from connguard.report.gaps import Group, by_topic, closing_config, grouped, message_of
-from connguard.report.page import Page
-from connguard.report.terminal_tables import figures_of, headline, name_of, proxy_block, server_block
+from connguard.report import terminal_findings, terminal_remedies
+from connguard.report.breaking import Bounds, standing
+from connguard.report.folding import by_trouble
+from connguard.report.page import COLOURS, Page
+from connguard.report.questions import Questions
+from connguard.report.room import SCREEN, Room, roomiest
+from connguard.report.terminal_tables import Block, figures_of, headline, name_of
 from connguard.report.text import View, counted
 
-NOTES_SHOWN = 4
-ENTRIES_SHOWN = 12  # in each section of the config
+_IN_A_HEADLINE = (Rule.OVER_BUDGET, Rule.POOLER_CLIENT_LIMIT)
 
 
-def render(result: Result, view: View) -> str:
-    page = Page(view)
-    _environments(page, result)
-    _gaps(page, grouped(result, *OPEN_KINDS))
-    _remarks(page, "What is assumed", grouped(result, Kind.ASSUMPTION, findings=_not_asked(result.findings)))
-    _remarks(page, "Advice", grouped(result, Kind.ADVICE))
-    _remarks(page, "Notes", grouped(result, Kind.NOTE), None if view.verbose else NOTES_SHOWN)
+class _Line(NamedTuple):
+    title: str
+    status: Status
+    standing: str
+    figures: str
+
+
+def render(result: Result, view: View, lines_above: int = 0) -> str:
+    report = _Report(result, view)
     if view.verbose:
-        _inventory(page, result)
-    page.gap()
-    page.paragraph(_totals(result, view))
-    return str(page)
+        return str(report.page(Room()))
+    return str(report.page(roomiest(result.status, lambda room: len(report.page(room)) <= SCREEN - lines_above)))
 
 
-def _environments(page: Page, result: Result) -> None:
-    offers = result.offers
-    lines: list[Folded] = []
-    folds = fold(result.environments)
-    for folded in folds:
-        environment = folded.environment
-        if page.view.verbose or (environment.status is Status.OK and not result.environments[1:]):
-            _environment(page, environment, environment.judged, offers)
-        elif folded.full or not result.environments[1:]:
-            _environment(page, environment, folded.full, offers)
+class _Report:
+    """What does not depend on the room is worked out once."""
+
+    def __init__(self, result: Result, view: View) -> None:
+        self._result, self._view = result, view
+        bounds = Bounds(result)
+        self._questions = Questions(result, bounds, view.verbose)
+        self._remarks = terminal_findings.remarks(result, bounds)
+        self._blocks: list[Block] = []
+        self._lines: list[_Line] = []
+        self._lead: _Line | None = None  # production, when another environment comes in full
+        self._overruns = [
+            each for each in result.findings if each.kind is Kind.OVER and each.rule not in _IN_A_HEADLINE
+        ]
+        self._offers = terminal_remedies.by_target(result)
+        self._totals = _totals(result, view)
+        if view.verbose:
+            self._take_all()
         else:
-            lines.append(folded)
-    page.gap()
-    for environment, _, like in lines:
-        figures = f"the same figures as {like}" if like else _in_brief(environment)
-        headline(page, environment.name, environment.status, figures)
-        _quotas(page, environment)
-    troubled = sum(each.status is not Status.OK for env in result.environments for each in by_trouble(env))
-    if not page.view.verbose and troubled > sum(len(folded.full) for folded in folds):
-        page.line("--verbose shows each of these in full, with any remedies", dim=True)
+            self._take_the_worst()
 
-
-def _environment(page: Page, environment: EnvironmentResult, full: Sequence[Judged], offers: list[Offer]) -> None:
-    brief: list[Judged] = []
-    for each in environment.judged:
-        if isinstance(each, ProxyResult) and not (page.view.verbose or each.clients.high or each.server.high):
-            continue
-        if not any(each is other for other in full) or (isinstance(each, ServerResult) and not each.shares):
-            brief.append(each)
-            continue
-        if isinstance(each, ServerResult):
-            server_block(page, environment, each)
-        else:
-            proxy_block(page, environment, each)
-        _remedies(page, [offer for offer in offers if offer.target is each.target])
-    page.gap()
-    for each in brief:
-        is_idle_replica = isinstance(each, ServerResult) and each.server.primary and not each.peak.high
-        if page.view.verbose or each.status is not Status.OK or not is_idle_replica:
-            headline(page, f"{environment.name} · {name_of(each)}", each.status, figures_of(each))
-    _quotas(page, environment)
-
-
-def _quotas(page: Page, environment: EnvironmentResult) -> None:
-    for finding in environment.findings:
-        if finding.rule == Rule.QUOTA_EXCEEDED:
+    def page(self, room: Room) -> Page:
+        page = Page(self._view)
+        if self._lead:
+            headline(page, *self._lead)
+        for block in self._blocks:
+            block.write(page, room)
+            terminal_remedies.write(page, block.result, self._offers.get(id(block.result.target), []), room)
+        self._write_lines(page, room)
+        terminal_findings.overruns(page, self._overruns, room)
+        terminal_findings.questions(page, self._questions, room)
+        terminal_findings.write_remarks(page, self._remarks, room)
+        if self._view.verbose:
+            terminal_findings.inventory(page, self._result)
             page.gap()
-            page.paragraph(finding.message, "  ")
-            page.place(finding.source, 4)
+        status = self._result.status
+        page.verdict(f"Status: {status}", COLOURS[status], self._totals)
+        return page
+
+    def _take_all(self) -> None:
+        for env in self._result.environments:
+            self._blocks += (Block(env, each) for each in env.judged if each.shares or each.status is Status.OVER)
+            self._lines += (
+                _line_of(env, each) for each in env.judged if not (each.shares or each.status is Status.OVER)
+            )
+
+    def _take_the_worst(self) -> None:
+        """Production's worst comes in full, unless it fits and another environment is over."""
+        ranked = [(env, by_trouble(env)) for env in self._result.environments]
+        worst_of_each = [
+            (env, own[0]) for env, own in ranked if own and (own[0].shares or own[0].status is Status.OVER)
+        ]
+        candidates = worst_of_each[:1]
+        if candidates and candidates[0][1].status is Status.OK:
+            candidates = [each for each in worst_of_each if each[1].status is Status.OVER][:1] or candidates
+        self._blocks = [Block(*each) for each in candidates]
+        home, in_full = candidates[0] if candidates else (ranked[0][0] if ranked else None, None)
+        for position, (env, own) in enumerate(ranked):
+            if env is home:
+                self._lines += (_line_of(env, each) for each in own if each is not in_full)
+            elif position:
+                self._lines.append(_summary_of(env, own))
+            else:
+                self._lead = _summary_of(env, own)
+
+    def _write_lines(self, page: Page, room: Room) -> None:
+        page.gap()
+        lines = self._lines
+        most = len(lines) if room.others is None or len(lines) <= room.others + 1 else room.others
+        kept = sorted(sorted(range(len(lines)), key=lambda at: lines[at].status is Status.OK)[:most])
+        for at in kept:
+            headline(page, *lines[at], may_wrap=self._view.verbose)
+        if left := Counter(line.status for at, line in enumerate(lines) if at not in kept):
+            counts = ", ".join(f"{left[status]:,} {status}" for status in reversed(Status) if left[status])
+            page.paragraph(f"and {left.total():,} more: {counts}", dim=True)
 
 
-def _remedies(page: Page, offers: list[Offer]) -> None:
-    if not offers:
-        return
-    page.gap()
-    page.line(f"  {remedies.heading(offers)}")
-    for offer in offers:
-        remedy = offer.remedy
-        lead = f"  {offer.number:>2}. "
-        if len(lead + remedy.summary) > page.view.width:
-            page.paragraph(remedy.summary, lead, " " * 6)
-            page.place(remedies.place_of(remedy), 6)
-        else:
-            page.cited(lead + remedy.summary, remedies.place_of(remedy), 6)
-        if remedy.edits[1:]:
-            shown = remedy.edits[: None if page.view.verbose else remedies.EDITS_SHOWN]
-            for edit in shown:
-                page.cited(f"        {edit}", edit.setting.source, 10)
-            if hidden := len(remedy.edits) - len(shown):
-                page.line(f"        and {hidden:,} more", dim=True)
-        if remedy.cautions:
-            page.paragraph("; ".join(remedy.cautions), " " * 6, dim=True)
+def _line_of(environment: EnvironmentResult, result: Judged) -> _Line:
+    return _Line(f"{environment.name} · {name_of(result)}", result.status, standing(result), figures_of(result))
 
 
-def _in_brief(environment: EnvironmentResult) -> str:
-    loaded = by_trouble(environment)
-    if not loaded:
-        return "no database client"
-    others = f", and {counted(len(loaded) - 1, 'other')}" if loaded[1:] else ""
-    return f"{name_of(loaded[0])}: {figures_of(loaded[0])}{others}"
-
-
-def _gaps(page: Page, groups: list[Group]) -> None:
-    if not groups:
-        return
-    page.heading("Not known")
-    for findings in by_topic(groups, page.view.verbose):
-        page.bullet(message_of(findings), findings[0].source)
-    if lines := closing_config(groups, None if page.view.verbose else ENTRIES_SHOWN):
-        page.heading("To close these gaps, fill this in and add it to connguard.yaml")
-        if groups[1:] and any(each.section == "environments" for group in groups for each in group.declarations):
-            lines.insert(0, "# Start with the lines that name files: those may answer the rest.")
-        page.config(lines, 2)
-
-
-def _not_asked(findings: list[Finding]) -> list[Finding]:
-    """A process count that the config lines ask for is not listed again as assumed."""
-    asked = {each.subject for each in findings if each.closed_by and ("processes", "N") in each.closed_by.settings}
-    return [each for each in findings if each.rule != Rule.ASSUMED_PROCESSES or each.subject not in asked]
-
-
-def _remarks(page: Page, title: str, groups: list[Group], most: int | None = None) -> None:
-    if not groups:
-        return
-    page.heading(title)
-    for group in groups[:most]:
-        rule = f" [{group.first.rule}]" if group.first.kind is Kind.ADVICE else ""
-        page.bullet(f"{group.message}{rule}")
-    page.rest(len(groups), most)
-
-
-def _inventory(page: Page, result: Result) -> None:
-    for environment in result.environments:
-        page.heading(f"{environment.name} is made of")
-        units = ("the top folder" + unit[1:] if unit.split(" ")[0] == "." else unit for unit in environment.fleet.units)
-        page.paragraph(", ".join(units) or "the config alone", "  ")
-        for client in environment.fleet.clients:
-            if not client.connections:
-                page.bullet(f"{client.name} is not counted: {client.why}.")
+def _summary_of(environment: EnvironmentResult, ranked: Sequence[Judged]) -> _Line:
+    if not ranked:
+        return _Line(environment.name, environment.status, environment.status, "no database client")
+    first = ranked[0]
+    word = standing(first) if first.status is environment.status else environment.status
+    others = f", and {counted(len(ranked) - 1, 'other')}" if ranked[1:] else ""
+    return _Line(environment.name, environment.status, word, f"{figures_of(first)}{others}")
 
 
 def _totals(result: Result, view: View) -> str:
     everyone = {(client.unit, client.id): client for env in result.environments for client in env.fleet.clients}
     clients = sum(bool(client.connections) for client in everyone.values())
-    parts = [f"{counted(result.files_read, 'file')} read", counted(clients, "client")]
-    if others := len(everyone) - clients:
-        parts.append(f"{counted(others, 'workload')} not counted{'' if view.verbose else ' (--verbose lists them)'}")
-    return " · ".join(parts)
+    uncounted = f", {len(everyone) - clients:,} not counted" if len(everyone) > clients else ""
+    last = f"{counted(result.files_read, 'file')} read" if view.verbose else "more with --verbose"
+    return f"{counted(clients, 'client')}{uncounted} · {last}"

@@ -1,27 +1,36 @@
-"""One server or pooler in the terminal report: its verdict, its bar and who loads it."""
+"""One server or pooler in the terminal report: its verdict, its rungs and who loads it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 from connguard.budget.room import room_left
+from connguard.budget.verdicts import within
 from connguard.model import ranges
 from connguard.model.names import title_of
 from connguard.model.ranges import INFINITE, ZERO, Range
 from connguard.model.result import EnvironmentResult, Judged, ProxyResult, ServerResult, Share, Status
 from connguard.model.source import Origin, Source
+from connguard.report.breaking import outlook, rungs_of, standing
 from connguard.report.page import COLOURS, Page, shortened
+from connguard.report.room import Room
 from connguard.report.rows import HEADINGS, cells_of, derivation, peak_cell
 from connguard.report.text import bar, counted, short
 
-ROWS_SHOWN = 8
 _LONGEST_NAME = 36
-_SETTINGS_SHOWN = 3  # of counts, and of pools
+_SHORTEST_NAME = 12
+_NARROW_HEADINGS = ("workload", "count", "roll", "procs", "pool", "peak")
+_ROOMY_CLIENTS = 3
 
 
-def headline(page: Page, title: str, status: Status, figures: str) -> None:
-    word = status.upper()
-    title = shortened(title, page.view.width - len(word) - 3)
+def headline(page: Page, title: str, status: Status, word: str, figures: str, may_wrap: bool = True) -> None:
+    """`word` starts with the status."""
+    word = status.upper() + word.removeprefix(status)
+    spare = page.view.width - len(word) - 6
+    if not may_wrap and spare - len(figures) >= 2 * _SHORTEST_NAME:
+        title = shortened(title, spare - len(figures))
+    title = shortened(title, spare + 3)
     start = (page.paint(title, bold=True), "   ", page.paint(word, COLOURS[status], bold=True))
-    if len(title) + len(word) + len(figures) + 6 <= page.view.width:
+    if len(title) + len(figures) <= spare:
         page.painted(*start, "   ", page.paint(figures))
     else:
         page.painted(*start)
@@ -34,97 +43,127 @@ def name_of(result: Judged) -> str:
 
 def figures_of(result: Judged) -> str:
     if isinstance(result, ProxyResult):
-        limit = "no limit" if result.client_limit.is_unlimited else f"limit {result.client_limit}"
-        clients = f"clients {result.clients}, {limit}" if result.shares else "no client in sight"
-        return f"{clients}, server connections {result.server}"
-    return f"peak {result.peak}, budget {result.budget}" if result.shares else "no client"
+        limit = "" if result.client_limit.is_unlimited else f" of {short(result.client_limit)}"
+        clients = f"clients {short(result.clients)}{limit}" if result.shares else "no client in sight"
+        return f"{clients}, opens {short(result.server)}"
+    if not result.shares:
+        return "no client"
+    if result.server.max_connections.is_open and result.needs.low and not result.needs.is_unlimited:
+        return f"peak {short(result.peak)}, needs {short(result.needs)}"
+    return f"peak {short(result.peak)}, budget {short(result.budget)}"
 
 
-def server_block(page: Page, environment: EnvironmentResult, result: ServerResult) -> None:
-    server = result.server
-    page.gap()
-    headline(page, f"{environment.name} · {name_of(result)}", result.status, figures_of(result))
-    if (result.peak.low or result.peak.is_exact) and (drawn := bar(result.peak, result.budget, result.usable)):
-        page.painted(page.paint(drawn, COLOURS[result.status]), "   ", page.paint("budget │ limit", dim=True))
-    if result.verdict:
-        page.paragraph(f"The peak {'is ' if result.status is Status.OK else ''}{result.verdict}.", "  ")
-    if not server.max_connections.is_open:
-        page.cited(f"  {derivation(result)}", server.max_connections.source)
-        if server.max_connections.origin is Origin.DEFAULT and server.max_connections.note:
-            page.paragraph(f"max_connections: default of {server.max_connections.note}", "  ", dim=True)
-    _table(page, result.shares)
-    if rollouts := environment.fleet.rollouts:
-        page.cited(f"  rollouts {rollouts}: only that many overlaps count", rollouts.source)
-    _room(page, environment, result)
+class Block:
+    def __init__(self, environment: EnvironmentResult, result: Judged) -> None:
+        self.environment, self.result = environment, result
+        self._outlook = outlook(result)
+
+    def write(self, page: Page, room: Room) -> None:
+        result = self.result
+        page.gap()
+        headline(
+            page, f"{self.environment.name} · {name_of(result)}", result.status, standing(result), figures_of(result)
+        )
+        page.paragraph(self._outlook, "  ", most=room.message_lines)
+        if room.has_details and (counts := self._room_left[: None if page.view.verbose else _ROOMY_CLIENTS]):
+            page.paragraph(f"Room to scale, for any one of: {', '.join(counts)}", "  ", "    ", most=room.message_lines)
+        if room.has_ladder and result.shares:
+            page.gap()
+            _ladder(page, result)
+        if isinstance(result, ServerResult) and room.has_details:
+            _basis(page, result)
+        if room.rows != 0 and result.shares:
+            _table(page, result.shares, room)
+        if (rollouts := self.environment.fleet.rollouts) and room.has_details:
+            page.cited(f"  rollouts {rollouts}: only that many overlaps count", rollouts.source)
+
+    @cached_property
+    def _room_left(self) -> list[str]:
+        if self.result.status is not Status.OK:
+            return []
+        clients = [share.client for share in self.result.shares if share.client and not share.environment]
+        room = room_left(self.environment, clients)
+        return [
+            f"{each.name} {'without bound' if room[each.id] == INFINITE else f'to {room[each.id]:,}'}"
+            for each in clients
+            if each.id in room
+        ]
 
 
-def proxy_block(page: Page, environment: EnvironmentResult, result: ProxyResult) -> None:
-    page.gap()
-    headline(page, f"{environment.name} · {name_of(result)}", result.status, figures_of(result))
-    _table(page, result.shares)
-    _room(page, environment, result)
+def _ladder(page: Page, result: Judged) -> None:
+    rungs = rungs_of(result)
+    names, figures = (
+        max(len(text) for text in column) for column in zip(*((n, short(f)) for n, f in rungs), strict=True)
+    )
+    budget = result.budget if isinstance(result, ServerResult) else result.limit
+    width = min(45, page.view.width - names - figures - 6)
+    for name, figure in rungs:
+        drawn = bar(figure, budget, result.limit, width, rungs[-1].figure) if width > _SHORTEST_NAME else ""
+        colour = COLOURS[within(figure, budget)]
+        page.painted(page.paint(f"  {name:<{names}}  {short(figure):>{figures}}  "), page.paint(drawn, colour))
 
 
-def _room(page: Page, environment: EnvironmentResult, result: Judged) -> None:
-    shown = result.shares[: None if page.view.verbose else ROWS_SHOWN // 2]
-    clients = [share.client for share in shown if share.client and not share.environment]
-    room = room_left(environment, clients) if result.status is Status.OK else {}
-    counts = [
-        f"{each.name} {'any number' if room[each.id] == INFINITE else f'{room[each.id]:,}'}"
-        for each in clients
-        if each.id in room
-    ]
-    if counts:
-        page.paragraph(f"Room left, in instances, for any one of: {', '.join(counts)}", "  ", "    ")
-
-
-def _table(page: Page, shares: Sequence[Share]) -> None:
-    if not shares:
+def _basis(page: Page, result: ServerResult) -> None:
+    ceiling = result.server.max_connections
+    if ceiling.is_open:
         return
+    page.paragraph(f"budget {short(result.budget)} │ limit {short(result.limit)}: {derivation(result)}", "  ", "    ")
+    whose = f", default of {ceiling.note}" if ceiling.origin is Origin.DEFAULT and ceiling.note else ""
+    whose = whose if page.view.verbose else whose.partition(", between")[0]
+    page.cited_paragraph(f"max_connections {short(ceiling)}{whose}", ceiling.source, "  ")
+
+
+def _table(page: Page, shares: Sequence[Share], room: Room) -> None:
     shown = shares
-    if not page.view.verbose and len(shares) > ROWS_SHOWN + 1:
-        shown = [share for share in shares[:ROWS_SHOWN] if share.peak is not ZERO]
-    rows = [(HEADINGS, None), *((_cells(share, shares), share.source) for share in shown)]
+    if room.rows and len(shares) > room.rows + 1:
+        shown = [share for share in shares[: room.rows] if share.peak is not ZERO]
+    rows: list[tuple[Sequence[str], Source | None]] = [(_cells(share, shown), share.source) for share in shown]
     if hidden := shares[len(shown) :]:
         rest = peak_cell(ranges.total(share.peak for share in hidden))
         rows.append(((counted(len(hidden), "other"), "", "", "", "", rest), None))
-    widths = [max(len(cells[column]) for cells, _ in rows) for column in range(len(HEADINGS))]
-    widths[0] = min(widths[0], _LONGEST_NAME, max(8, page.view.width - 2 - sum(width + 2 for width in widths[1:])))
-    lines = [
-        f"  {shortened(cells[0], widths[0]).ljust(widths[0])}"
-        + "".join(cell.rjust(width + 2) for cell, width in zip(cells[1:], widths[1:], strict=True))
-        for cells, _ in rows
-    ]
-    has_room = all(len(lines[0]) + 3 + len(page.view.place(source)) <= page.view.width for _, source in rows)
+    heading, *lines = _aligned([cells for cells, _ in rows], page.view.width)
+    has_room = all(len(heading) + 3 + len(page.view.place(source)) <= page.view.width for _, source in rows)
     page.gap()
-    page.line(lines[0], dim=True)
-    for line, (_, source) in zip(lines[1:], rows[1:], strict=True):
+    page.line(heading, dim=True)
+    for line, (_, source) in zip(lines, rows, strict=True):
         page.cited(line, source if has_room else None)
-    if any(share.peak is ZERO and share.client and share.client.shares_limit for share in shares):
+    if room.has_details and any(share.peak is ZERO and share.client and share.client.account for share in shares):
         page.paragraph("Functions that share the account's limit fill it once, the costliest first.", "  ", dim=True)
     counts = [] if has_room else [holder.instances for share in shown if (holder := share.client or share.proxy)]
-    pools = [share.connection.pool for share in shown if share.connection]
-    page.gap()
-    for figures in (counts, pools):
-        _settings(page, figures)
+    for figures in (counts, [share.connection.pool for share in shown if share.connection]):
+        _settings(page, figures, room.settings)
+
+
+def _aligned(rows: Sequence[Sequence[str]], width: int) -> list[str]:
+    """Under their headings. Where there is no room for all columns, those that only multiply are left out."""
+    for headings, columns in ((HEADINGS, range(1, 6)), (_NARROW_HEADINGS, range(1, 6)), (_NARROW_HEADINGS, (5,))):
+        table = [headings, *rows]
+        widths = {column: max(len(cells[column]) for cells in table) + 2 for column in columns}
+        if (spare := width - 2 - sum(widths.values())) >= _SHORTEST_NAME:
+            break
+    names = min(max(len(cells[0]) for cells in table), _LONGEST_NAME, spare)
+    return [
+        f"  {shortened(cells[0], names).ljust(names)}{''.join(cells[at].rjust(size) for at, size in widths.items())}"
+        for cells in table
+    ]
 
 
 def _cells(share: Share, shares: Sequence[Share]) -> tuple[str, ...]:
     """What tells a long name from a namesake in another table gives way before the name itself."""
     name, *figures = cells_of(share)
-    if len(name) > _LONGEST_NAME and (client := share.client) and not share.environment:
+    if len(name) > _LONGEST_NAME and (client := share.client) and client.qualifier and not share.environment:
         has_namesake = any(each is not share and each.client and each.client.name == client.name for each in shares)
         name = name if has_namesake else client.name
     return name, *figures
 
 
-def _settings(page: Page, figures: Sequence[Range]) -> None:
-    """Where the figures are set, each once however many rows it sizes."""
+def _settings(page: Page, figures: Sequence[Range], most: int | None) -> None:
+    """Where the figures are set, as those lines have them, and each once however many rows it sizes."""
     settings: dict[tuple[str, Source | None], None] = {}
-    for figure in (figure.chosen() for figure in figures):
+    for figure in (leaf for each in figures for leaf in each.chosen().leaves()):
         if figure.origin is Origin.DEFAULT and figure.high > 1:
-            settings[f"  {figure.label} {short(figure)}, default of {figure.note}", None] = None
-        elif figure.source and figure.origin not in (Origin.UNKNOWN, Origin.DEFAULT):
-            settings[f"  {figure.label} {short(figure)}", figure.source] = None
-    for text, source in list(settings)[: None if page.view.verbose else _SETTINGS_SHOWN]:
-        page.cited(shortened(text, page.view.width), source)
+            settings[f"{figure.label} {short(figure)}, default of {figure.note}", None] = None
+        elif figure.source and figure.origin in (Origin.WRITTEN, Origin.DECLARED, Origin.LIVE):
+            settings[f"{figure.label} {short(figure)}", figure.source] = None
+    for text, source in list(settings)[:most]:
+        page.cited(f"  {shortened(text, page.view.width - 2)}", source)

@@ -56,12 +56,13 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def bar(peak: Range, budget: Range, limit: Range, width: int = 45) -> str:
-    """The peak against the budget and the limit, or nothing while those are unknown."""
+def bar(peak: Range, budget: Range, limit: Range, width: int = 45, longest: Range | None = None) -> str:
+    """The peak against the budget and the limit, or nothing while those are unknown. `longest` sets the scale."""
     if limit.high == INFINITE or not limit.low:
         return ""
-    filled = min(peak.low, 2 * limit.low)  # far past the limit, the marks would run together
-    scale = (width - 2) / max(filled, limit.low)
-    at_budget, at_limit, end = (round(figure * scale) for figure in (budget.low, limit.low, filled))
+    most = 2 * limit.low  # far past the limit, the marks would run together
+    scale = (width - 2) / max(min((longest or peak).low, most), limit.low)
+    at_budget, at_limit = (round(figure.low * scale) for figure in (budget, limit))
+    end = max(round(min(peak.low, most) * scale), min(peak.low, 1))
     zones = ((0, at_budget, "█"), (at_budget, at_limit, "▓"), (at_limit, width - 2, "▒"))
     return "│".join("".join(fill if cell < end else "·" for cell in range(start, stop)) for start, stop, fill in zones)

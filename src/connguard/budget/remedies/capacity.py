@@ -79,7 +79,8 @@ def raise_ceiling(case: Case, result: ServerResult, larger_machine: LargerMachin
 def raise_client_limit(case: Case, result: ProxyResult) -> Iterator[Remedy]:
     limit = result.proxy.client_limit
     clients = result.clients.low if case.is_partial else result.clients.high
-    if limit and limit.low and not limit.operands and clients != INFINITE:
+    is_its_cap = any(leaf is limit for outlet in result.proxy.outlets if outlet.cap for leaf in outlet.cap.leaves())
+    if limit and not is_its_cap and limit.low and not limit.operands and clients != INFINITE:
         processes = result.client_limit.low // limit.low
         if processes:
             yield from case.editing("client-limit", [Edit(limit, int(-(-clients // processes)))])

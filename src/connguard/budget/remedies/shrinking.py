@@ -7,7 +7,7 @@ from itertools import islice
 
 from connguard.budget.remedies.case import Case, setting_of
 from connguard.budget.remedies.knobs import Knob, knobs_of
-from connguard.budget.trials import Trials, largest_fitting
+from connguard.budget.trials import Aim, Trials, largest_fitting
 from connguard.model import ranges
 from connguard.model.fleet import Fleet
 from connguard.model.names import some_of
@@ -36,7 +36,7 @@ def shrink(case: Case) -> Iterator[Remedy]:
 class _Search:
     def __init__(self, case: Case) -> None:
         self._case = case
-        self._trials = Trials(case.judged.demands, case.is_partial)
+        self._trials = Trials(case.judged.demands, Aim.NOT_OVER if case.is_partial else Aim.OK)
         knobs = knobs_of(case.shares())
         self._knobs = sorted(knobs.values(), key=lambda knob: (-knob.weight, -knob.leaf.low))
         self._leaves: dict[Knob, list[Range]] = defaultdict(list)

@@ -20,7 +20,7 @@ def larger_machine(machine: str, engine: str | None, needed: int) -> tuple[str, 
 def _larger(name: str) -> Iterator[str]:
     if not (current := machine_named(name)):
         return
-    ladder = table("machine_sizes")[current.provider]
+    ladder = table("providers")["providers"][current.provider]
     for size in ladder["sizes"]:
         candidate = re.sub(ladder["part"], size, name, count=1)
         if (machine := machine_named(candidate)) and machine.memory > current.memory:
