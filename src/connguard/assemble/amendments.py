@@ -42,7 +42,7 @@ class Amendment:
 
     def figure(self, key: str, found: Range) -> Range:
         written = self.entry.child(key)
-        return self._checked(self._read(written, key), found) if written.present else found
+        return self._checked(key, self._read(written, key), found) if written.present else found
 
     def link(self, pools: Sequence[Pool], linker: Linker, caller: Caller) -> list[tuple[Pool, Link]]:
         names = texts(self.entry.child("database")) or list(self._pools_by_database())
@@ -90,15 +90,15 @@ class Amendment:
             written = self._written_for(link, linker)
             if isinstance(written, List):
                 sizes = [self._read(each, "pool") for each in listed(written)]
-                self._checked(ranges.total(sizes).named("pool"), pool_total(found))
+                self._checked("pool", ranges.total(sizes).named("pool"), pool_total(found))
                 found = [replace(found[0], size=size, overflow=ZERO) for size in sizes]
             elif written.present:
                 size = self._read(written, "pool")
                 found = [
                     pool  # the declaration is there for the pools that could not be read
                     if has_open_pool and pool.size.is_exact and pool_total([pool]).low > size.high
-                    else replace(pool, size=self._checked(size, pool_total([pool])), overflow=ZERO)
-                    for pool in found
+                    else replace(pool, size=self._checked("pool", size, pool_total([pool])), overflow=ZERO)
+                    for pool in _by_connection(found)
                 ]
             sized += ((pool, link) for pool in found)
         return sized
@@ -111,6 +111,8 @@ class Amendment:
         return next((by_database[name] for name in names_of(target) if name in by_database), Value())
 
     def _read(self, written: Value, key: str) -> Range:
+        if written.text() == "unlimited":
+            return ranges.written(ranges.INFINITE, key, written.source)
         if not isinstance(written, Map):
             return written.count(key)
         from connguard.clients.settings.pointers import follow
@@ -122,8 +124,18 @@ class Amendment:
             self.findings.append(gap(Rule.BROKEN_POINTER, f"{self.workload.id}/{key}", message, written.source))
             return ranges.unknown(key, "its pointer no longer matches", written.source)
 
-    def _checked(self, declared: Range, found: Range) -> Range:
-        return self.section.settle(self.workload, self.entry, declared, found, self.findings)
+    def _checked(self, key: str, declared: Range, found: Range) -> Range:
+        return self.section.settle(self.workload, self.entry, declared, found, self.findings, key)
+
+
+def _by_connection(pools: Sequence[Pool]) -> list[Pool]:
+    """A declared pool is all that a process opens by one URL, from however many places in its source."""
+    kin: dict[object, list[Pool]] = {}
+    for pool in pools:
+        kin.setdefault(pool.endpoint.label or id(pool), []).append(pool)
+    if len({id(pool) for pool in pools}) < len(pools):  # copies that stand for further databases
+        return list(pools)
+    return [replace(same[0], size=pool_total(same), overflow=ZERO) if same[1:] else same[0] for same in kin.values()]
 
 
 def _may_reach(end: Listener, named: Sequence[Listener]) -> bool:

@@ -12,7 +12,9 @@ from connguard.assemble.inventory import Inventory
 from connguard.assemble.linking import Caller, Linker
 from connguard.assemble.pods import Pod
 from connguard.assemble.scaling import Size
+from connguard.assemble.unread import Remotes, container_of, sizes_of
 from connguard.catalog.words import split
+from connguard.clients.settings.by_convention import usage_among
 from connguard.clients.settings.unread_inputs import endpoints_among
 from connguard.clients.usage import UsageReader
 from connguard.config import Config
@@ -21,11 +23,11 @@ from connguard.model import ranges
 from connguard.model.address import RESOURCE
 from connguard.model.containers import Endpoint, Pool, Runtime, Stage, Usage
 from connguard.model.facts import Unread, no_surge
-from connguard.model.findings import Declaration, Finding, digest_of_numbers, gap
+from connguard.model.findings import Declaration, Finding, gap
 from connguard.model.fleet import Client, Link
-from connguard.model.ranges import Role
+from connguard.model.ranges import INFINITE, Count, Range, Role
 from connguard.model.rules import Rule
-from connguard.model.values import Value, merged
+from connguard.model.values import ABSENT, Value, merged
 
 _STORES = ("secretsmanager_secret", "ssm_parameter", "secret_manager_secret", "AWS::SecretsManager::", "AWS::SSM::")
 
@@ -55,13 +57,14 @@ class Clients:
         client.is_function = workload.is_function
         amendment = self._amendment(client, pod.runtimes)
         amendment.only_serves = bool(pod.listeners) and not pod.runtimes
-        folder = amendment.entry.child("source")
-        code = self._config.path(folder) if folder.present else None
+        code = self._code(amendment)
+        client.settings = tuple(value for runtime in pod.runtimes for value in _handed_to(runtime))
         usages = [
             (runtime.stage, usage)
             for runtime in ([] if amendment.rules_it_out else pod.runtimes)
             if (usage := self._usage(runtime, pod, code, around))
         ]
+        usages = usages if pod.runtimes else self._by_source(client, amendment)
         if (
             around
             and not (usages or amendment.makes_a_client)
@@ -101,17 +104,36 @@ class Clients:
                 return f"{name} names a secret that leads to {end.name}"
         return ""
 
-    def of_unread(self, unread: Unread, unit: str) -> Client:
-        instances = ranges.unknown("instances", unread.why, unread.source)
-        client = Client(unread.id, unread.name, unread.kind, unread.source, instances, unit=unit)
-        client.why = f"{unread.why}, and its inputs show no sign of SQL"
-        usages = []
-        if endpoints := endpoints_among(unread.inputs):
-            client.inputs = digest_of_numbers(unread.inputs)
-            usages.append(_unsized(client, endpoints, unread.why, "its inputs name a database"))
-        return self._finish(
-            client, Size(instances, no_surge), usages, self._amendment(client), Caller(unread.namespace, unit)
+    def of_unread(self, unread: Unread, unit: str, remotes: Remotes) -> Client:
+        unknown = ranges.unknown("instances", unread.why, unread.source)
+        client = Client(unread.id, unread.name, unread.kind, unread.source, unknown, unit=unit)
+        client.why, client.settings = f"{unread.why}, and its inputs show no sign of SQL", (unread.inputs,)
+        amendment, caller = self._amendment(client), Caller(unread.namespace, unit)
+        endpoints = endpoints_among(unread.inputs)
+        if amendment.rules_it_out or not (endpoints or amendment.makes_a_client or self._code(amendment)):
+            return self._finish(client, Size(unknown, no_surge), [], amendment, caller)
+        runtime, workload = container_of(unread)
+        amendment.runtimes, code = [runtime], self._code(amendment)
+        sign = "its inputs name a database" if endpoints else "the config says so"
+        usage = (
+            self._reader.of_source(client, code, unread.inputs, endpoints, self._node_cpus)
+            if code
+            else self._reader.read(runtime, workload, None, self._node_cpus)
         )
+        usage = replace(usage, sign=sign) if usage else _unsized(client, endpoints or [Endpoint()], unread.why, sign)[1]
+        # A chart adds variables of its own. A module runs any image, with what it is given.
+        usage = usage_among(usage, sizes_of(unread), runtime.env, unread.why, bool(code) or unread.kind == "module")
+        return self._finish(client, remotes.size_of(unread), [(Stage.MAIN, usage)], amendment, caller)
+
+    def _code(self, amendment: Amendment) -> str | None:
+        folder = amendment.entry.child("source")
+        return self._config.path(folder) if folder.present else None
+
+    def _by_source(self, client: Client, amendment: Amendment) -> list[tuple[Stage, Usage]]:
+        """What `source:` tells of a workload whose containers are not in sight."""
+        if not (code := self._code(amendment)) or amendment.rules_it_out or amendment.only_serves:
+            return []
+        return [(Stage.MAIN, self._reader.of_source(client, code, ABSENT, (), self._node_cpus))]
 
     def of_entry(self, name: str) -> Client:
         """A workload that has no manifest."""
@@ -120,7 +142,9 @@ class Clients:
             name, name, "declared workload", source, ranges.unknown("instances", "it is not declared", source)
         )
         client.unit = str(source)  # one entry is one deployment, however many environments it is part of
-        return self._finish(client, Size(client.instances, no_surge), [], self._amendment(client), Caller())
+        amendment = self._amendment(client)
+        usages = self._by_source(client, amendment)
+        return self._finish(client, Size(client.instances, no_surge), usages, amendment, Caller())
 
     def _after_failover(self, pools: Sequence[tuple[Pool, Link]], caller: Caller) -> list[tuple[Pool, Link]]:
         return [
@@ -143,7 +167,7 @@ class Clients:
         client.shares_limit = size.shares_limit and client.instances is size.instances
         if amendment.entry.child("peak_instances").present:
             peak = amendment.figure("peak_instances", client.peak_instances)
-            client.surge = ranges.less(peak, client.instances, "rollout")
+            client.surge = ranges.less(_in_proportion(peak, client.instances), client.instances, "rollout")
         if amendment.rules_it_out:
             return replace(client, why="the config says that it uses no database")
         if not usages and amendment.makes_a_client:
@@ -164,6 +188,23 @@ class Clients:
         )
         client.why, client.code, client.code_candidates = main.sign, main.code, main.code_candidates
         return client
+
+
+def _in_proportion(peak: Range, instances: Range) -> Range:
+    """A declared peak, as a figure that grows with the count when a larger one is tried."""
+    count = instances.low
+    if not instances.is_exact or count in (0, INFINITE):
+        return peak
+
+    def scaled(values: Sequence[Count]) -> Count:
+        return INFINITE if INFINITE in values else max(values[0], -(-values[0] * values[1] // count))
+
+    return ranges.compute(ranges.Operation(f"as declared for {count:,}", scaled), (peak, instances))
+
+
+def _handed_to(runtime: Runtime) -> tuple[Value, ...]:
+    words = *runtime.entrypoint, *runtime.arguments
+    return runtime.image, *runtime.env.values(), *runtime.unread_env, *words, *runtime.files.values()
 
 
 def _unseen(pod: Pod) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import reduce
 
 from connguard.model.findings import Declaration, Finding, gap
+from connguard.model.fleet import Declared
 from connguard.model.names import Named, is_glob, matches, names_of
 from connguard.model.ranges import Count, Range
 from connguard.model.rules import Rule
@@ -22,6 +23,7 @@ class Section:
         sections = [section for layer in layers if (section := layer.child(name)).present]
         self.entries = reduce(merged, sections, ABSENT).entries()
         self.used: set[str] = set()
+        self.declared: list[Declared] = []
         self._layers = [
             {key: (position, entry) for position, (key, entry) in enumerate(section.entries().items())}
             for section in sections
@@ -38,8 +40,15 @@ class Section:
         by_layer = ([entry for _, entry in sorted(own[key] for key in keys if key in own)] for own in self._layers)
         return reduce(merged, (_together(entries) for entries in by_layer if entries), ABSENT)
 
-    def settle(self, thing: Named, entry: Value, declared: Range, found: Range, findings: list[Finding]) -> Range:
+    def settle(
+        self, thing: Named, entry: Value, declared: Range, found: Range, findings: list[Finding], key: str = ""
+    ) -> Range:
         """The figure that counts. One that is more hopeful than the files leaves a gap; a live reading beats it."""
+        if declared is not found:
+            reason = entry.child("reason").spelling()
+            self.declared.append(
+                Declared(self.name, thing.id, thing.name, key or declared.label, declared, found, reason)
+            )
         is_lower, is_higher = declared.high < _firm_low(found), declared.low > found.high
         is_unfounded = (is_higher if declared.label in _CEILINGS else is_lower) and not entry.child("reason").present
         if (is_lower or is_higher) and any(
@@ -57,11 +66,11 @@ class Section:
 
 
 def _firm_low(found: Range) -> Count:
-    """The low end of an open range may be a mere default, so only what is written in it holds a declaration up."""
+    """The low end of an open range may be a mere default, so only what was read in it holds a declaration up."""
     if not found.is_open:
         return found.low
-    written = (leaf.low for leaf in found.leaves() if leaf.origin is Origin.WRITTEN and not leaf.unit)
-    return min(found.low, max(written, default=0))
+    read = (leaf for leaf in found.leaves() if leaf.origin is Origin.WRITTEN or (leaf.source and leaf.low < leaf.high))
+    return min(found.low, max((leaf.low for leaf in read if not (leaf.unit or leaf.is_open)), default=0))
 
 
 def _together(entries: Sequence[Value]) -> Value:

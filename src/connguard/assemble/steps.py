@@ -16,6 +16,7 @@ from connguard.assemble.references import References
 from connguard.assemble.scaling import Scaling
 from connguard.assemble.targets import Targets
 from connguard.assemble.trails import Trails
+from connguard.assemble.unread import Remotes
 from connguard.capacity.login_limits import with_login_limits
 from connguard.clients.usage import UsageReader
 from connguard.config import Config, texts
@@ -75,7 +76,8 @@ def link_clients(
         if client.connections and not maker.section.entry_for(client).child("instances").present
     ]
     inventory.findings += opened.scaling.strays(doubted)
-    unread = (maker.of_unread(each, inventory.unit_of[each.id]) for each in inventory.unread)
+    remotes = Remotes(inventory.unread)
+    unread = (maker.of_unread(each, inventory.unit_of[each.id], remotes) for each in inventory.unread)
     return Linked(opened, linker, maker, (*clients, *unread))
 
 
@@ -94,7 +96,10 @@ def fleet_of(linked: Linked) -> Fleet:
     muted = frozenset(texts(settings.child("mute")))
     kept = distinct(each for each in findings if not _is_settled(each, targets, muted))
     units = tuple(sorted(unit.label for unit in environment.units))
-    return Fleet(environment.name, clients, servers, proxies, _rollouts(settings), tuple(kept), units, muted)
+    sections = linked.maker.section, targets.database_section, targets.pooler_section
+    declared = tuple(each for section in sections for each in section.declared)
+    fleet = Fleet(environment.name, clients, servers, proxies, _rollouts(settings), tuple(kept), units, muted)
+    return replace(fleet, declared=declared)
 
 
 def _proxies(

@@ -10,6 +10,7 @@ from connguard.catalog.words import split, words
 
 _LIMIT = frozenset({"MAX", "MAXIMUM", "LIMIT"})
 _CONNECTIONS = frozenset({"CONN", "CONNS", "CONNECTION", "CONNECTIONS", "CLIENTS"})
+_PER_MEMBER = frozenset({"COUNT", "COUNTS", "REPLICAS", "CAPACITY", "SIZE", "CONCURRENCY"})
 
 
 class Sort(Flag):
@@ -49,6 +50,35 @@ def sort_of(*path: str) -> Sort:
     is_sql = any(words("sql", "postgres", "mysql").intersection(key) for key in keys)
     is_bare = bool(outer) and set(last) <= _LIMIT | {"SIZE"}  # pool.max
     return pool_sort(outer[-1] + last if is_bare else last, is_sql)
+
+
+def sort_in_context(*path: str) -> Sort:
+    """`sort_of` for a key among others that nobody has sifted, such as the values of a chart."""
+    if not path:
+        return Sort.NONE
+    sort = sort_of(*path) or _of_a_member(path)
+    return Sort.NONE if sort and is_no_client(*path) else sort
+
+
+def _of_a_member(path: Sequence[str]) -> Sort:
+    """`replicaCount: {web: 3}` holds a count for each part."""
+    if len(path) < 2 or not _PER_MEMBER.intersection(split(path[-2])[-1:]):
+        return Sort.NONE
+    is_measure = (words("never", "foreign", "other_sizes") | {"CPU", *table("sizes")["measures"]}) & {*split(path[-1])}
+    return Sort.NONE if is_measure else sort_of(*path[:-1])
+
+
+def is_no_client(*names: str) -> bool:
+    """Whether the last word that tells names another store, or something else that opens no SQL connection."""
+    parts = [word for name in names for word in split(name)]
+    sql = words("sql", "postgres", "mysql", "pooler")
+    after = max((at + 1 for at, word in enumerate(parts) if word in sql), default=0)
+    return _no_clients().search(" ".join(parts[after:]).lower()) is not None
+
+
+@cache
+def _no_clients() -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{table('sizes')['no_clients'].replace('_', '[ ]?')})\b", re.VERBOSE)
 
 
 def pool_sort(parts: Sequence[str], is_sql: bool) -> Sort:

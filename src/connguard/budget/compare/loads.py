@@ -64,7 +64,9 @@ def _quota_loads(env: EnvironmentResult, judged: ServerResult) -> Iterator[Load]
     server = judged.server
     for quota in server.quotas:
         nearby = (share for shares in (judged.shares, *(proxy.shares for proxy in env.proxies)) for share in shares)
-        shares = tuple(share for share in nearby if share.id in quota.clients and not share.environment)
+        members = quota.clients | quota.doubtful
+        shares = tuple(share for share in nearby if share.id in members and not share.environment)
         peak, limit = quota_peak(quota, server, Loads(env.fleet)), quota.limit
-        names = f"{server.id}/{quota.name}", f"quota {quota.name} of {title_of(server)}"
+        id = "/".join(filter(None, (server.id, quota.kind, quota.name)))
+        names = id, f"{quota.kind or 'quota'} {quota.name} of {title_of(server)}"
         yield Load("quota", *names, env.name, limit.source, within(peak, limit), peak, limit, limit, shares, server.id)

@@ -35,11 +35,14 @@ def endpoints_among(inputs: Value) -> Sequence[Endpoint]:
     """Empty without a sign. A nested key counts by its whole path, so `database.host` is DATABASE_HOST."""
     if makes_a_server(inputs):
         return []
-    settings = {name: value for name, value in flattened(inputs, "", 0) if not _ABOUT_A_DATABASE.search(name)}
-    variables = without_foreign(sql_variables(settings))
+    variables = without_foreign(sql_variables(settings_among(inputs)))
     if not sign_among(variables, ()):
         return []
     return [target.endpoint for target in targets_of(variables) or [fallback(variables, ())]]
+
+
+def settings_among(inputs: Value) -> dict[str, Value]:
+    return {name: value for name, value in flattened(inputs, "", 0) if not _ABOUT_A_DATABASE.search(name)}
 
 
 def makes_a_server(inputs: Value) -> bool:

@@ -1,0 +1,68 @@
+"""Remote modules and charts, read by the names of their inputs."""
+
+import json
+
+import pytest
+from support import run, write
+
+URL = "postgres://app@db.internal/shop"
+CONFIG = "databases:\n  shop: {max_connections: 500}\n"
+
+
+def module(name, body):
+    return f'module "{name}" {{\n  source = "git::https://example.com/modules.git//{name}"\n{body}\n}}\n'
+
+
+def release(**values):
+    chart = {"spec": {"chart": "shop", "sourceRef": {"kind": "HelmRepository", "name": "acme"}}}
+    spec = {"chart": chart, "values": {"env": {"DATABASE_URL": URL}, **values}}
+    top = {"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": {"name": "shop"}}
+    return json.dumps({**top, "spec": spec}, indent=1)
+
+
+def clients(root, files, config=CONFIG):
+    report = json.loads(run(write(root, {"connguard.yaml": config, **files}), "scan", "--format", "json").stdout)
+    return [each for each in report["environments"][0]["workloads"] if each["connections"]]
+
+
+def ends(figure):
+    return figure["low"], figure["high"]
+
+
+def test_a_maximum_and_a_pool_are_taken_as_given(tmp_path):
+    body = f'  desired_count = 2\n  max_capacity = 9\n  environment = {{ DATABASE_URL = "{URL}", DB_POOL = 7 }}'
+    (web,) = clients(tmp_path, {"main.tf": module("web", body)})
+    pool = web["connections"][0]["pool"]
+    assert (ends(web["instances"]), ends(web["peak_instances"]), ends(pool)) == ((9, 9), (9, 18), (7, 7))
+    assert (web["instances"]["origin"], web["instances"]["source"]["line"]) == ("assumed", 4)
+    assert (pool["origin"], pool["source"]["line"]) == ("assumed", 5)
+
+
+@pytest.mark.parametrize(
+    ("values", "instances"),
+    [
+        ({}, (1, None)),
+        ({"replicaCount": 3}, (3, None)),
+        ({"replicaCount": 3, "autoscaling": {"enabled": True, "maxReplicas": 8}}, (8, 8)),
+        ({"replicaCount": 3, "autoscaling": {"enabled": False, "maxReplicas": 8}}, (3, None)),
+        ({"web": {"hpa": {"maxReplicas": 8}}, "jobs": {"hpa": {"maxReplicas": 2}}}, (2, 10)),
+        ({"hpa": {"maxReplicas": 8}, "jobs": {"replicas": 2}}, (2, None)),
+        ({"hpa": {"maxReplicas": 8}, "redis": {"replicas": 30}, "nginx": {"replicaCount": 30}}, (8, 8)),
+    ],
+)
+def test_the_count_of_a_chart(tmp_path, values, instances):
+    (shop,) = clients(tmp_path, {"shop.yaml": release(**values)})
+    assert ends(shop["instances"]) == instances
+    assert ends(shop["connections"][0]["pool"]) == (1, None)
+
+
+def test_one_module_scales_what_another_defines(tmp_path):
+    task = module("task", f'  task_name = "api"\n  env_vars = {{ db_url = "{URL}", max_connections = 8 }}')
+    scalers = module("own", '  service_name = "api"\n  max_capacity = 5')
+    scalers += module("other", '  service_name = "site"\n  max_capacity = 50')
+    (api,) = clients(tmp_path, {"main.tf": task + scalers})
+    assert (ends(api["instances"]), ends(api["connections"][0]["per_instance"])) == ((5, 5), (8, 8))
+
+
+def test_one_line_says_that_it_is_no_client(tmp_path):
+    assert clients(tmp_path, {"shop.yaml": release()}, f"{CONFIG}workloads:\n  shop: {{database: none}}\n") == []
