@@ -44,8 +44,8 @@ class Circumstances:
         return found
 
     def _shared_image(self, runtime: Runtime) -> Iterator[Endpoint]:
-        if runtime.unread_env and (name := self._images.get(images.repository(runtime.image.text() or ""))):
-            refs = tuple(ref for source in runtime.unread_env for ref in source.refs)
+        refs = tuple(ref for source in runtime.unread_env for ref in source.refs)
+        if refs and (name := self._images.get(images.repository(runtime.image.text() or ""))):
             yield Endpoint(
                 f"it runs the image of {name}, with variables that are unread", runtime.source, addresses=refs
             )
