@@ -7,8 +7,9 @@ from dataclasses import replace
 from textwrap import dedent
 
 from connguard import catalog
+from connguard.adapters.loose import holds_loose
 from connguard.catalog.environments import PRODUCTION, is_lower
-from connguard.files.tree import folder_of
+from connguard.files.tree import Tree, folder_of
 from connguard.formats import placeholders
 from connguard.formats.fragments import joined
 from connguard.model.values import Map, Unknown, Value, alternatives, one_of, with_leaves
@@ -123,7 +124,7 @@ def _in_tasks(scope: Scope) -> Iterator[tuple[str, str, Value]]:
             yield path, environment_in(path), with_leaves(document, filled)
 
 
-def beside_lesser_twins(plans: Sequence[Plan]) -> list[Plan]:
+def beside_lesser_twins(tree: Tree, plans: Sequence[Plan]) -> list[Plan]:
     """cloudbuild.yaml beside cloudbuild-staging.yaml, with none for production, is production's."""
     scripts = [plan for plan in plans if plan.tool is Tool.FILE and index.is_script(plan.path)]
     twins: dict[tuple[str, ...], set[str]] = defaultdict(set)
@@ -135,8 +136,13 @@ def beside_lesser_twins(plans: Sequence[Plan]) -> list[Plan]:
         if not plan.environment
         and any(map(is_lower, named := twins[_without_environment(plan.path)]))
         and PRODUCTION not in named
+        and tree.parsed_or(plan.path, _deploys, False)
     }
     return [replace(plan, alone=PRODUCTION) if plan in lone else plan for plan in plans] if lone else list(plans)
+
+
+def _deploys(text: str, path: str) -> bool:
+    return "cloud" in text and holds_loose(text)
 
 
 def _without_environment(path: str) -> tuple[str, ...]:

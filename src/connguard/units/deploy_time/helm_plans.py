@@ -37,7 +37,7 @@ def with_releases(scope: Scope, plans: Sequence[Plan]) -> list[Plan]:
         charts = _charts(scope.tree, release, by_chart.keys())
         for chart in charts:
             releases[chart].append(release)
-        for plan in () if charts else _of_remote(scope, release):
+        for plan in () if charts or (by_chart and release.chart.endswith(HOLE)) else _of_remote(scope, release):
             remote.setdefault((plan.release, plan.environment), plan)
     kept = [plan for plan in plans if plan.tool is not Tool.HELM or plan.path not in releases]
     changed = (plan for chart in releases for plan in _Chart(scope.tree, chart, by_chart[chart]).plans(releases[chart]))
@@ -191,7 +191,7 @@ def _charts(tree: Tree, release: Release, charts: Set[str]) -> list[str]:
     written = posixpath.normpath(release.chart)
     if not release.is_remote and (found := release.call.matches(tree, written, charts)):
         return found if HOLE not in written else found[:1] * (len(found) == 1)
-    if not release.is_remote and (written == "." or posixpath.basename(written).startswith(HOLE)):
+    if written == "." or posixpath.basename(written).startswith(HOLE):
         return list(charts) if len(charts) == 1 else []
     tail = re.sub(rf"^(?:.*{re.escape(HOLE)}/|(?:\.\./)+)", "", written)
     published = source_of(tree, re.sub(r"-[^-]*\.tgz\Z", "", posixpath.basename(written)), written)

@@ -56,7 +56,7 @@ def take_inventory(scope: Scope, module_of: Callable[[str], str | None]) -> Inve
             else:
                 inventory.findings.append(found)
         inventory.plans = with_runs(scope, inventory.plans)
-    inventory.plans = beside_lesser_twins(with_fillings(scope, with_releases(scope, inventory.plans)))
+    inventory.plans = beside_lesser_twins(scope.tree, with_fillings(scope, with_releases(scope, inventory.plans)))
     return inventory
 
 
