@@ -93,3 +93,12 @@ def test_a_path_is_relative_to_the_working_folder(tmp_path, path, text, named):
 def test_a_file_that_cannot_hold_the_program_is_not_parsed(tmp_path, monkeypatch):
     monkeypatch.setattr(index, "_READERS", {})
     assert lines(tree_of(tmp_path, {"a.sh": "make all", ".travis.yml": "script: make"})) == []
+
+
+def test_a_script_runs_with_what_each_caller_passes(tmp_path):
+    files = {
+        "bin/release": '#!/bin/bash\nLINE="ship $1 $N"\neval "$LINE"',
+        "bin/console": "#!/usr/bin/env ruby\nship db 1",
+        "Makefile": "all:\n\tN=3 ./bin/release api\n\tN=4 bash -e bin/release web\n",
+    }
+    assert lines(tree_of(tmp_path, files)) == ["api 3", "web 4"]

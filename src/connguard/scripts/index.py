@@ -8,10 +8,10 @@ from functools import cached_property, partial
 from connguard.catalog.paths import is_run
 from connguard.files.tree import Tree
 from connguard.formats.fragments import Fragments
-from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.values import Value
 from connguard.scripts import jenkins, make, pipelines
+from connguard.scripts.callers import name_called_by, passed_to
 from connguard.scripts.calls import Call, call_of
 from connguard.scripts.includes import included_variables
 from connguard.scripts.parts import Part, whole_script
@@ -30,13 +30,16 @@ _KIND = re.compile(
     r"(?i)(?P<shell>\.(?:ba|z)?sh)\Z|(?P<make>\.mk|makefile)\Z|(?P<just>justfile|\.just)\Z"
     r"|(?P<jenkins>jenkinsfile[^/]*)\Z|(?P<pipeline>\.ya?ml|(?:^|/)package\.json|cloudbuild[^/]*\.json)\Z"
 )
+_BARE = re.compile(r"(?:^|/)(?:(?:bin|scripts?|\.?(?:circle)?ci|deploy|hack|ops)/[\w-]+|deploy)\Z")  # it may be shell
+_SHELL_LINE = re.compile(r"#!.*\b(?:ba|z)?sh\b")
 _PIPELINE = re.compile(  # in the path of a YAML file
     r"(?i)workflow|action|pipeline|(?:ci|cd)\b|build|deploy\.|taskfile|atlantis|travis|\.gitlab|\.azure|tekton|\.drone"
     r"|\.semaphore|\.woodpecker|codefresh|package\.json"
 )
 
 
-_MOST_CALLERS = 3  # workflows that call one another
+_MOST_CALLERS = 3  # files that call one another in a chain
+_MOST_CALLS = 40  # of one file
 
 
 class _Script:
@@ -46,6 +49,8 @@ class _Script:
     @cached_property
     def _parts(self) -> Sequence[Part]:
         kind = _KIND.search(self.path)
+        if _BARE.search(self.path) and not kind:
+            return list(whole_script(self.text, self.path, dict(self.given))) if _SHELL_LINE.match(self.text) else []
         return list(_READERS[(kind and kind.lastgroup) or "pipeline"](self.text, self.path, dict(self.given)))
 
     @cached_property
@@ -61,7 +66,9 @@ class _Script:
 
 def is_script(path: str) -> bool:
     kind = _KIND.search(path, max(path.rfind("/"), 0))
-    return kind is not None and (kind.lastgroup != "pipeline" or _PIPELINE.search(path) is not None)
+    if kind is None:
+        return "." not in path[-6:] and _BARE.search(path) is not None
+    return kind.lastgroup != "pipeline" or _PIPELINE.search(path) is not None
 
 
 def commands(tree: Tree, *mentioning: str) -> Iterator[tuple[str, Command]]:
@@ -69,9 +76,9 @@ def commands(tree: Tree, *mentioning: str) -> Iterator[tuple[str, Command]]:
     return _commands(tree, mentioning, _MOST_CALLERS)
 
 
-def _commands(tree: Tree, patterns: Sequence[str], depth: int) -> Iterator[tuple[str, Command]]:
+def _commands(tree: Tree, patterns: Sequence[str], depth: int, besides: str = "") -> Iterator[tuple[str, Command]]:
     for path in tree.derived(_own_scripts, _own_scripts):
-        if (plain := tree.parsed_or(path, _Script, None)) and plain.may_hold(patterns):
+        if path != besides and (plain := tree.parsed_or(path, _Script, None)) and plain.may_hold(patterns):
             for caller, script in tree.derived((_as_run, path, depth), partial(_as_run, plain=plain, depth=depth)):
                 for part in _sound_parts(script, patterns):
                     for command in part.outcome.commands:
@@ -86,24 +93,21 @@ def _sound_parts(script: _Script, patterns: Sequence[str]) -> Iterator[Part]:
 
 
 def _as_run(tree: Tree, plain: _Script, depth: int) -> list[tuple[str, _Script]]:
-    """With the variables that it sources. A reusable workflow or an action runs once for each job that calls it."""
+    """With the variables that it sources. A file that others call runs once for each such call."""
     text, path = tree.read(plain.path), plain.path
     sourced = included_variables(tree, path, text)
     alone = [("", _Script(text, path, sourced) if sourced else plain)]
-    name = "./" + re.sub(r"/action\.ya?ml\Z", "", path.removeprefix(f"{tree.repository_of(path)}/"))
-    if not depth or not ("workflow_call" in text or "composite" in text):
-        return alone
+    name = name_called_by(tree, path, text) if depth else ""
     called = []
-    for file, command in _commands(tree, [re.escape(name.lower())], depth - 1):
-        if command.inputs and command.words[0].spelling().rstrip("/") == name:
-            inputs = {f"inputs.{key}": value for key, value in command.inputs.items()}
-            called.append((f"{file.rpartition('/')[2]} {command.job}", _Script(text, path, sourced | inputs)))
-    return called[: limits.EXPANSION // 100] + alone * (not called or "workflow_dispatch" in text)
+    for file, command in _commands(tree, [re.escape(name.lower())], depth - 1, path) if name else ():
+        if (given := passed_to(tree, path, file, command)) is not None:
+            called.append((f"{file.rpartition('/')[2]} {command.job}", _Script(text, path, given | sourced)))
+    return called[:_MOST_CALLS] + alone * (not called or len(called) > _MOST_CALLS or "workflow_dispatch" in text)
 
 
 def running(tree: Tree, program: str, *mentioning: str) -> Iterator[Call]:
     """Each call of a program or a pipeline's action. `program` is a pattern for its name, such as "terraform|tofu"."""
-    found = commands(tree, program, *mentioning)
+    found = commands(tree, *mentioning, rf"(?:{program})(?![a-z])")
     return filter(None, (call_of(path, command, program) for path, command in found))
 
 

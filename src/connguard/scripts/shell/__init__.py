@@ -82,7 +82,8 @@ class Shell:
         self._words = Words(arguments is None, cpus or Unknown("the CPU count"))
         self._steps = 0
         self.broken: list[tuple[str, Source | None]] = []  # what is not valid shell, with the start of its line
-        set_arguments(self.scope, None if arguments is None else [[argument] for argument in arguments])
+        if arguments is not None:
+            set_arguments(self.scope, [[argument] for argument in arguments])
 
     def standing_for(self, value: Fragments, length: int) -> str:
         """Text of that length which is the value wherever it stands, even within single quotes."""
@@ -212,7 +213,9 @@ class Shell:
             scope[FOLDER] = [_moved(scope.get(FOLDER, [Scalar(".")])[-1], [likely(word) for word in command.words])]
         elif words:
             yield command
-            is_handed_on = first[0] == "ssh" or (first[0] in _SHELLS and re.fullmatch(r"-\w*c", first[-1] or ""))
+            is_handed_on = first[0] in ("ssh", "eval") or (
+                first[0] in _SHELLS and re.fullmatch(r"-\w*c", first[-1] or "")
+            )
             if is_handed_on and self._words.has_caller and " " in command.words[-1].spelling():
                 yield from self._nested(words[-1], scope)
 

@@ -16,6 +16,7 @@ from connguard.units.deploy_time import ansible
 from connguard.units.deploy_time.runs import COUNTS, environment_of, is_size, lasting
 from connguard.units.find.scope import Scope
 
+_EDITS_A_SIZE = r"(?:yq|sed) (?:.|\\\n){0,300}?(?:replica|pool|max_?conn|workers|concurrency)"
 _KUBECTL = "kubectl|oc"
 # A key with its value, as JSON, YAML, a JSON patch, a shorthand or an expression of yq or sed writes them.
 _SETTING = re.compile(
@@ -39,14 +40,17 @@ class Change(NamedTuple):
 
 def changes_in(scope: Scope) -> list[Change]:
     table = catalog.table("deploy_time")
-    found = [each for call in lasting(scope, _KUBECTL, "scale|patch|set +env") for each in _of_kubectl(scope, call)]
-    found += (each for call in lasting(scope, "kustomize", "edit") for each in _of_kustomize(scope, call))
+    found = [
+        each for call in lasting(scope, _KUBECTL, r"scale\s|patch\s|set +env") for each in _of_kubectl(scope, call)
+    ]
     found += (
-        each for call in lasting(scope, "yq|sed", "-i", "replica|pool|conn|count") for each in _of_edit(scope, call)
+        each
+        for call in lasting(scope, "kustomize", "edit (?:set replicas|.*literal)")
+        for each in _of_kustomize(scope, call)
     )
+    found += (each for call in lasting(scope, "yq|sed", _EDITS_A_SIZE) for each in _of_edit(scope, call))
     for row in table["commands"]:
-        first_word = re.match(r"[\w-]*", row["verb"])
-        calls = lasting(scope, row["program"], first_word[0] if first_word else "")
+        calls = lasting(scope, row["program"], *row["verb"].split(" ")[:2])
         found += (each for call in calls for each in _of_row(call, row))
     for path, task in ansible.tasks(scope, "k8s_scale"):
         call, name = Call(path, "k8s_scale", (), Command((), {}), task.source), task.child("name").spelling()

@@ -29,6 +29,8 @@ from connguard.units.find.scope import Scope
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Tool
 
+_APPLIES_TO_A_VARIABLE = r"""apply.* (?:-n|--namespace)[ =]\S*\$|(?:-n|--namespace)[ =]\S*\$.* apply"""
+
 
 class Widener:
     def __init__(self, scope: Scope) -> None:
@@ -107,7 +109,7 @@ class Widener:
     def _loops(self) -> list[tuple[str, Source, Count]]:
         """What one command applies to several namespaces, less those that are environments, and to how many."""
         tree, found = self._scope.tree, defaultdict[tuple[str, Source], set[str]](set)
-        for call in lasting(self._scope, "kubectl|oc", "apply", r"for |while |matrix"):
+        for call in lasting(self._scope, "kubectl|oc", r"for \w+ in |while |matrix", _APPLIES_TO_A_VARIABLE):
             arguments = call.arguments(catalog.table("deploy_time")["kubectl"]["switches"])
             namespace = likely(arguments.flag("-n", "--namespace"))
             is_open = HOLE in namespace and call.command.repeats and _varies(arguments.flag("-n", "--namespace"))
