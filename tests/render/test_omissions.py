@@ -65,9 +65,18 @@ def test_values_files_beside_two_charts_are_a_gap(tmp_path):
     assert "deploy/values-prod.yaml" in said(scan(tmp_path, files), "orphan-values")
 
 
-def test_a_helmfile_is_a_gap(tmp_path):
-    files = chart() | {"helmfile.yaml": "releases: [{name: api, chart: chart, values: [{replicas: 90}]}]"}
-    assert "helmfile.yaml" in said(scan(tmp_path, files), "orphan-values")
+@pytest.mark.parametrize(
+    ("guard", "status"),
+    [
+        ('{{ .Values.password | required (printf "give %s" "one") }}{{ required "and" .Values.apiToken }}', "ok"),
+        ('{{ if not .Values.token }}{{ fail "a token is needed" }}{{ end }}', "ok"),
+        ('{{ if not .Values.url }}{{ "give the database\'s URL" | fail }}{{ end }}', "incomplete"),
+        ('{{ if gt (int .Values.replicas) 1 }}{{ fail "more replicas need a cache" }}{{ end }}', "incomplete"),
+    ],
+)
+def test_a_guard_hides_no_figure_and_is_no_gap_if_it_asks_for_a_credential(tmp_path, guard, status):
+    scanned = scan(tmp_path, with_image(f"{IMAGE} # {guard}"))
+    assert (scanned["status"], peaks(scanned)) == (status, {"default": 10})
 
 
 def test_defaults_that_only_production_would_keep_are_a_gap(tmp_path):

@@ -199,7 +199,7 @@ def test_the_git_files_generator(tmp_path):
     ("helm", "is_gap"),
     [
         ("{valueFiles: ['/clusters/{{name}}/api.yaml']}", True),
-        ("{valuesObject: {replicas: 8, cluster: '{{name}}'}}", True),
+        ("{valuesObject: {replicas: 8}, valueFiles: ['values-{{name}}.yaml']}", True),
         ("{valuesObject: {cluster: '{{name}}'}}", False),
         ("{valueFiles: ['values-{{name}}.yaml']}", False),
     ],

@@ -119,7 +119,7 @@ class Linker:
             hosted = [each for each in recognise_host(_at_last_host(trail)) if isinstance(each, Database)]
             database = hosted[0] if hosted else undiscovered(host, host, endpoint.source, endpoint.engine)
             return self._to([targets.imply(database, (host,))], endpoint, f"{endpoint.label or 'it'} names this host")
-        if candidates := targets.candidates(endpoint.engine):
+        if candidates := targets.candidates(endpoint.engine, trail.namespace):
             if id := trail.other_server:
                 database = undiscovered(id, id.rpartition(":")[2], endpoint.source, endpoint.engine)
                 return self._to([targets.imply(database, ())], endpoint, f"{endpoint.label or 'it'} refers to it")

@@ -102,12 +102,12 @@ class Targets:
         ]
         return self.only or (unmatched[0] if len(unmatched) == 1 else None)
 
-    def candidates(self, engine: str | None) -> list[Database]:
+    def candidates(self, engine: str | None, namespace: str) -> list[Database]:
         """The managed and declared primaries that speak this protocol."""
         return [
             database
             for id, database in self.databases.items()
-            if (database.managed or self.entries[id].present)
+            if ((database.managed and database.namespace in ("", namespace)) or self.entries[id].present)
             and not (database.primary or self._is_ignored(id))
             and (id not in self.implied)
             and not (engine and database.engine and family_of(engine) != family_of(database.engine))

@@ -1,10 +1,10 @@
 """Manifests with `if` lines of Jinja, ERB or Go templates: read once for each branch, with what differs unknown."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from connguard.formats import yaml
+from connguard.formats import conditions, yaml
 from connguard.model.values import ABSENT, List, Map, Unknown, Value, plain
 
 Documents = list[Value | yaml.Broken]
@@ -17,6 +17,7 @@ _SIGN = re.compile(r"\{%|<%[^=]|\{\{-?[ \t]*+end\b")
 _OPENS = re.compile(r"(?:if|unless|with)\b")
 _TURNS = re.compile(r"el(?:se|s?if)\b")
 _LAST_TURN = re.compile(r"else[\s-]*+")
+_KEYWORD = re.compile(r"^(?:else +)?\w+")
 _CLOSES = re.compile(r"end(?:if)?\b")
 _HARMLESS = re.compile(r"#|set \w++ *+=|\w++ *+=(?!.*\bdo\b)|\Z")
 _MOST_READINGS = 20
@@ -54,6 +55,29 @@ def documents(text: str, parse: Callable[[str], Documents]) -> Documents:
     if not top or not top.is_done() or list(map(len, sound)) != list(map(len, readings)):
         return whole
     return [_agreed([one for one in alike if one.present]) for alike in _aligned(sound)]
+
+
+def decided(text: str, given: Mapping[str, Value]) -> str:
+    """With the lines of the branches that are not taken blank, if every condition is known. Else as it is."""
+    if not given or not _SIGN.search(text):
+        return text
+    lines: list[str] = []
+    forks: list[tuple[bool, bool]] = []  # of each open `if`: whether this branch is taken, and whether an earlier was
+    for line in text.split("\n"):
+        statement = _STATEMENT.fullmatch(line)
+        code = (statement["code"] or statement["go"] or "").strip(" -") if statement else ""
+        if _OPENS.match(code) or (forks and _TURNS.match(code)):
+            is_past = not _OPENS.match(code) and any(forks.pop())
+            verdict = True if _LAST_TURN.fullmatch(code) else conditions.holds(_KEYWORD.sub("", code), given)
+            if verdict is None:
+                return text
+            forks.append((verdict != code.startswith("unless") and not is_past, is_past))
+        elif forks and _CLOSES.match(code):
+            forks.pop()
+        elif statement and not _HARMLESS.match(code):
+            return text
+        lines.append(line if not statement and all(is_taken for is_taken, _ in forks) else "")
+    return "\n".join(lines)
 
 
 def _outline(lines: Sequence[str]) -> _Branch | None:

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Mapping
 
-from connguard.formats import yaml
+from connguard.formats import branches, conditions, yaml
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, spliced
+from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, one_of, plain, spliced
 
 _PLACEHOLDER = re.compile(
     r"\$\$"  # an escaped dollar sign
     r"|\$\{(?P<braced>[A-Za-z_][\w.]{0,200})(?::?[-=](?P<default>[^{}\n]{0,500})|[^{}\n]{0,500})\}"
     r"|\$(?P<bare>[A-Z_][A-Z0-9_]{1,200})(?![a-z])"
     r"|\$?\{\{-?(?P<expression>[^{}\n]{1,500}?)-?\}\}"
-    r"|<%=(?P<ruby>[^%\n]{1,500})%>|#\{(?P<token>[\w.]{1,200})\}#?|__(?<!\w__)(?P<marked>[A-Z][A-Z0-9_]{0,200}?)__(?!\w)"
+    r"|<%=(?P<ruby>(?:(?!%>).){1,500})%>"
+    r"|#\{(?P<token>[\w.]{1,200})\}#?|__(?<!\w__)(?P<marked>[A-Z][A-Z0-9_]{0,200}?)__(?!\w)"
 )
-_SIGNS = ("$", "{{", "<%=", "#{", "__")
+_SIGNS = ("$", "{{", "<%", "{%", "#{", "__")
 # A hole is parsed as private-use characters of the same length, so that positions stay right.
 _FIRST, _LAST, _FILL = 0xF0000, 0xFFFFD, "\uf8ff"
 _MASK = re.compile(f"([{chr(_FIRST)}-{chr(_LAST)}]){_FILL}+")
@@ -29,7 +30,7 @@ def documents(text: str, file: str, env: Value = ABSENT, substitutions: Value = 
     if not any(sign in text for sign in _SIGNS):
         return yaml.documents(text, file)
     holes = _Holes({**env.entries(), **substitutions.entries()}, substitutions.present and not substitutions.rest())
-    found = yaml.documents(_PLACEHOLDER.sub(holes.mask, text), file)
+    found = yaml.documents(_PLACEHOLDER.sub(holes.mask, branches.decided(text, holes.given)), file)
     return [holes.document(document) for document in found] if holes.found else found
 
 
@@ -87,5 +88,8 @@ class _Holes:
             return Scalar(hole["default"].strip("\"'"), source)
         if verbatim or (in_shell and variable):
             return hole[0]
+        options = tuple(Scalar(outcome, source) for outcome in conditions.outcomes(written, self.given))
+        if options and not variable:
+            return one_of(Unknown("the setting", "depends on a condition in the template", source), options, plain)
         name = _NAME.search(re.split("[\"']", written)[0])  # the rest of an expression may hold a credential
         return Unknown(name[0] if name else "a placeholder", "is a placeholder with no value under `env`", source)

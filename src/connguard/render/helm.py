@@ -1,7 +1,7 @@
 """`helm template`, with Helm 3 or 4."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
@@ -25,6 +25,7 @@ class Release(NamedTuple):
     namespace: str
     values: Sequence[str | Value]  # files and inline values, weakest first
     stubs: bytes = b""  # more named templates
+    rewrite: Callable[[bytes], bytes] = bytes  # of each template
 
 
 class RemoteChart(NamedTuple):
@@ -36,7 +37,7 @@ class RemoteChart(NamedTuple):
 def render(job: Job, folder: str, release: Release, is_whole_job: bool = False) -> list[Part]:
     chart = charts.load(job, folder)
     staged = ((f"chart/{name}", data) for name, data in chart.staged(job.online).items())
-    files = {path: steadied(data) if "/templates/" in path else data for path, data in staged}
+    files = {path: release.rewrite(steadied(data)) if "/templates/" in path else data for path, data in staged}
     name = release.name or re.sub(r"[^a-z0-9]+", "-", chart.name.lower())[:53].strip("-")
     if not job.online:
         job.left_out += _missing_dependencies(chart, values_of(job, release), name, release.namespace)

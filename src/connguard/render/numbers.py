@@ -13,6 +13,7 @@ from connguard.model.values import List, Map, Scalar, Value, plain
 
 # Not a part of a name, version, quantity, path or address.
 NUMBER = re.compile(r"(?<![\w./|>\\-])(?<!\w:)[0-9]{1,9}(?![\w./:-])")
+EVERY_LINE = re.compile("")  # for Markers
 _COUNTS_NOTHING = re.compile(r"port\b|version|\btag\b|^\s*#|\{\{", re.IGNORECASE)
 _HOLE = re.compile(r"""(?:(?<=: )|(?<=: ["'])|^)\$\{[\w.]+[^{}]*\}(?=["']?\s*$)""")
 _FIRST_MARKER = 2111  # small enough for a template to loop over, large enough to be rare

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from connguard.catalog.sizes import mention
+from connguard.render.guards import unguarded
 
 _NIL = re.compile(r"at <\$?\.Values\.([\w.]+)>:\s+nil pointer evaluating interface \{\}\.(\w+)")
 _REQUIRED = re.compile(r"execution error at \([^)\n]*\): ([^\n]+)")
@@ -22,13 +23,19 @@ _MOST_TEMPLATES = 4
 class Omissions(NamedTuple):
     keys: tuple[str, ...] = ()  # dotted keys of values, each of which is given a placeholder
     templates: tuple[str, ...] = ()  # named templates of an absent library chart, each of which is left empty
-    is_doubtful: bool = False  # more is missing than the image, which every pipeline passes
+    guards: int = 0  # 1: those that ask for what pipelines pass are taken out; 2: all that can be
+    is_doubtful: bool = False  # more is missing than an image, a credential or an address
+
+    def rewritten(self, template: bytes) -> bytes:
+        return unguarded(template, every=self.guards > 1) if self.guards else template
 
     def stubs(self) -> bytes:
         return "".join(f'{{{{- define "{name}" -}}}}{{{{- end -}}}}\n' for name in self.templates).encode()
 
     def mended(self, complaint: str, templates: Sequence[str]) -> "Omissions | None":
         """With what the complaint asks for as well; None if nothing can stand in for that."""
+        if _REQUIRED.search(complaint) and not self.guards:
+            return self._replace(guards=1)
         actions = [action for text in templates for action in _ACTION.findall(text)]
         place = ["", *_PLACE.findall(complaint)][-1]
         prefix = "".join(f"{name}." for name in _SUBCHART.findall(place))
@@ -45,9 +52,10 @@ class Omissions(NamedTuple):
         found = Omissions(
             tuple(dict.fromkeys((*self.keys, *(prefix + key for key in keys)))),
             tuple(dict.fromkeys((*self.templates, *names))),
+            2 if _REQUIRED.search(complaint) and not keys else self.guards,
             self.is_doubtful or not is_image,
         )
-        return found if found[:2] != self[:2] else None
+        return found if found[:3] != self[:3] else None
 
 
 def _read_below(missing: str, actions: Sequence[str]) -> list[str]:

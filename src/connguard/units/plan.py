@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from connguard.adapters.apps.deployment import Deployment
 from connguard.files.tree import is_within
+from connguard.model.ranges import ONE, Range
 from connguard.model.values import ABSENT, Value
 from connguard.units.path_words import environment_in, parts
 
@@ -32,8 +33,10 @@ class Plan:
     overlay: Value = ABSENT  # Kustomize settings that are applied to its output
     substitutions: Value = ABSENT  # for placeholders in its output
     remote: tuple[str, ...] = ()  # a chart's repository, name and version, when `path` only refers to it
-    parent: "Plan | None" = None  # the unit whose Flux or Argo CD object deploys it
+    parent: "Plan | None" = None  # the unit whose Flux object, Argo CD object or Helmfile release deploys it
     deployer: str = ""  # that object's name
+    copies: Range = ONE  # how many times that object deploys it
+    variant: str = ""  # for a Helmfile: one of its environments
     deployment: Deployment | None = None  # for a file of Compose or an application platform, which reads itself
     environment: str = field(init=False, compare=False)  # empty if its path names none
 
@@ -54,7 +57,7 @@ class Plan:
 
     @property
     def label(self) -> str:
-        details = ", ".join(filter(None, (self._input, self.release if not self.parent else "")))
+        details = ", ".join(filter(None, (self._input, self.variant, self.release if not self.parent else "")))
         own = f"{self.path} ({details})" if details else self.path
         return f"{own} by {self.deployer} in {self.parent.label}" if self.parent else own
 

@@ -73,14 +73,14 @@ class Layout:
             if name not in kept:
                 yield Group(name, [unit for unit in units if unit.plan.path not in placed], unassigned=True)
         unused = self._unused_variants(plans, kept)
-        used = (self._used | survey.used | self.reader.evaluated) - unused
+        used = (self._used | survey.used | survey.helmfile_inputs | self.reader.evaluated) - unused
         orphans = list(find_orphans(scope, used, unused, survey.inventory.charts))
         if not (self.defined or self.reader.request.environments):
             self.findings += find_unjudged_defaults(scope, plans)
         if harmless := sorted(unused - {orphan.subject for orphan in orphans}):
             message = f"No configured environment uses {some_of(harmless)}."
             self.findings.append(Finding(Kind.NOTE, Rule.LEFT_OUT, "values", message))
-        self.findings += [*survey.notes(), *orphans, *_overrides(scope, kept.values(), used)]
+        self.findings += [*survey.notes(), *orphans]
 
     def _define(self, name: str) -> list[Found]:
         entry, settings = self.entries[name], self.settings[name]
@@ -99,7 +99,7 @@ class Layout:
         units += (unit for unit in hosted if unit.plan in chosen)
         self._claimed |= {*(plan.path for plan in plans), *(unit.plan.path for unit in units)}
         self._claimed |= survey.inventory.included | survey.scope.folders.keys() - {"."}
-        self._used |= {file for plan in plans for file in plan.inputs}
+        self._used |= survey.helmfile_inputs | {file for plan in plans for file in plan.inputs}
         self.findings += survey.notes()
         return units
 
@@ -173,18 +173,6 @@ class Layout:
     def _unused_variants(self, plans: Sequence[Plan], inferred: dict[str, list[Found]]) -> set[str]:
         judged = self._used | {file for units in inferred.values() for unit in units for file in unit.plan.inputs}
         return {file for plan in plans if plan.path in self._claimed for file in plan.inputs[-1:]} - judged
-
-
-def _overrides(scope: Scope, groups: Iterable[list[Found]], used: set[str]) -> Iterable[Finding]:
-    """Scripts matter only to the charts whose releases nothing else describes."""
-    charts: dict[str, list[Found]] = {}
-    for unit in (unit for units in groups for unit in units if unit.plan.tool is Tool.HELM and not unit.plan.parent):
-        charts.setdefault(unit.plan.path, []).append(unit)
-    if not charts:
-        return ()
-    from connguard.units.find.helm_commands import find_overrides
-
-    return find_overrides(scope, charts, used)
 
 
 def _for_environment(plans: Iterable[Plan], name: str) -> list[Plan]:

@@ -1,6 +1,5 @@
 """An environment's var and values files that size something, and that no unit takes."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 
@@ -18,7 +17,6 @@ from connguard.units.plan import Plan, Tool
 
 _ALWAYS_APPLIED = {Tool.HELM: "values.yaml", Tool.TERRAFORM: "terraform.tfvars"}
 _STACKS = ("terragrunt.stack.hcl", ".tfdeploy.hcl")
-_HELMFILE = re.compile(r"(?:^|/)helmfile(?:\.d/[^/]+)?\.ya?ml(?:\.gotmpl)?\Z")
 
 
 def find_orphans(scope: Scope, used: Set[str], passed_over: Set[str], charts: Set[str]) -> Iterator[Finding]:
@@ -27,10 +25,7 @@ def find_orphans(scope: Scope, used: Set[str], passed_over: Set[str], charts: Se
     for path in scope.files:
         if path in used:
             continue
-        if charts and _HELMFILE.search(path):
-            message = f"{path} is not read, so its values are missing. List its releases under `helm`, and exclude it."
-            yield gap(Rule.ORPHAN_VALUES, path, message, Source(path), excluding(path))
-        elif path.endswith(_STACKS):
+        if path.endswith(_STACKS):
             message = f"{path} is a stack, which is not read. Scan the units that it generates, and exclude it."
             yield gap(Rule.ORPHAN_VALUES, path, message, Source(path), excluding(path))
         elif ".tfvars" in path.lower() and environment_in(path):

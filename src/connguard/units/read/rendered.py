@@ -17,7 +17,7 @@ from connguard.model.values import ABSENT, Scalar, Value, plain
 from connguard.render import helm, kustomize
 from connguard.render.complaints import cause_in
 from connguard.render.job import Job, Part
-from connguard.render.numbers import Markers, digest_of_sizes
+from connguard.render.numbers import EVERY_LINE, Markers, digest_of_sizes
 from connguard.render.omissions import Omissions
 from connguard.render.programs import MissingProgramError
 from connguard.render.tracing import OUTPUT, Tracer
@@ -28,7 +28,6 @@ from connguard.units.read.configured import nested
 from connguard.units.read.gitops.folders import contents
 
 _MOST_RETRIES = 6
-_EVERY_LINE = re.compile("")
 _CONTENT_HASH = re.compile(r"-[a-z0-9]{10}$")
 _RUNS_OR_SIZES = re.compile(
     r"(?i)containers|replica|HelmRelease|fluxcd|argoproj|postgres|mysql|maria|pgbouncer|database|\bdb_|instances|pool"
@@ -75,6 +74,7 @@ def _render(job: Job, plan: Plan, omissions: Omissions) -> list[Part]:
         return kustomize.render(job, plan.path, contents(job.tree, plan.path), (), plan.overlay)
     stand_ins = [nested(key, Scalar(f"${{{key}}}")) for key in omissions.keys]
     release = helm.Release(plan.release, plan.namespace, [*plan.inputs, *plan.values, *stand_ins], omissions.stubs())
+    release = release._replace(rewrite=omissions.rewritten)
     if plan.remote:
         parts = helm.render_remote(job, helm.RemoteChart(*plan.remote), release, Source(plan.path))
     else:
@@ -90,7 +90,7 @@ def _documents(parts: Sequence[Part], env: Value, substitutions: Value) -> Itera
 
 def _marked(job: Job, plan: Plan, omissions: Omissions) -> tuple[Markers, dict[tuple[str, int], Value]]:
     """A chart may refuse a marker, so the second try marks only what looks like a size and is no singleton."""
-    for markers in (Markers(job.tree, _EVERY_LINE), Markers(job.tree, mention(), least=2)):
+    for markers in (Markers(job.tree, EVERY_LINE), Markers(job.tree, mention(), least=2)):
         try:
             parts = _render(Job(job.tree, markers, job.online), plan, omissions)
         except UnreadableError:

@@ -1,9 +1,11 @@
 """Every unit in a scope, read."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
+from typing import TYPE_CHECKING
 
 from connguard.files.tree import folder_of
 from connguard.model import limits
@@ -17,14 +19,19 @@ from connguard.units.find.helm import is_yaml
 from connguard.units.find.inventory import Inventory, is_terraform, take_inventory
 from connguard.units.find.scope import Scope
 from connguard.units.found import Found
-from connguard.units.path_words import environment_in, shared_depth
+from connguard.units.path_words import DEFAULT, environment_in, shared_depth
 from connguard.units.plan import Plan, Tool
 from connguard.units.read.configured import Settings
 from connguard.units.read.gitops.claims import Claims
 from connguard.units.read.gitops.folders import is_manifest
-from connguard.units.read.reader import Reader
+from connguard.units.read.gitops.generated import generated_applications, repeated
+from connguard.units.read.reader import Reader, Reading
+
+if TYPE_CHECKING:
+    from connguard.units.read.helmfile import Helmfiles
 
 _SAMPLED_FILES = 20
+_HELMFILE = re.compile(r"(?<!workflows/)(?<![^/])helmfile(?:\.d/[^/]+|[-_.][\w.-]+?)?\.(?:ya?ml(?:\.gotmpl)?|gotmpl)\Z")
 
 
 @dataclass(slots=True)
@@ -36,11 +43,22 @@ class Survey:
     settings_for: Callable[[str], Settings]
     inventory: Inventory = field(init=False)
     used: set[str] = field(default_factory=set)  # var and values files
+    _helmfiles: "Helmfiles | None" = None
     _strays: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.inventory = take_inventory(self.scope, self._module_of)
+        if helmfiles := [plan for plan in self.inventory.plans if _HELMFILE.search(plan.path)]:
+            from connguard.units.read.helmfile import Helmfiles
+
+            self._helmfiles = Helmfiles(self.scope.tree, lambda name: self.settings_for(name or DEFAULT).env)
+            others = [plan for plan in self.inventory.plans if plan not in helmfiles]
+            self.inventory.plans = [*self._helmfiles.units(helmfiles), *others]
         self.used = self.inventory.included | {file for plan in self.inventory.plans for file in plan.inputs}
+
+    @property
+    def helmfile_inputs(self) -> set[str]:
+        return self._helmfiles.opened if self._helmfiles else set()
 
     def _module_of(self, folder: str) -> str | None:
         return self.reader.module_of(folder, self.settings_for(environment_in(folder)))
@@ -50,7 +68,7 @@ class Survey:
         read: list[Found] = []
         for _, batch in groupby(sorted(plans, key=lambda plan: plan.tool.value), lambda plan: plan.tool):
             claims = Claims(self.scope.tree, [unit.plan for unit in read])
-            waiting = [plan for plan in batch if claims.leave(plan)]
+            waiting = [plan for plan in batch if claims.leave(plan) and not self._is_helmfiles(plan)]
             while waiting:
                 self.reader.render_ahead(waiting, lambda plan: self.settings_for(plan.environment))
                 waiting = [child for plan in waiting for child in self._read(plan, read)]
@@ -61,7 +79,16 @@ class Survey:
 
     def _is_consumed(self, unit: Found) -> bool:
         """A template that Terraform fills in is a part of that root."""
-        return unit.plan.tool is Tool.FILE and unit.plan.path in self.reader.evaluated
+        return (unit.plan.tool is Tool.FILE and unit.plan.path in self.reader.evaluated) or self._is_helmfiles(
+            unit.plan
+        )
+
+    def _is_helmfiles(self, plan: Plan) -> bool:
+        """A Helmfile's values file, or a chart that it installs in no environment."""
+        if self._helmfiles is None or plan.parent or plan.variant or plan.release:
+            return False
+        is_bare_chart = plan.path in self._helmfiles.charts and not plan.environment
+        return is_bare_chart or not self._helmfiles.opened.isdisjoint((plan.path, *plan.inputs[-1:]))
 
     def _counted(self, plan: Plan, facts: Iterable[Fact]) -> list[Fact]:
         """A root is evaluated whole, so its excluded files are left out afterwards."""
@@ -72,20 +99,22 @@ class Survey:
             file = fact.source.file if isinstance(fact, Workload | Unread) and fact.source else None
             return file is not None and folder_of(file) == plan.path and self.scope.excludes(file)
 
-        return [fact for fact in facts if not is_excluded(fact)]
+        return repeated([fact for fact in facts if not is_excluded(fact)], plan)
 
     def _read(self, plan: Plan, read: list[Found]) -> list[Plan]:
-        reading = self.reader.read(plan, self.settings_for(plan.environment))
+        reading = Reading() if plan.variant else self.reader.read(plan, self.settings_for(plan.environment))
         if plan.path in self.inventory.strays and not plan.parent and reading.documents:
             if any(isinstance(fact, Workload | Database | Scaler) for fact in reading.facts) or reading.deployers:
                 self._strays.append(plan.path)
             return []
         outcomes: list[Plan | Fact] = []
-        if reading.deployers:
+        if plan.variant and self._helmfiles:
+            outcomes = list(self._helmfiles.follow(plan))
+        elif deployers := [*reading.deployers, *generated_applications(reading.facts)]:
             from connguard.units.read.gitops.following import follow
 
             lookup = partial(self._lookup, plan)
-            outcomes = list(follow(self.scope.tree, plan, reading.deployers, lookup, self.reader.request.allow_remote))
+            outcomes = list(follow(self.scope.tree, plan, deployers, lookup, self.reader.request.allow_remote))
         children = [child for child in outcomes if isinstance(child, Plan) and not self.scope.excludes(child.path)]
         facts = [fact for fact in outcomes if not isinstance(fact, Plan)]
         read_above = {(above.path, above.inputs) for above in plan.lineage}
@@ -110,7 +139,8 @@ class Survey:
 
     def under(self, unit: Found, settings: Settings) -> Found:
         """A unit that names no environment, as one that it joins would have it."""
-        if settings.bearing_on(unit.plan.tool) == self.settings_for(unit.plan.environment).bearing_on(unit.plan.tool):
+        plan = unit.plan
+        if plan.variant or settings.bearing_on(plan.tool) == self.settings_for(plan.environment).bearing_on(plan.tool):
             return unit
         facts = [*self.reader.read(unit.plan, settings).facts, *unit.deployed_elsewhere]
         return replace(unit, facts=self._counted(unit.plan, facts))

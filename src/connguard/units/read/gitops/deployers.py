@@ -1,5 +1,6 @@
 """What Flux and Argo CD have in common: an object that points at a folder or a chart."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
@@ -7,9 +8,11 @@ from connguard.files.tree import Tree, is_within, join
 from connguard.formats import yaml
 from connguard.model.facts import Fact, Unread
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, Map, Value, located, plain
+from connguard.model.values import ABSENT, Map, Scalar, Value, located, merged, plain
+from connguard.render.job import as_json
 from connguard.render.numbers import as_in_file
 from connguard.units.plan import Plan, Tool
+from connguard.units.read.configured import nested
 from connguard.units.read.gitops.folders import contents
 
 Outcomes = Iterator[Plan | Fact]
@@ -81,3 +84,29 @@ class Deployer:
 def picked(settings: Value, *keys: str) -> Value:
     found = {key: value for key, value in settings.entries().items() if key in keys and value.present}
     return Map(found, settings.source) if found else ABSENT
+
+
+def patches_of(settings: Value) -> Iterator[Value]:
+    """The two older kinds are objects, where Kustomize takes text."""
+
+    def as_text(patch: Value) -> Value:
+        return Map({"patch": Scalar(as_json(plain(patch)).decode(), patch.source)})
+
+    yield from settings.child("patches").elements()
+    yield from map(as_text, settings.child("patchesStrategicMerge").elements())
+    yield from (merged(entry, as_text(entry.child("patch"))) for entry in settings.child("patchesJson6902").elements())
+
+
+def set_value(parameter: Value) -> Value:
+    """A name and a value, as --set reads them."""
+    value = parameter.child("value")
+    if not parameter.child("forceString").flag() and value.text() in ("true", "false"):
+        value = Scalar(value.flag(), value.source)
+    elif not parameter.child("forceString").flag() and (value.text() or "").isdecimal() and value.integer() is not None:
+        value = Scalar(value.integer(), value.source)
+    return nested(parameter.child("name").spelling(), value)
+
+
+def settled(name: str) -> str:
+    """A release's or namespace's name as Helm accepts it, without the parts that are filled in later."""
+    return re.sub(r"\$\{[^}]*\}|\{\{.*?\}\}", "", name).strip("-.")

@@ -9,12 +9,11 @@ from connguard.formats import kustomization
 from connguard.formats.published_charts import source_of
 from connguard.model.findings import Declaration, gap
 from connguard.model.rules import Rule
-from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, merged, plain
+from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, merged
 from connguard.render.helm import unread_release
-from connguard.render.job import as_json
 from connguard.units.plan import Tool
 from connguard.units.read.configured import nested
-from connguard.units.read.gitops.deployers import Deployer, Outcomes, picked
+from connguard.units.read.gitops.deployers import Deployer, Outcomes, patches_of, picked
 
 
 def read_kustomization(flux: Deployer) -> Outcomes:
@@ -26,7 +25,7 @@ def read_kustomization(flux: Deployer) -> Outcomes:
         yield flux.unread(inputs, target.spelling())
         return
     overlay = picked(spec, "components", "namePrefix", "nameSuffix")
-    if patches := list(_patches(spec)):
+    if patches := list(patches_of(spec)):
         overlay = merged(overlay, Map({"patches": List(patches)}))
     if target.text() and (overlay.present or kustomization.file_in(flux.tree, folder)):
         overlay = merged(overlay, Map({"namespace": target}))
@@ -116,19 +115,8 @@ def _values_files(flux: Deployer, chart: Value, folder: str) -> tuple[str, ...]:
 
 def _post_rendering(spec: Value) -> Value:
     steps = spec.child("postRenderers").elements()
-    patches = [patch for step in steps for patch in _patches(step.child("kustomize"))]
+    patches = [patch for step in steps for patch in patches_of(step.child("kustomize"))]
     return Map({"patches": List(patches)}) if patches else ABSENT
-
-
-def _patches(settings: Value) -> Iterator[Value]:
-    """The two older kinds are objects, where Kustomize takes text."""
-
-    def as_text(patch: Value) -> Value:
-        return Map({"patch": Scalar(as_json(plain(patch)).decode(), patch.source)})
-
-    yield from settings.child("patches").elements()
-    yield from map(as_text, settings.child("patchesStrategicMerge").elements())
-    yield from (merged(entry, as_text(entry.child("patch"))) for entry in settings.child("patchesJson6902").elements())
 
 
 def _values_from(flux: Deployer, with_path: bool) -> Iterator[Value]:

@@ -8,14 +8,14 @@ from connguard.model.errors import UnreadableError
 from connguard.model.findings import unreadable
 from connguard.model.values import Value
 from connguard.units.plan import Plan
-from connguard.units.read.gitops import argo, flux
+from connguard.units.read.gitops import application_sets, argo, flux
 from connguard.units.read.gitops.deployers import Deployer, Outcomes
 
 _READERS = {
     "kustomize.toolkit.fluxcd.io/Kustomization": flux.read_kustomization,
     "helm.toolkit.fluxcd.io/HelmRelease": flux.read_release,
     "argoproj.io/Application": argo.read_application,
-    "argoproj.io/ApplicationSet": argo.read_application_set,
+    "argoproj.io/ApplicationSet": application_sets.read_application_set,
 }
 
 
