@@ -49,6 +49,7 @@ database default {
   user default {
     storage "main"
     pool "transaction"
+    options { "statement_timeout" "0" }
     pool_size 25
   }
 }

@@ -70,7 +70,7 @@ def test_without_the_extra_it_says_how_to_install_it(shop, flag):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ([], "--kubernetes, --aws or --sql"),
+        ([], "--kubernetes, --aws, --sql"),
         (["--region", "eu-west-1"], "without --aws"),
         (["--kubernetes", "--namespace", "a,b"], "Repeat the flag"),
         (["--sql", "main=postgres://app:hunter2@127.0.0.1/app"], "NAME=ENV_VAR"),

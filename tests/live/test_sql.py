@@ -315,9 +315,8 @@ def test_a_limit_on_the_login_is_a_ceiling(postgres, ask, held, thing):
 def test_mariadbs_limit_on_a_user_is_a_ceiling(mariadb, ask, held):
     cursor = held(mariadb.admin()).cursor()
     cursor.execute(f"ALTER USER 'app'@'{servers.HOST}' WITH MAX_USER_CONNECTIONS 9")
-    cursor.execute(f"GRANT SELECT (user, max_user_connections) ON mysql.user TO 'bi'@'{servers.HOST}'")
     try:
-        scanned = ask(mariadb.url("bi", "app"))
+        scanned = ask(mariadb.url("admin", "app"))
     finally:
         cursor.execute(f"ALTER USER 'app'@'{servers.HOST}' WITH MAX_USER_CONNECTIONS 0")
     assert said(scanned, "login-limit") == ["The role app of main allows 9 connections, and its peak is 10."]

@@ -52,7 +52,7 @@ class _Tokens:
 
     def key(self, depth: int) -> _Token:
         token = self.take(depth)
-        if token.sign or not re.fullmatch(r"[A-Za-z][\w-]*", token.value.text() or ""):
+        if token.sign != '"' and not re.fullmatch(r"[A-Za-z][\w-]*", token.value.text() or ""):
             raise UnreadableError("it has something else where a setting's name belongs", token.value.source)
         return token
 
