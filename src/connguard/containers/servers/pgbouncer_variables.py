@@ -19,9 +19,9 @@ _HOSTS = ("DB_HOST", "DATABASE_HOST", "POSTGRES_HOST", "PGHOST")  # the first is
 
 
 def entry_for(name: str, settings: Value, label: str = "host") -> Entry:
-    endpoint = read_endpoint(label, settings.child("host"))
+    endpoint = read_endpoint("host", settings.child("host"))
     port = settings.child("port").integer() or endpoint.port
-    return Entry(name, replace(endpoint, port=port, engine="postgres"), settings)
+    return Entry(name, replace(endpoint, label=label, port=port, engine="postgres"), settings)
 
 
 def from_variables(runtime: Runtime, style: str | None) -> PgBouncer | None:
