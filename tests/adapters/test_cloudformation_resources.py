@@ -20,7 +20,6 @@ FUNCTION = {"Type": "AWS::Serverless::Function", "Properties": {"Events": {"Jobs
     [
         ("AWS::EC2::Instance", {"UserData": SCRIPT}),
         ("AWS::EC2::LaunchTemplate", {"LaunchTemplateData": {"UserData": SCRIPT}}),
-        ("AWS::ElasticBeanstalk::Environment", {"OptionSettings": [{"OptionName": "DB_HOST", "Value": "db.internal"}]}),
         (
             "AWS::ECS::ExpressGatewayService",
             {"PrimaryContainer": {"Environment": [{"Name": "DATABASE_URL", "Value": URL}]}},
@@ -31,6 +30,12 @@ FUNCTION = {"Type": "AWS::Serverless::Function", "Properties": {"Events": {"Jobs
 def test_a_stacks_other_clients(scan, type, properties):
     found = scan(template(Worker=FUNCTION, Api={"Type": type, "Properties": properties}))
     assert (found.instances("Api"), found.target("Api")) == ((1, None), "db.internal")
+
+
+def test_a_beanstalk_environment_grows_to_four_instances(scan):
+    properties = {"OptionSettings": [{"OptionName": "DB_HOST", "Value": "db.internal"}]}
+    found = scan(template(Api={"Type": "AWS::ElasticBeanstalk::Environment", "Properties": properties}))
+    assert (found.instances("Api"), found.target("Api")) == ((4, 4), "db.internal")
 
 
 def test_appsync_lifts_a_queues_limit(scan):

@@ -178,7 +178,7 @@ def test_unknowns_are_spelled_alike_only_when_they_are_the_same(evaluate):
 
 def test_an_unknown_names_its_cause_and_no_value(evaluate):
     value = evaluate('base64encode("postgres://app:hunter2@${lower(var.u)}")')
-    assert value.reason == "var.u has no value"
+    assert value.first_unknown().reason == "var.u has no value"
     assert "hunter2" not in value.spelling()
 
 

@@ -9,9 +9,9 @@ from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
 from connguard.model.findings import unreadable
 from connguard.model.values import Value
+from connguard.scripts.index import is_script
 
 _DATA = (".yaml", ".yml", ".json", ".template")
-_SCRIPTS = (".sh", ".bash", ".zsh", ".mk", "makefile", "justfile")
 _SERVERLESS = re.compile(r"serverless(?:[.-][\w.-]+)?\.(?:ya?ml|json|[cm]?[jt]s)")
 _GAP = r"[\s\"',\\-]++"  # between the words of a command, be they on one line or in a list
 # Each reader with words that its files must hold, and a closer test. A reader takes a tree, a path and variables.
@@ -41,7 +41,7 @@ _READERS = {
 
 def may_be_loose(path: str) -> bool:
     name = path.rpartition("/")[2].lower()
-    return name.endswith(_DATA + _SCRIPTS) or bool(_SERVERLESS.fullmatch(name))
+    return name.endswith(_DATA) or is_script(path) or bool(_SERVERLESS.fullmatch(name))
 
 
 def holds_loose(text: str) -> bool:
@@ -50,14 +50,23 @@ def holds_loose(text: str) -> bool:
 
 def read_loose(tree: Tree, path: str, env: Mapping[str, Value]) -> Iterator[Fact]:
     """`env` holds the configured environment variables, parameters and placeholders."""
+    if _is_a_copilot_addon(tree, path):
+        return
     try:
         # Each reader checks the file's shape itself, and passes over one that only looked like its own.
-        for reader in ["gcloud:read"] if path.lower().endswith(_SCRIPTS) else _readers(tree.read(path)):
+        is_code = is_script(path) and not path.lower().endswith(_DATA)
+        for reader in ["gcloud:read"] if is_code else _readers(tree.read(path)):
             yield from load(f"{__package__}.{reader}")(tree, path, env)
     except UnreadableError as error:
         yield unreadable(path, error.cause, error.source)
     except RecursionError:
         yield unreadable(path, "it nests too deeply")
+
+
+def _is_a_copilot_addon(tree: Tree, path: str) -> bool:
+    """Copilot's adapter reads it, once for each environment."""
+    owner, is_addon, _ = path.rpartition("/addons/")
+    return bool(is_addon) and "copilot/" in owner and any(file.endswith("/manifest.yml") for file in tree.below(owner))
 
 
 def _readers(text: str) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from connguard.files.tree import Tree
 from connguard.model.address import RESOURCE, Address
 from connguard.model.findings import Finding
 from connguard.model.ranges import ONE, Range
@@ -36,6 +37,10 @@ class Root(Hashable, Protocol):
 
     @property
     def folder(self) -> str: ...
+
+    @property
+    def tree(self) -> Tree | None:
+        """The files around it; None for a plan, a state or a live account, which are complete in themselves."""
 
     def resources(self, type: str, mentioning: str = "") -> Sequence[Resource]:
         """Every instance of one type, in all modules. Cheap when there is none.

@@ -17,10 +17,16 @@ class Platform(NamedTuple):
 
 PLATFORMS = (
     Platform("cloud_foundry:find", r".*manifest.*\.ya?ml", r"(?m)^applications:"),
-    Platform("copilot:find", r"manifest\.ya?ml", r"(?m)^type: *[\"']?[A-Z][\w -]+ (?:Service|Job)\b"),
+    Platform(
+        "copilot:find",
+        r"manifest\.ya?ml",
+        r"(?m)^type: *[\"']?[A-Z][\w -]+ (?:Service|Job)\b|^type: *[\"']?Environment\b",
+    ),
+    Platform("ebextensions:find", r".*\.config"),
     Platform("fly:find", r"(?:.*[._-])?fly(?:[._-].*)?\.toml"),
     Platform("functions:netlify", r"netlify\.toml"),
-    Platform("functions:vercel", r"vercel\.(?:json|toml|ts)"),
+    Platform("functions:vercel", r"vercel\.(?:json|toml)"),
+    Platform("functions:vercel", r"vercel\.ts", r"@vercel/config|export const config\b"),
     Platform("heroku:find", r"procfile|heroku\.yml|scalingo\.json"),
     Platform("heroku:find", r"app\.json", r'"(?:formation|addons|buildpacks|env|stack)"\s*:'),
     Platform("kamal:find", r"deploy\.ya?ml", r"(?ms)\A(?=.*^service:)(?=.*^(?:servers|image):)"),

@@ -1,13 +1,14 @@
 """An AWS Copilot service or job, in each environment of its workspace."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 
-from connguard.adapters import rollouts
-from connguard.adapters.apps import parts
+from connguard.adapters import cloudformation, rollouts
+from connguard.adapters.apps import builds, parts
 from connguard.adapters.apps.deployment import Deployment, Variables
-from connguard.adapters.platforms import ecs, setting
+from connguard.adapters.cloudformation.inputs import stacks_of
+from connguard.adapters.cloudformation.stack import EXPORT, snake_case
+from connguard.adapters.platforms import setting
 from connguard.adapters.platforms.env_entries import in_secret, mapped
 from connguard.adapters.platforms.text import split
 from connguard.catalog.environments import canonical
@@ -24,13 +25,19 @@ _MANIFEST = "manifest.yml"
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
     workspace = folder_of(folder_of(path))
+    if _manifest(tree, path, {}).child("type").text() == "Environment":
+        name = folder_of(path).rpartition("/")[2]
+        yield Deployment("Copilot", path, partial(_shared_addons, tree, workspace, name), canonical(name))
+        return
     names = list(_manifest(tree, path, {}).child("environments").entries())
     for other in (file for file in tree.below(workspace) if file.endswith(f"/{_MANIFEST}")):
         if folder_of(folder_of(other)) == join(workspace, "environments"):
             names.append(folder_of(other).rpartition("/")[2])
         elif folder_of(folder_of(other)) == workspace:
             names += tree.parsed_or(other, yaml.document, ABSENT).child("environments").entries()
-    for name in dict.fromkeys(names or [""]):
+    # Overrides alone do not list the environments: production may well be the one that needs none.
+    is_listed = tree.is_folder(join(workspace, "environments")) or "prod" in map(canonical, names)
+    for name in dict.fromkeys(names if names and is_listed else ["", *names]):
         yield Deployment("Copilot", path, partial(_facts, tree, path, name), canonical(name), name)
 
 
@@ -43,13 +50,12 @@ def _manifest(tree: Tree, path: str, env: Variables) -> Value:
 
 def _facts(tree: Tree, path: str, environment: str, env: Variables) -> Iterator[Fact]:
     workspace = folder_of(folder_of(path))
-    application = tree.parsed_or(join(workspace, ".workspace"), yaml.document, ABSENT).child("application")
-    given = {"COPILOT_APPLICATION_NAME": application, "COPILOT_ENVIRONMENT_NAME": Scalar(environment or None)}
-    given = {name: value for name, value in given.items() if value.present}
+    given = _names(tree, workspace, environment, "COPILOT_APPLICATION_NAME", "COPILOT_ENVIRONMENT_NAME")
     top = _manifest(tree, path, {**given, **env})
     manifest, home = merged(top, top.get("environments", environment)), folder_of(workspace)
     name, kind = top.child("name"), top.child("type").spelling()
-    injected = (*(EnvVar(*entry) for entry in given.items()), *_addon_outputs(tree, folder_of(path), {**given, **env}))
+    parameters = {**_names(tree, workspace, environment, "App", "Env"), "Name": name, **env}
+    injected = (*(EnvVar(*entry) for entry in given.items()), *_addon_outputs(tree, folder_of(path), parameters))
     main = _container(tree, home, name, manifest, injected)
     sidecars = [
         _container(tree, home, Scalar(key, sidecar.source), sidecar, ())
@@ -60,11 +66,20 @@ def _facts(tree: Tree, path: str, environment: str, env: Variables) -> Iterator[
     _size(found, kind, manifest)
     if not main.image.present:
         build = manifest.get("image", "build")
-        found.dockerfile = parts.file_at(tree, build.child("dockerfile").otherwise(build), home)
+        file = parts.file_at(tree, build.child("dockerfile").otherwise(build), home)
         context = parts.folder_at(tree, home, build.child("context"))
-        is_beside = found.dockerfile and not build.child("context").present
-        found.code = (folder_of(found.dockerfile),) if found.dockerfile and is_beside else context
+        code = (folder_of(file),) if file and not build.child("context").present else context
+        builds.build(tree, found, code, file, build.child("target"))
     yield found
+    yield from _addons(tree, folder_of(path), parameters)
+
+
+def _names(tree: Tree, workspace: str, environment: str, *keys: str) -> dict[str, Value]:
+    """Of the application and the environment, as far as they are known."""
+    application = tree.parsed_or(join(workspace, ".workspace"), yaml.document, ABSENT).child("application")
+    return {
+        key: value for key, value in zip(keys, (application, Scalar(environment or None)), strict=True) if value.present
+    }
 
 
 def _size(found: Workload, kind: str, manifest: Value) -> None:
@@ -84,7 +99,7 @@ def _size(found: Workload, kind: str, manifest: Value) -> None:
     else:
         found.instances = setting(count.child("spot") if isinstance(count, Map) else count, "count", "copilot-count")
     if manifest.get("deployment", "rolling").text() != "recreate":
-        found.surge = ecs.surge(Value(found.source), ABSENT, ABSENT)
+        found.surge = rollouts.doubling(ranges.default(1, "second set of tasks", "Copilot", found.source))
 
 
 def _container(tree: Tree, home: str, name: Value, settings: Value, injected: tuple[EnvVar, ...]) -> Container:
@@ -108,8 +123,6 @@ def _container(tree: Tree, home: str, name: Value, settings: Value, injected: tu
 
 
 def _exported(value: Value) -> Value:
-    from connguard.adapters.cloudformation.stack import EXPORT
-
     name = value.child("from_cfn").spelling() if isinstance(value, Map) else ""
     return Unknown(f"the export {name}", "is not read", value.source, (Address(EXPORT, name),)) if name else value
 
@@ -120,13 +133,23 @@ def _secret(value: Value) -> Value:
     return _exported(value) if value.child("from_cfn").present else in_secret(value.child("secretsmanager"))
 
 
-def _addon_outputs(tree: Tree, folder: str, env: Variables) -> Iterator[EnvVar]:
-    """Each output of a service's own add-ons becomes one of its variables."""
-    from connguard.adapters.cloudformation.inputs import stacks_of
-    from connguard.adapters.cloudformation.stack import snake_case
+def _templates(tree: Tree, folder: str) -> list[str]:
+    return [file for file in tree.below(join(folder, "addons")) if file.endswith((".yml", ".yaml"))]
 
-    for path in (file for file in tree.below(join(folder, "addons")) if re.search(r"\.ya?ml\Z", file)):
-        if tree.parsed_or(path, yaml.document, ABSENT).child("Outputs").present:
-            for stack in stacks_of(tree, path, env)[:1]:
-                for name, output in stack.document.child("Outputs").entries().items():
-                    yield EnvVar(snake_case(name).upper(), stack.resolve(output.child("Value")))
+
+def _shared_addons(tree: Tree, folder: str, environment: str, env: Variables) -> Iterator[Fact]:
+    return _addons(tree, folder, {**_names(tree, folder_of(folder), environment, "App", "Env"), **env})
+
+
+def _addons(tree: Tree, folder: str, parameters: Variables) -> Iterator[Fact]:
+    """Each environment makes its own stack of them."""
+    for path in _templates(tree, folder):
+        yield from cloudformation.read(tree, path, parameters)
+
+
+def _addon_outputs(tree: Tree, folder: str, parameters: Variables) -> Iterator[EnvVar]:
+    """Each output of a service's own add-ons becomes one of its variables."""
+    sound = (path for path in _templates(tree, folder) if tree.parsed_or(path, yaml.document, ABSENT).present)
+    for stack in (stack for path in sound for stack in stacks_of(tree, path, parameters)[:1]):
+        for name, output in stack.document.child("Outputs").entries().items():
+            yield EnvVar(snake_case(name).upper(), stack.resolve(output.child("Value")))

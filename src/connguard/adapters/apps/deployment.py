@@ -32,6 +32,8 @@ class Deployment:
     standing: Standing = Standing.CERTAIN
     why: str = ""  # what its standing rests on, when that was inferred: "api mounts its source"
     source: Source | None = None  # of that sign
+    others: tuple[str, ...] = ()  # further files that it is made of
+    is_for_one_host: bool = False  # its name may tell it from others beside it, which then run too
 
 
 def not_deployed(platform: str, path: str, why: str, source: Source | None = None) -> Deployment:

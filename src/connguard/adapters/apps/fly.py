@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from connguard.adapters import rollouts
-from connguard.adapters.apps import parts
+from connguard.adapters.apps import builds, parts
 from connguard.adapters.apps.deployment import Deployment
 from connguard.adapters.platforms.env_entries import mapped
 from connguard.adapters.platforms.text import split
 from connguard.files.tree import Tree, folder_of
-from connguard.formats import toml_file
+from connguard.formats import toml
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.containers import Container
@@ -27,7 +27,7 @@ _SWITCHES = r"-y|--(yes|(remote|local|build)-only|detach|now|no-[\w-]+|ha|verbos
 
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
-    config = tree.parsed(path, toml_file.document)
+    config = tree.parsed(path, toml.file)
     environment = parts.environment_named(config.child("app").spelling(), path.rpartition("/")[2])
     yield Deployment("Fly", path, lambda env: _facts(tree, path, config), environment)
 
@@ -43,16 +43,18 @@ def _facts(tree: Tree, path: str, config: Value) -> Iterator[Fact]:
     for group, line in groups.items():
         container = Container(group, line.source, build.child("image"), variables, arguments=parts.words_of(line))
         floor = _floor(config, group, container)
-        why = "`fly scale count` sets it outside fly.toml"
-        instances = _scaled(commands, group) or ranges.unknown("instances", why, floor.source, floor.low)
+        instances = _scaled(commands, group) or floor
         found = parts.workload(path, _KIND, f"{name}-{group}" if len(groups) > 1 else name, instances, container)
+        found.id = f"{path}:{group}"
         found.surge = lambda count: ranges.largest(surge(count) for surge in surges)
+        found.drifts = "`fly scale count` sets it, outside fly.toml" if instances is floor else ""
         found.addresses = (Address(_KIND, name),)
         found.fewest = floor if _stops_idle_machines(config) else None
         if not build.child("image").present:
-            found.dockerfile = parts.file_at(tree, build.child("dockerfile"), folder, tree.repository_of(path))
-            home = parts.nearest_with(tree, folder, "Dockerfile") or folder
-            found.code = (tree.repository_of(path) if found.dockerfile else home,)
+            file = parts.file_at(tree, build.child("dockerfile"), folder, tree.repository_of(path))
+            home = tree.repository_of(path) if file else parts.nearest_with(tree, folder, "Dockerfile") or folder
+            file = file or parts.file_at(tree, Scalar("Dockerfile"), home)
+            builds.build(tree, found, (home,), file, build.child("build-target"))
         yield found
     yield from _autoscaler(path, config.child("env"))
 

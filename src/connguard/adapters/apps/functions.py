@@ -7,14 +7,14 @@ from connguard.adapters.apps import parts
 from connguard.adapters.apps.deployment import Deployment, Standing, not_deployed
 from connguard.adapters.platforms.env_entries import mapped
 from connguard.files.tree import Tree, folder_of, join
-from connguard.formats import dotenv, jsonc, toml_file, yaml
+from connguard.formats import dotenv, jsonc, toml, yaml
 from connguard.model import ranges
 from connguard.model.containers import Container, EnvFrom, EnvVar
 from connguard.model.facts import Fact
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Value
 
-_PARSERS = {"json": jsonc.document, "toml": toml_file.document}
+_PARSERS = {"json": jsonc.document, "toml": toml.file}
 
 
 def vercel(tree: Tree, path: str) -> Iterator[Deployment]:
@@ -29,7 +29,7 @@ def vercel(tree: Tree, path: str) -> Iterator[Deployment]:
 
 
 def netlify(tree: Tree, path: str) -> Iterator[Deployment]:
-    config = tree.parsed(path, toml_file.document)
+    config = tree.parsed(path, toml.file)
     bases = (*parts.folder_at(tree, folder_of(path), config.get("build", "base")), folder_of(path))
     base = next(filter(tree.is_folder, bases))
     named = config.get("functions", "directory").otherwise(config.get("build", "functions"))

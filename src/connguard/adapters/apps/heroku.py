@@ -9,15 +9,14 @@ from functools import partial
 from connguard.adapters import rollouts
 from connguard.adapters.apps import parts
 from connguard.adapters.apps.deployment import Deployment, Standing, Variables
-from connguard.adapters.apps.plans import database_on
+from connguard.adapters.apps.plans import database_of
 from connguard.adapters.platforms.text import split
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import yaml
 from connguard.formats.lines import numbered_matches
 from connguard.model import ranges
 from connguard.model.containers import Container, EnvVar
-from connguard.model.facts import Database, Fact, Workload
-from connguard.model.ranges import Range
+from connguard.model.facts import Fact, Workload
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value, concatenate
 from connguard.scripts import index
@@ -26,6 +25,7 @@ from connguard.scripts.calls import Arguments
 _FILES = ("scalingo.json", "app.json", "heroku.yml", "procfile")  # the first that a folder has speaks for the others
 _PROCESS = re.compile(r"^[ \t]*+([\w-]++)[ \t]*+:[ \t]*+(\S.*)", re.MULTILINE)
 _SCALES = re.compile(r"((ps|dyno):)?scale")
+_PREBOOT = ["features:enable", "preboot"]
 _SWITCHES = r"-s|--(synchronous|json)"
 
 
@@ -38,7 +38,7 @@ def find(tree: Tree, path: str) -> Iterator[Deployment]:
     if own not in _FILES[:2] and own != next(name for name in _FILES if name in files):
         return
     manifest = tree.parsed(path, yaml.document) if own in _FILES[:2] else Value(Source(path))
-    if manifest.child("expo").present:
+    if own == "app.json" and not _is_manifest(tree, path):
         return
     commands = {name: list(_commands(tree, folder, name)) for name in ("Heroku", "Scalingo")}
     is_scalingo = own == _FILES[0] or "amount" in manifest.get("formation", "web").entries()
@@ -51,13 +51,22 @@ def find(tree: Tree, path: str) -> Iterator[Deployment]:
     standing = Standing.CERTAIN if by_app else Standing.LIKELY if is_own else Standing.POSSIBLE
     for name, own_commands in by_app.items() or [("", [])]:
         app = _App(tree, path, platform, files, manifest, own_commands)
-        yield Deployment(platform, path, partial(_facts, app), parts.environment_named(name), name, standing)
+        yield Deployment(
+            platform,
+            path,
+            partial(_facts, app),
+            parts.environment_named(name),
+            name,
+            standing,
+            others=tuple(file for file in files.values() if file != path),
+        )
 
 
 def _is_manifest(tree: Tree, path: str | None) -> bool:
-    """Expo and others keep an app.json too."""
+    """Expo, translations and others keep an app.json too."""
     keys = tree.parsed_or(path, yaml.document, Map({"env": ABSENT})).entries().keys() if path else set()
-    return bool(keys & {"formation", "addons", "buildpacks", "env", "stack"}) and "expo" not in keys
+    is_beside_a_procfile = path is not None and tree.is_file(join(folder_of(path), "Procfile"))
+    return bool(keys & {"formation", "addons", "buildpacks", *(("env", "stack") if is_beside_a_procfile else ())})
 
 
 def _commands(tree: Tree, folder: str, platform: str) -> Iterator[Arguments]:
@@ -93,9 +102,6 @@ class _App:
         return next((words[1] for words in switches if [w.text() for w in words[:2]] == _PREBOOT), ABSENT)
 
 
-_PREBOOT = ["features:enable", "preboot"]
-
-
 def _facts(app: _App, env: Variables) -> Iterator[Fact]:
     docker = app.tree.parsed(app.files["heroku.yml"], yaml.document) if "heroku.yml" in app.files else ABSENT
     variables = [
@@ -106,7 +112,7 @@ def _facts(app: _App, env: Variables) -> Iterator[Fact]:
     ]
     addons = (*docker.get("setup", "addons").elements(), *app.manifest.child("addons").elements())
     attached: dict[str, Value] = {}
-    for name, database in _databases(app.path, addons):
+    for name, database in filter(None, (database_of(addon, app.path) for addon in addons)):
         yield database
         attached.setdefault(name, Unknown(name, "is set by its add-on", database.source, database.addresses))
     variables += (EnvVar(*entry) for entry in attached.items())
@@ -117,18 +123,6 @@ def _facts(app: _App, env: Variables) -> Iterator[Fact]:
 
 def _value(setting: Value) -> Value:
     return setting.child("value") if isinstance(setting, Map) else setting
-
-
-def _databases(path: str, addons: Sequence[Value]) -> Iterator[tuple[str, Database]]:
-    for addon in addons:
-        plan = addon.child("plan") if isinstance(addon, Map) else addon
-        for row in parts.facts_about("procfile")["addons"]:
-            if found := re.fullmatch(row["plan"], plan.spelling().lower()):
-                alias = addon.child("as").text()
-                name = (alias or plan.spelling().partition(":")[0]).lower()
-                machine = row["ceiling"] + found[1] if found[1] and "ceiling" in row else ""
-                variable = f"{alias.upper()}_URL" if alias else row.get("variable", "DATABASE_URL")
-                yield variable, database_on(machine, path, name, row["engine"], plan.source)
 
 
 def _processes(app: _App, docker: Value) -> Mapping[str, Value]:
@@ -142,7 +136,18 @@ def _processes(app: _App, docker: Value) -> Mapping[str, Value]:
     if not lines and "procfile" in app.files:
         lines = dict(app.tree.parsed(app.files["procfile"], procfile))
     formed = {name: Value(entry.source) for name, entry in app.manifest.child("formation").entries().items()}
-    return lines or formed or {"web": Value(app.manifest.source)}
+    web = (
+        _default_web(app, is_alone=not lines) if not any("web" in name for name in lines) and not docker.present else {}
+    )
+    return (web | lines if lines else formed | web) or {"web": Value(app.manifest.source)}
+
+
+def _default_web(app: _App, is_alone: bool) -> dict[str, Value]:
+    """Ruby's buildpack starts a server that the Procfile does not name. A package.json may only build assets."""
+    for name, line in parts.facts_about("procfile")["default_web"].items():
+        if app.tree.is_file(join(folder_of(app.path), name)) and (is_alone or name != "package.json"):
+            return {"web": Scalar(line, Source(app.path))}
+    return {}
 
 
 def procfile(text: str, path: str) -> Mapping[str, Value]:
@@ -151,17 +156,25 @@ def procfile(text: str, path: str) -> Mapping[str, Value]:
 
 def _workload(app: _App, process: str, line: Value, variables: Sequence[EnvVar], docker: Value) -> Workload:
     folder, formation = folder_of(app.path), app.manifest.get("formation", process)
+    formation = formation if formation.present else Value(line.source)
     scaled = list(app.scaled(process))
     size = next((size for _, size in reversed(scaled) if size.present), formation.child("size"))
     is_python = re.search(parts.facts_about("procfile")["reads_web_concurrency"], _script(app.tree, folder, line))
-    injected = parts.web_concurrency(app.platform, size) if is_python and not docker.present else ()
+    injected = (
+        parts.web_concurrency(app.platform, size) if is_python and not docker.get("build", "docker").present else ()
+    )
     source = line.source or Source(app.path)
     container = Container(process, source, env=(parts.set_elsewhere(source), *injected, *variables))
     container.entrypoint = parts.in_a_shell(line)
     counts = [count.count("scale") for count, _ in scaled]
-    instances = ranges.largest(counts) if counts else _formed(app, formation, source)
+    key = "amount" if formation.child("amount").present else "quantity"
+    instances = ranges.largest(counts) if counts else formation.child(key).count_or(key, 1, app.platform)
     name = process if folder == "." else f"{folder.rpartition('/')[2]}-{process}"
     found = parts.workload(app.path, f"{app.platform} process", name, instances, container)
+    found.id = f"{app.path}:{process}"
+    if not counts:
+        is_formed = formation.child(key).present
+        found.drifts = "the formation only sets up a new app" if is_formed else f"it is set on {app.platform}"
     images = docker.get("build", "docker")
     image = images.child(process).otherwise(images.child(docker.get("run", process, "image").text() or "web"))
     found.dockerfile = parts.file_at(app.tree, image.child("dockerfile").otherwise(image), folder) or ""
@@ -181,11 +194,3 @@ def _script(tree: Tree, folder: str, line: Value) -> str:
 
 def _text(text: str, path: str) -> str:
     return text
-
-
-def _formed(app: _App, formation: Value, source: Source) -> Range:
-    key = "amount" if formation.child("amount").present else "quantity"
-    if formation.child(key).present:
-        count = formation.child(key).count(key)
-        return ranges.unknown(key, "the formation only sets up a new app", count.source, count.low)
-    return ranges.unknown("instances", f"its count is set on {app.platform}, outside the files", source)

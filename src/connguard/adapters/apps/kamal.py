@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial, reduce
 
 from connguard.adapters import rollouts
-from connguard.adapters.apps import parts
+from connguard.adapters.apps import builds, parts
 from connguard.adapters.apps.deployment import Deployment, Variables, not_deployed
 from connguard.adapters.apps.mounts import mounts_of
 from connguard.adapters.platforms.env_entries import mapped
@@ -77,8 +77,8 @@ def _facts(tree: Tree, paths: Sequence[str], env: Variables) -> Iterator[Fact]:
         container = Container(name, role.source, ABSENT, variables, arguments=parts.words_of(own.child("cmd")))
         found = parts.workload(path, "Kamal role", name, _count(_hosts(role), role), container)
         found.surge, found.namespace = _surge(config.get("boot", "limit"), len(all_hosts), role), path
-        found.code = parts.folder_at(tree, home, builder.child("context"))
-        found.dockerfile = parts.file_at(tree, builder.child("dockerfile"), home)
+        file = parts.file_at(tree, builder.child("dockerfile").otherwise(Scalar("Dockerfile")), home)
+        builds.build(tree, found, parts.folder_at(tree, home, builder.child("context")), file, builder.child("target"))
         yield found
     for name, accessory in config.child("accessories").entries().items():
         yield from _accessory(tree, path, name, accessory, config)
@@ -114,8 +114,10 @@ def _accessory(tree: Tree, path: str, name: str, accessory: Value, config: Value
         local, remote, *_ = (*split(file, ":"), ABSENT, ABSENT)
         local, remote = file.child("local").otherwise(local), file.child("remote").otherwise(remote)
         container.mounts += tuple(mounts_of(tree, tree.resolve(folder_of(folder_of(path)), local.spelling()), remote))
-    found = parts.workload(path, "Kamal accessory", name, _count(hosts, accessory), container)
+    one = ranges.written(1, "host", accessory.source).playing(ranges.Role.GIVEN)
+    count = one if accessory.child("host").present else _count(hosts, accessory)
+    found = parts.workload(path, "Kamal accessory", name, count, container)
     found.namespace = path
     service = accessory.child("service").text() or f"{config.child('service').spelling()}-{name}"
-    is_published = accessory.child("port").present
-    yield from parts.listening(found, [service], map(_address, hosts) if is_published else ())
+    is_a_server = builds.is_a_server(container.image.spelling())
+    yield from parts.listening(found, [service], map(_address, hosts) if is_a_server else ())

@@ -98,7 +98,7 @@ def _facts(tree: Tree, path: str, files: tuple[str, ...], given: Variables, env:
                 continue
             name = _label(group) if groups[1:] else _label(job)
             found = parts.workload(path, "Nomad group", name, Scale.PER_NODE, *containers)
-            found.id, found.source = f"{path}:{_label(job)}.{_label(group)}", settings.source
+            found.id, found.source = f"{path}:{_label(group)}", settings.source
             _size(found, arguments(scope, job, "job"), settings)
             services = (
                 each

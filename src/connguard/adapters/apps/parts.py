@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 
 from connguard import catalog
 from connguard.catalog.environments import spellings
@@ -80,10 +81,11 @@ def listening(found: Workload, names: Iterable[str], hosts: Iterable[str] = ()) 
     """A workload that may be a database or pooler, with the names and hosts at which others reach it."""
     found.labels, found.in_cluster = {"id": found.id}, False
     yield found
-    services = [Service(name.lower(), found.namespace, found.labels) for name in dict.fromkeys(names)]
-    yield from services
-    if addresses := tuple(Address(HOST, host.lower()) for host in hosts):
-        yield Alias(addresses, lambda: Scalar(services[0].name, found.source))
+    by_host = {host.lower(): "-".join(("at", *words_in(host))) for host in hosts}  # which several may share
+    for name in dict.fromkeys((*names, *by_host.values())):
+        yield Service(name.lower(), found.namespace, found.labels)
+    for host, name in by_host.items():
+        yield Alias((Address(HOST, host),), partial(Scalar, name, found.source))
 
 
 def file_at(tree: Tree, written: Value, *folders: str) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from connguard.adapters.apps import parts
+from connguard.adapters.apps import builds, parts
 from connguard.adapters.apps.deployment import Deployment, Standing, Variables
 from connguard.adapters.apps.plans import address_of, database_on
 from connguard.adapters.platforms import setting
@@ -78,8 +78,7 @@ def _database(path: str, entry: Value) -> Iterator[Fact]:
 def _service(blueprint: _Blueprint, service: Value) -> Workload:
     tree, path, name, kind = blueprint.tree, blueprint.path, service.child("name"), service.child("type").spelling()
     start = service.child("startCommand").otherwise(service.child("dockerCommand"))
-    is_served = kind in ("web", "pserv") and re.search("gunicorn|uvicorn|puma|rails", start.spelling())
-    injected = parts.web_concurrency("Render", service.child("plan")) if is_served else ()
+    injected = _web_concurrency(service.child("plan"), start) if kind in ("web", "pserv") else ()
     variables = (*injected, *_variables(blueprint, service.child("envVars")))
     container = Container(name.spelling(), name.source, service.get("image", "url"), variables, parts.in_a_shell(start))
     scaling, disk = service.child("scaling"), service.child("disk")
@@ -97,12 +96,22 @@ def _service(blueprint: _Blueprint, service: Value) -> Workload:
     if not container.image.present and (len(blueprint.repositories) == 1 or not service.child("repo").present):
         top = tree.repository_of(path)
         homes = (*parts.folder_at(tree, top, service.child("rootDir")), folder_of(path))
-        found.code = homes[:1] if service.child("rootDir").present else homes[-1:]
-        found.dockerfile = ""
+        code = homes[:1] if service.child("rootDir").present else homes[-1:]
+        file: str | None = ""
         if "docker" in (service.child("runtime").text(), service.child("env").text()):
-            found.dockerfile = parts.file_at(tree, service.child("dockerfilePath"), *homes, top)
-            found.code = parts.folder_at(tree, found.code[0], service.child("dockerContext"))
+            file = parts.file_at(tree, service.child("dockerfilePath"), *homes, top)
+            code = parts.folder_at(tree, code[0], service.child("dockerContext"))
+        builds.build(tree, found, code, file)
     return found
+
+
+def _web_concurrency(plan: Value, start: Value) -> Iterator[EnvVar]:
+    """An older service is given none, and Puma's own file may then start any number of workers."""
+    for entry in parts.web_concurrency("Render", plan):
+        if re.search("puma|rails", start.spelling()):
+            yield EnvVar(entry.name, Unknown(entry.name, "is set by Render on newer services only", plan.source))
+        elif re.search(parts.facts_about("procfile")["reads_web_concurrency"], start.spelling()):
+            yield entry
 
 
 def _variables(blueprint: _Blueprint, entries: Value) -> Iterator[EnvVar | EnvFrom]:

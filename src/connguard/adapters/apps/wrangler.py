@@ -11,7 +11,7 @@ from connguard.adapters.platforms import hyperdrive
 from connguard.adapters.platforms.env_entries import mapped
 from connguard.catalog.environments import canonical
 from connguard.files.tree import Tree, folder_of
-from connguard.formats import jsonc, toml_file
+from connguard.formats import jsonc, toml
 from connguard.model.address import Address
 from connguard.model.containers import Container, Endpoint
 from connguard.model.facts import Fact, Pooler
@@ -20,7 +20,7 @@ from connguard.scripts import index
 
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
-    top = tree.parsed(path, toml_file.document if path.lower().endswith(".toml") else jsonc.document)
+    top = tree.parsed(path, toml.file if path.lower().endswith(".toml") else jsonc.document)
     sections = {"": top, **top.child("env").entries()}
     is_bound = any(section.child("hyperdrive").present for section in sections.values())
     if not (is_bound or top.child("main").present or tree.is_folder(f"{folder_of(path)}/functions".removeprefix("./"))):

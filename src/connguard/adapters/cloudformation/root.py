@@ -17,7 +17,7 @@ from connguard.terraform.interface import Resource
 
 class StackRoot:
     def __init__(self, stack: Stack, tree: Tree) -> None:
-        self.stack = stack
+        self.stack, self.tree = stack, tree
         self.folder = folder_of(stack.path)
         self._resources: dict[str, list[Resource]] = defaultdict(list)
         self._unread: list[Resource] = []

@@ -8,7 +8,7 @@ from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.text import as_unknown
 from connguard.capacity.ceilings import ceiling_of, reserved_slots
 from connguard.capacity.ceilings.figures import unknown_ceiling
-from connguard.files.tree import Tree, join
+from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import yaml
 from connguard.model import ranges
 from connguard.model.address import Address
@@ -23,6 +23,12 @@ EXTENSIONS = ".ebextensions"
 _VARIABLES = "elasticbeanstalk:application:environment"
 _COMMAND = "elasticbeanstalk:command"
 _SCHEDULED = "autoscaling:scheduledaction"
+
+
+def bundle_in(tree: Tree) -> str | None:
+    """The folder that Beanstalk's own files mark, if there is just one."""
+    marked = {folder_of(folder) for folder in tree.folders if folder.endswith((EXTENSIONS, ".elasticbeanstalk"))}
+    return marked.pop() if len(marked) == 1 else None
 
 
 def extension_files(tree: Tree, home: str) -> list[str]:

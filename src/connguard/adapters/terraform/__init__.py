@@ -43,6 +43,8 @@ TYPES: dict[str, str] = {
     "aws_autoscaling_schedule": "auto_scaling:schedule",
     "aws_autoscaling_policy": "auto_scaling:policy",
     "aws_elastic_beanstalk_environment": "beanstalk:environment",
+    "heroku_formation": "heroku:formation",
+    "heroku_addon": "heroku:addon",
     "cloudflare_hyperdrive_config": "cloudflare:configuration",
     "cloudflare_workers_script": "cloudflare:worker",
     "cloudflare_worker_script": "cloudflare:worker",

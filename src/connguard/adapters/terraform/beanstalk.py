@@ -1,4 +1,4 @@
-"""aws_elastic_beanstalk_environment, over its configuration template."""
+"""aws_elastic_beanstalk_environment, over its configuration template and the .ebextensions of its bundle."""
 
 from collections.abc import Iterator
 
@@ -14,5 +14,8 @@ def environment(resource: Resource, root: Root) -> Iterator[Fact]:
     template = referent(
         resource.body.child("template_name"), root, "aws_elastic_beanstalk_configuration_template", "name"
     )
+    found = workload(resource, beanstalk.KIND, resource.body.child("name"), ONE)
     layers = [each.body.child("setting") for each in (template, resource) if each]
-    yield from beanstalk.environment(workload(resource, beanstalk.KIND, resource.body.child("name"), ONE), layers)
+    if root.tree and (home := beanstalk.bundle_in(root.tree)):
+        found.code, layers = (home,), [*beanstalk.extensions(root.tree, home), *layers]
+    yield from beanstalk.environment(found, layers)

@@ -11,6 +11,7 @@ from connguard.terraform.interface import Resource
 
 class LiveRoot:
     folder = "."
+    tree = None
 
     def __init__(self) -> None:
         self._resources: dict[str, list[Resource]] = defaultdict(list)

@@ -54,6 +54,7 @@ class _Part(NamedTuple):
 
 class _Plan:
     def __init__(self, document: Value, file: str) -> None:
+        self.tree = None
         self.folder, self._document, self._file = folder_of(file), document, file
         self._values = document.child("planned_values").otherwise(document.child("values"))
         earlier = _entries(document.get("prior_state", "values", "root_module"))

@@ -13,8 +13,8 @@ from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
 from connguard.model.findings import Finding, unreadable
 from connguard.model.values import Value
-from connguard.units.environments.grouping import Found
 from connguard.units.find.scope import Scope
+from connguard.units.found import Found
 from connguard.units.plan import Plan, Tool
 from connguard.units.platforms.applications import declared, find_applications
 from connguard.units.platforms.choice import Choice, names_in
@@ -74,12 +74,21 @@ def _deployments(scope: Scope, config: Config) -> Iterator[Deployment]:
 def _found_in(tree: Tree, path: str) -> list[Deployment]:
     try:
         for platform in apps.PLATFORMS:
-            if platform.has_such_a_name(path) and (not platform.holds or re.search(platform.holds, tree.read(path))):
+            if platform.has_such_a_name(path) and _holds(tree, path, platform.holds):
                 return list(cast(Iterable[Deployment], load(f"{apps.__name__}.{platform.adapter}")(tree, path)))
     except UnreadableError as error:
         gap = _gap(path, error)
         return [Deployment("", path, lambda env: [gap])]
     return []
+
+
+def _holds(tree: Tree, path: str, pattern: str) -> bool:
+    """UTF-16 shows through, so that it is reported. A file with such a name that is encrypted is someone else's."""
+    try:
+        text = tree.read_bytes(path).decode("ascii", "ignore").replace("\0", "").replace("\r", "\n") if pattern else ""
+    except UnreadableError:
+        return False
+    return re.search(pattern, text) is not None
 
 
 def _read(plan: Plan, env: Value) -> Found:

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from connguard.adapters.apps import parts
 from connguard.adapters.apps.deployment import Deployment, Standing
 from connguard.catalog.paths import is_source
-from connguard.clients.source.project import project_at
 from connguard.clients.source_folder.builds import is_project, project_names
 from connguard.config import Config
 from connguard.files.tree import Tree, folder_of, is_within
@@ -31,6 +30,8 @@ def declared(config: Config, name: str, entry: Value) -> Workload | None:
 
 def find_applications(scope: Scope) -> Iterator[Deployment]:
     """A package that another one uses is no application. Nor is a workspace's root that only holds its members."""
+    from connguard.clients.source.project import project_at
+
     tree = scope.tree
     folders = (folder for folder in scope.folders if is_project(tree, folder) and is_source(f"{folder}/"))
     clients = {folder: found for folder in folders if (found := project_at(tree, folder).dependencies)}
@@ -57,4 +58,5 @@ def _application(tree: Tree, folder: str, libraries: Mapping[str, Source]) -> De
 def _workload(name: str, kind: str, folder: str, source: Source | None) -> Workload:
     instances = ranges.unknown("instances", "no deployment file says how many of it run", source)
     container = Container(name, source, env=(parts.set_elsewhere(source),))
-    return Workload(f"{folder}:{name}", name, kind, source, instances, containers=(container,), code=(folder,))
+    id = name if folder == "." else f"{folder}:{name}"
+    return Workload(id, name, kind, source, instances, containers=(container,), code=(folder,))

@@ -1,10 +1,11 @@
 """Which of the platforms' files count, the surest first, with a note on each that was weighed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from connguard.adapters.apps.compose import is_a_server
+from connguard.adapters.apps.builds import is_a_server
 from connguard.adapters.apps.deployment import Deployment, Standing
+from connguard.catalog.environments import PRODUCTION
 from connguard.config import Config
 from connguard.files.tree import folder_of
 from connguard.model.facts import Fact, Unread, Workload
@@ -13,8 +14,8 @@ from connguard.model.names import is_glob, names_of
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import Value
-from connguard.units.environments.grouping import Found
 from connguard.units.find.scope import Scope
+from connguard.units.found import Found
 from connguard.units.platforms.rivals import Program, Rivals, programs_of
 
 
@@ -34,7 +35,7 @@ class Choice:
             if standing is Standing.CERTAIN:
                 self._kept += alike
             elif standing is Standing.NEVER:
-                self.notes += (_left_out(_of(unit), _of(unit).why, _of(unit).source) for unit in alike)
+                self.notes += (note for one in map(_of, alike) for note in _left_out(one, one.why, one.source))
             elif standing is Standing.SUPPORTING:
                 self._weigh_servers(alike)
             elif alike:
@@ -42,6 +43,8 @@ class Choice:
 
     def units(self) -> list[Found]:
         self._part_alternatives()
+        counted = {path for one in map(_of, self._kept) for path in (one.path, *one.others)}
+        self.notes[:] = [note for note in self.notes if note.subject not in counted]
         for deployment in (_of(unit) for unit in self._kept if _of(unit).why):
             message = f"{deployment.path} is taken for deployed: {deployment.why}. If it is not, exclude it."
             source = deployment.source or Source(deployment.path)
@@ -68,12 +71,16 @@ class Choice:
             for name, entry in self._unmatched().items()
             if entry.child("instances").present and entry.entries().keys() & {"source", "pool"}
         ]
-        rivals = Rivals(self._scope, self._facts(), added)
+        surer = [*self._others, *self._kept]
+        rivals: dict[tuple[int, ...], Rivals] = {}
         for unit in (unit for unit in units if not any(unit is other for other in named)):
-            if not (rival := rivals.displacing(unit.facts, standing)):
+            which = tuple(at for at, other in enumerate(surer) if _may_replace(other, unit))
+            if which not in rivals:
+                rivals[which] = Rivals(self._scope, [fact for at in which for fact in surer[at].facts], added)
+            if not (rival := rivals[which].displacing(unit.facts, standing)):
                 self._kept.append(unit)
             elif self._scope.tree.is_file(unit.plan.path):
-                self.notes.append(_left_out(_of(unit), f"it is taken for another way to run what {rival} deploys"))
+                self.notes += _left_out(_of(unit), f"it is taken for another way to run what {rival} deploys")
 
     def _weigh_servers(self, units: Sequence[Found]) -> None:
         lacking = {folder_of(unit.plan.path) for unit in self._kept if units and _lacks_a_server(unit, _of(units[0]))}
@@ -81,7 +88,7 @@ class Choice:
             if folder_of(unit.plan.path) in lacking:
                 self._kept.append(unit)
             else:
-                self.notes.append(_left_out(_of(unit), "no deployed file beside it lacks a database"))
+                self.notes += _left_out(_of(unit), "no deployed file beside it lacks a database")
 
     def _part_alternatives(self) -> None:
         """The same code on two platforms is two ways to host it, and each is judged on its own."""
@@ -90,7 +97,7 @@ class Choice:
         for pair in combinations(range(len(units)), 2):
             if _of(units[pair[0]]).platform != _of(units[pair[1]]).platform and folders[pair[0]] & folders[pair[1]]:
                 for position in pair:
-                    units[position].deploys.add(pair)
+                    units[position].stands_for.add(pair)
 
 
 def names_in(units: Sequence[Found]) -> set[str]:
@@ -103,12 +110,24 @@ def _of(unit: Found) -> Deployment:
     return unit.plan.deployment
 
 
+def _may_replace(surer: Found, unit: Found) -> bool:
+    """Not from another environment. Nor if the two are Compose files side by side, each for a host of its own."""
+    theirs, ours = surer.plan.environment, unit.plan.environment
+    if not surer.plan.deployment:
+        return not (theirs and ours) or theirs == ours
+    is_beside = _of(unit).is_for_one_host and folder_of(surer.plan.path) == folder_of(unit.plan.path)
+    if is_beside and _of(surer).platform == _of(unit).platform and surer.deploys.isdisjoint(unit.deploys):
+        return False
+    return (theirs or PRODUCTION) == (ours or PRODUCTION)
+
+
 def _lacks_a_server(unit: Found, like: Deployment) -> bool:
     containers = (one for fact in unit.facts if isinstance(fact, Workload) for one in fact.containers)
     return _of(unit).platform == like.platform and not any(is_a_server(one.image.spelling()) for one in containers)
 
 
-def _left_out(deployment: Deployment, why: str, source: Source | None = None) -> Finding:
+def _left_out(deployment: Deployment, why: str, source: Source | None = None) -> Iterator[Finding]:
     way = "name it under `compose`" if deployment.platform == "Compose" else "name its workload under `workloads`"
-    message = f"{deployment.path} is not counted: {why}. If it is deployed, {way}."
-    return Finding(Kind.NOTE, Rule.NOT_DEPLOYED, deployment.path, message, source or Source(deployment.path))
+    for path in (deployment.path, *deployment.others):
+        message = f"{path} adds no workload: {why}. If it is deployed, {way}."
+        yield Finding(Kind.NOTE, Rule.NOT_DEPLOYED, path, message, source or Source(path))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 
 from connguard.adapters.apps import parts
 from connguard.adapters.apps.compose import Stack, facts_of, load
@@ -89,6 +89,10 @@ class _Finder:
         self._tree, self._named = scope.tree, scope.named
         self.taken: set[str] = set()  # parts of a deployment, which are none by themselves
 
+    @cached_property
+    def _swarm_scales(self) -> list[tuple[str, Value]]:
+        return list(swarm_scales(self._tree))
+
     def certain(self, stack: Stack) -> Deployment:
         self.taken.update(stack.files)
         return self._deployment(stack, Standing.CERTAIN, None)
@@ -147,11 +151,14 @@ class _Finder:
 
     def _deployment(self, stack: Stack, standing: Standing, sign: Sign | None) -> Deployment:
         scales = {name: list(counts) for name, counts in stack.scales.items()}
-        for service, count in swarm_scales(self._tree) if stack.is_swarm is not False else ():
+        for service, count in self._swarm_scales if stack.is_swarm is not False else ():
             scales.setdefault(service.partition("_")[2] or service, []).append(count)
         read = partial(facts_of, self._tree, replace(stack, scales=scales))
         detail = ", ".join(filter(None, (*(f"over {file}" for file in stack.files[:-1]), stack.environment)))
-        return Deployment(PLATFORM, stack.files[-1], read, stack.environment, detail, standing, *(sign or ()))
+        *others, path = stack.files
+        why, source = sign or ("", None)
+        found = Deployment(PLATFORM, path, read, stack.environment, detail, standing, why, source, tuple(others))
+        return replace(found, is_for_one_host=not _is_plain(path))
 
 
 def _is_whole(service: Value) -> bool:
@@ -184,4 +191,4 @@ def is_compose(tree: Tree, path: str) -> bool:
 
 
 def has_services(text: str, path: str) -> bool:
-    return re.search(r"""(?m)^\W{0,4}(?:services|include)["']?[ \t]*:""", text) is not None
+    return re.search(r"""(?m)^[{ ]{0,2}["']?(?:services|include)["']?[ \t]*:""", text) is not None

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from connguard.adapters.apps import parts
-from connguard.adapters.apps.compose import Project, context_of, is_a_server
-from connguard.catalog.environments import canonical, is_production
+from connguard.adapters.apps.builds import is_a_server
+from connguard.adapters.apps.compose import Project, context_of
+from connguard.catalog.environments import is_production
 from connguard.catalog.paths import is_source
 from connguard.code.languages import language_of
 from connguard.containers import images
@@ -87,6 +88,9 @@ class Signs:
             for file in service.child("env_file").elements():
                 if any(map(is_production, parts.words_in(file.child("path").spelling().rpartition("/")[2]))):
                     yield Sign(f"{name} reads a production env file", file.source)
+            for variable, mode in self._modes(service):
+                if is_production(mode.spelling()):
+                    yield Sign(f"{name}'s {variable} is for production", mode.source)
             image = service.child("image")
             if "/" in image.spelling() and not service.child("build").present:
                 yield Sign(f"{name} runs a released image", image.source)
@@ -94,7 +98,7 @@ class Signs:
     @property
     def is_set_for_production(self) -> bool:
         modes = (mode for service in self.applications.values() for _, mode in self._modes(service))
-        return any(canonical(mode.spelling()) == "prod" for mode in modes)
+        return any(is_production(mode.spelling()) for mode in modes)
 
     def _open_ports(self) -> Iterator[Sign]:
         """Where nothing is built, any port at all is for an application that runs on the developer's machine."""

@@ -6,11 +6,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from connguard import catalog
-from connguard.adapters.apps.compose import is_a_server
+from connguard.adapters.apps.builds import BUILT, is_a_server
 from connguard.adapters.apps.deployment import Standing
 from connguard.clients.settings.sql_evidence import has_own_sign
 from connguard.clients.settings.unread_inputs import endpoints_among
-from connguard.clients.source.project import project_at
 from connguard.clients.source_folder.finder import SourceFinder
 from connguard.containers import images
 from connguard.model.containers import EnvFrom, Runtime
@@ -64,6 +63,8 @@ class Rivals:
 
 
 def programs_of(scope: Scope, facts: Sequence[Fact]) -> Iterator[Program]:
+    from connguard.clients.source.project import project_at
+
     workloads = [fact for fact in facts if isinstance(fact, Workload)]
     finder = SourceFinder(scope.tree, workloads)
     for workload in workloads:
@@ -71,7 +72,9 @@ def programs_of(scope: Scope, facts: Sequence[Fact]) -> Iterator[Program]:
             image = container.image.spelling()
             if images.is_bystander(image) or is_a_server(image):
                 continue
-            folder = finder.find(Runtime(container.name, container.source, container.image), workload, None).folder
+            is_plain = workload.dockerfile == "" and workload.code and scope.tree.is_folder(workload.code[0])
+            bare = Runtime(container.name, container.source, container.image)
+            folder = workload.code[0] if is_plain else finder.find(bare, workload, None).folder
             uses_sql = folder is not None and bool(project_at(scope.tree, folder).dependencies)
             is_told = (
                 has_own_sign(container)
@@ -80,4 +83,4 @@ def programs_of(scope: Scope, facts: Sequence[Fact]) -> Iterator[Program]:
             )
             if uses_sql or is_told:
                 name = images.repository(image).rpartition("/")[2]
-                yield Program(workload.name, folder, "" if "$" in name else name)
+                yield Program(workload.name, folder, "" if "$" in name or name.startswith(BUILT) else name)

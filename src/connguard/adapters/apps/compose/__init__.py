@@ -1,25 +1,22 @@
 """Docker Compose and Swarm: each service of the files that are deployed together."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from connguard import catalog
-from connguard.adapters.apps import parts
+from connguard.adapters.apps import builds, parts
+from connguard.adapters.apps.builds import is_a_server as is_a_server
 from connguard.adapters.apps.compose.project import Loader
-from connguard.adapters.apps.compose.variables import hosts_in_template, in_env_file
+from connguard.adapters.apps.compose.variables import from_template, in_env_file
 from connguard.adapters.apps.deployment import Variables
 from connguard.adapters.apps.mounts import mounts_of
 from connguard.adapters.platforms import setting
 from connguard.files.tree import Tree, folder_of, join
-from connguard.formats.secret_names import secret_named
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.containers import Container, EnvFrom, EnvVar, Mount
 from connguard.model.facts import Fact, Scale, Service, Surge, Workload, no_surge
 from connguard.model.ranges import Range
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value
-from connguard.scripts import dockerfile
 
 KIND = "Compose service"
 
@@ -54,9 +51,7 @@ def load(tree: Tree, stack: Stack, env: Variables) -> Project:
         if tree.is_file(file):
             variables |= in_env_file(tree, file, {**variables, **stack.shell, **env})
         else:
-            variables |= hosts_in_template(
-                tree, file, Loader(tree, {}).project(stack.files).child("services").entries()
-            )
+            variables |= from_template(tree, file, Loader(tree, {}).project(stack.files).child("services").entries())
     loader = Loader(tree, variables := {**variables, **stack.shell, **env})
     top = loader.project(stack.files)
     active = {*stack.profiles, *variables.get("COMPOSE_PROFILES", ABSENT).spelling().split(",")}
@@ -78,7 +73,7 @@ def facts_of(tree: Tree, stack: Stack, env: Variables) -> Iterator[Fact]:
         for name, link in service.child("depends_on").entries().items()
         if link.child("condition").text() == "service_completed_successfully"
     }
-    builds = {
+    by_image = {
         one.child("image").spelling(): one.child("build")
         for one in project.services.values()
         if one.child("build").present
@@ -94,7 +89,9 @@ def facts_of(tree: Tree, stack: Stack, env: Variables) -> Iterator[Fact]:
         _build(
             tree,
             found,
-            builds.get(container.image.spelling(), ABSENT) if container.image.present and not build.present else build,
+            by_image.get(container.image.spelling(), ABSENT)
+            if container.image.present and not build.present
+            else build,
         )
         aliases = (
             alias
@@ -155,8 +152,8 @@ def _variables(tree: Tree, project: Project, service: Value) -> Iterator[EnvVar 
             yield EnvFrom(Map(in_env_file(tree, path, project.variables)))
         else:
             name = path or "its env_file"
-            unread = Unknown(name, "is not in the repository", file.source, (secret_named(name),))
-            yield EnvFrom(Map(hosts_in_template(tree, path, project.services) if path else {}, unlisted=unread))
+            unread = Unknown(name, "is not in the repository", file.source, (Address("env file", "outside"),))
+            yield EnvFrom(Map(from_template(tree, path, project.services) if path else {}, unlisted=unread))
     for name, value in service.child("environment").entries().items():
         passed_on = project.variables.get(name) or Unknown(name, "is passed on from the deploying shell", value.source)
         yield EnvVar(name, value.otherwise(passed_on))
@@ -179,19 +176,7 @@ def context_of(build: Value) -> str | None:
     return build.entries().get("context", build.child("within")).text()
 
 
-def _build(tree: Tree, found: Workload, build: Value) -> None:
-    """An image that is built on a database or pooler is one too."""
-    if not (context := context_of(build)):
-        return
-    found.code = (context,)
-    found.dockerfile = parts.file_at(tree, build.child("dockerfile").otherwise(Scalar("Dockerfile")), context)
-    image = tree.parsed_or(found.dockerfile, dockerfile.parse, None) if found.dockerfile else None
-    if image and is_a_server(image.base):
-        (container,) = found.containers
-        container.image, container.arguments = Scalar(image.base, build.source), container.arguments or image.command
-        container.env = (EnvFrom(Map(image.env)), *container.env)
-
-
-def is_a_server(image: str) -> bool:
-    name = re.sub(r"[:@][^/]*\Z", "", image.lower())
-    return any(re.fullmatch(row["pattern"], name) for row in catalog.table("servers")["images"])
+def _build(tree: Tree, found: Workload, settings: Value) -> None:
+    if context := context_of(settings):
+        file = parts.file_at(tree, settings.child("dockerfile").otherwise(Scalar("Dockerfile")), context)
+        builds.build(tree, found, (context,), file, settings.child("target"))

@@ -26,7 +26,8 @@ class Loader:
     tree: Tree
     variables: Mapping[str, Value]
     used: set[str] = field(default_factory=set)  # the files that were read
-    _steps: int = 0
+    included: set[str] = field(default_factory=set)
+    _filled: dict[str, list[Value]] = field(default_factory=dict)
 
     def project(self, files: Sequence[str], folder: str = "") -> Value:
         """Relative paths start at `folder`, or else at the first file's."""
@@ -48,14 +49,10 @@ class Loader:
 
     def _documents(self, file: str) -> list[Value]:
         self.used.add(file)
-        self._spend(Scalar(file))
-        fill = partial(filled, variables=self.variables)
-        return [with_leaves(each, fill) for each in self.tree.parsed(file, yaml.sound_documents)]
-
-    def _spend(self, cause: Value) -> None:
-        self._steps += 1
-        if self._steps > limits.MODULE_INSTANCES // 10:
-            raise UnreadableError("its files include or extend each other without end", cause.source)
+        if file not in self._filled:
+            fill = partial(filled, variables=self.variables)
+            self._filled[file] = [with_leaves(each, fill) for each in self.tree.parsed(file, yaml.sound_documents)]
+        return self._filled[file]
 
     def _file(self, written: Value, folder: str) -> str:
         path = self.tree.resolve(folder, written.spelling())
@@ -65,28 +62,30 @@ class Loader:
 
     def _included(self, entry: Value, folder: str) -> Value:
         files = [self._file(path, folder) for path in listed(entry.child("path") if isinstance(entry, Map) else entry)]
-        if not files or self.used.issuperset(files):
+        if not files or self.included.issuperset(files):
             return ABSENT
+        self.included.update(files)
         named = entry.child("project_directory").text()
         home = (self.tree.resolve(folder, named) if named else None) or folder_of(files[0])
         given = [self.tree.resolve(folder, path.spelling()) or "" for path in listed(entry.child("env_file"))]
         stored = (path for path in given or [join(home, ".env")] if self.tree.is_file(path))
         own = {name: value for path in stored for name, value in in_env_file(self.tree, path, self.variables).items()}
-        return Loader(self.tree, {**own, **self.variables}, self.used, self._steps).project(files, home)
+        return Loader(self.tree, {**own, **self.variables}, self.used, self.included).project(files, home)
 
-    def _service(self, document: Value, file: str, name: str, folder: str) -> Value:
+    def _service(self, document: Value, file: str, name: str, folder: str, depth: int = 0) -> Value:
         written = document.get("services", name)
         own = _unless_tagged(written, partial(self._normal, folder=folder))
         if not (extends := written.child("extends")).present:
             return own
-        self._spend(extends)
+        if depth > limits.MODULE_DEPTH:
+            raise UnreadableError("its services extend each other without end", extends.source)
         if (other := extends.child("file")).present:
             file = self._file(other, folder)
             document, folder = reduce(overlaid, self._documents(file), ABSENT), folder_of(file)
         base = extends.text() or extends.child("service").spelling()
         if base not in document.child("services").entries():
             raise UnreadableError("it extends a service that is not there", extends.source)
-        return overlaid(self._service(document, file, base, folder), own)
+        return overlaid(self._service(document, file, base, folder, depth + 1), own)
 
     def _normal(self, service: Value, folder: str) -> Value:
         shapes: dict[str, Callable[[Value], Value]] = {

@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 
 from connguard.adapters.apps.parts import facts_about
+from connguard.catalog.sizes import sort_of
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import dotenv
 from connguard.model.values import Scalar, Unknown, Value, interpolate
@@ -39,15 +40,16 @@ def in_env_file(tree: Tree, path: str, variables: Mapping[str, Value]) -> dict[s
     return own
 
 
-def hosts_in_template(tree: Tree, absent: str, services: Collection[str]) -> dict[str, Value]:
-    """An env file that is not committed is copied from a template. Its sizes may be edited; its service names stay."""
+def from_template(tree: Tree, absent: str, services: Collection[str]) -> dict[str, Value]:
+    """An env file that is not committed is copied from a template. Its service names stay; its sizes may be edited."""
     folder, is_template = folder_of(absent), re.compile(facts_about("compose")["env_templates"]).fullmatch
     own = absent.rpartition("/")[2]
     names = (name for name in tree.folders.get(folder, ()) if is_template(name.replace(own, ".env", 1)))
-    template = tree.parsed_or(join(folder, next(names, own)), dotenv.sections, {"": dict[str, Value]()})[""]
-    return {
-        name: value
-        for name, value in template.items()
-        if re.search(r"HOST|SERVER|URL|URI|DSN", name)
-        and re.split(r"[:/]", value.spelling().rpartition("@")[2])[0] in services
-    }
+    path, found = join(folder, next(names, own)), dict[str, Value]()
+    for name, value in tree.parsed(path, dotenv.sections)[""].items() if tree.is_file(path) else ():
+        host = re.split(r"[:/]", value.spelling().rpartition("@")[2])[0]
+        if host in services and re.search(r"HOST|SERVER|URL|URI|DSN", name):
+            found[name] = value
+        elif value.integer() is not None and sort_of(name):
+            found[name] = Unknown(name, f"is set in {absent}, which is not in the repository", value.source)
+    return found
