@@ -15,7 +15,7 @@ inputs:
     description: Judge every client against one server with this ceiling.
     default: ""
   fail-on:
-    description: The mildest status that fails the step (incomplete, over or never). By default the config decides.
+    description: The mildest result that fails the step (incomplete, over, limit or never). By default the config decides.
     default: ""
   allow-remote:
     description: Whether Helm and Kustomize may download what is not in the repository (true or false).

@@ -14,6 +14,7 @@ from connguard.model.fleet import Fleet
 from connguard.model.request import Request
 from connguard.model.result import Result, Status
 from connguard.units import read_environments
+from connguard.units.production import Production
 
 
 class Facts(NamedTuple):
@@ -40,8 +41,9 @@ def read(tree: Tree, request: Request) -> Facts:
 
 def assemble(facts: Facts) -> Assembly:
     fleets, findings = fleets_of(facts.environments, facts.findings, facts.config, facts.request)
-    fleets = [replace(fleet, findings=for_config(fleet.findings, facts.config)) for fleet in fleets]
-    return Assembly(facts, fleets, list(for_config(findings, facts.config)))
+    production = Production(fleets)
+    fleets = [replace(each, findings=for_config(production.kept_in(each.findings), facts.config)) for each in fleets]
+    return Assembly(facts, fleets, list(for_config(production.kept_in(findings), facts.config)))
 
 
 def judge(assembly: Assembly, with_remedies: bool = True) -> Result:
@@ -49,9 +51,9 @@ def judge(assembly: Assembly, with_remedies: bool = True) -> Result:
     result = budget.judge(assembly.fleets, assembly.findings, request.today)
     if with_remedies and request.with_remedies and result.status is Status.OVER:
         from connguard.budget import remedies
-        from connguard.capacity.ceilings.larger_machines import larger_machine
+        from connguard.capacity.ceilings.providers import provider_of
 
-        result = remedies.with_remedies(result, request.today, larger_machine)
+        result = remedies.with_remedies(result, request.today, provider_of)
     fail_on = request.fail_on or settings.top.child("fail_on").text() or result.fail_on
     fail_on_in = {
         env.name: own

@@ -83,3 +83,81 @@ def test_what_if(tmp_path, setting, peak, budget):
 def test_a_wrong_what_if_is_refused(tmp_path, setting, message):
     done = run(write(tmp_path, {"all.yaml": stream(deployment("api"))}), "scan", "--set", setting)
     assert (done.exit_code, message in done.stderr) == (2, True)
+
+
+def scaled(name, most, pool, **env):
+    return deployment(name, 1, {"DB_POOL": pool} | env), autoscaler(name, most)
+
+
+def test_first_comes_what_costs_nothing(tmp_path):
+    found = remedies(tmp_path, *scaled("api", 12, 30, RAILS_MAX_THREADS=5), *scaled("mail", 2, 9, RAILS_MAX_THREADS=3))
+    assert next(iter(found)) == "api: DB_POOL 30 → 5, all that its threads can use"
+
+
+def test_then_an_even_cut_of_the_heaviest_workload(tmp_path):
+    found = remedies(tmp_path, *scaled("api", 24, 20), *scaled("mail", 2, 3))
+    assert next(iter(found)) == "api: DB_POOL 20 → 9 and maxReplicas 24 → 12"
+
+
+def test_an_even_cut_leaves_threads_their_connections(tmp_path):
+    found = remedies(tmp_path, *scaled("api", 24, 20, RAILS_MAX_THREADS=16))
+    assert next(iter(found)) == "api: DB_POOL 20 → 16 and maxReplicas 24 → 7"
+
+
+def test_fix_starves_threads_only_when_that_is_picked(tmp_path):
+    api, scaler = scaled("api", 12, 20, RAILS_MAX_THREADS=16)
+    scaler["spec"]["minReplicas"] = 12
+    last = list(remedies(tmp_path, api, scaler).values())[-1]
+    assert (last["summary"], last["starves"]) == ("api: DB_POOL 20 → 9", True)
+    assert "--pick" in (done := run(tmp_path, "fix", "--write", *CEILING)).stdout and done.exit_code == 1
+    assert run(tmp_path, "fix", "--write", "--pick", str(last["number"]), *CEILING).exit_code == 0
+
+
+def test_a_drastic_cut_does_not_lead_and_no_ceiling_is_absurd(tmp_path):
+    found = remedies(tmp_path, *scaled("api", 100, 100))
+    assert [each["kind"] for each in found.values()][:2] == ["pooler", "split"]
+    assert "ceiling" not in [each["kind"] for each in found.values()]
+
+
+def functions(*names):
+    block = (
+        'resource "aws_lambda_function" "%s" {\n environment {\n variables = { DB_HOST = %s, DB_POOL_MAX = 1 }\n }\n}\n'
+    )
+    return "".join(block % (name, "aws_rds_cluster.main.endpoint") for name in names)
+
+
+AURORA = """
+resource "aws_rds_cluster" "main" {
+  engine = "aurora-postgresql"
+  serverlessv2_scaling_configuration {
+    min_capacity = 0.5
+    max_capacity = 5
+  }
+}
+resource "aws_rds_cluster_instance" "writer" {
+  cluster_identifier = aws_rds_cluster.main.id
+  instance_class     = "db.serverless"
+}
+"""
+
+
+def test_remedies_are_the_providers_own_and_within_its_limits(tmp_path):
+    files = {"main.tf": AURORA + functions("a", "b", "c"), "connguard.yaml": "databases: {main: {headroom: 5}}"}
+    assert list(remedies(write(tmp_path, files), arguments=()))[:3] == [
+        "a, b and 1 more: reserve a concurrency of 300 each",
+        "RDS Proxy holding at most 964 server connections",
+        "db.serverless → a maximum of 8 ACU",
+    ]
+
+
+def test_one_fix_ends_overruns_that_share_a_setting_and_those_that_do_not(tmp_path):
+    shared = {"valueFrom": {"configMapKeyRef": {"name": "sizes", "key": "pool"}}}
+    sizes = {"a": shared, "b": shared, "c": 40, "d": 50}
+    services = [
+        deployment(name, 4 + at, {"DB_POOL": pool, "DATABASE_URL": f"postgres://{name}/app"})
+        for at, (name, pool) in enumerate(sizes.items())
+    ]
+    config = "databases:\n" + "".join(f"  {name}: {{max_connections: 200, match: [{name}]}}\n" for name in sizes)
+    files = {"all.yaml": stream(resource("ConfigMap", "sizes", data={"pool": "40"}), *services)}
+    assert run(write(tmp_path, files | {"connguard.yaml": config}), "fix", "--write").exit_code == 0
+    assert report(tmp_path)["status"] == "ok"

@@ -141,3 +141,35 @@ def test_a_choice_of_database_is_named_and_asked_in_each_environment(tmp_path):
 def test_a_host_that_leads_nowhere_may_be_a_server_without_clients(tmp_path):
     files = {"db.yaml": manifests(pod("pg", "postgres:16")), "api.yaml": deployment()}
     assert "If it is really pg, which has no client" in said(report(write(tmp_path, files)), "unknown-ceiling")
+
+
+@pytest.mark.parametrize(("file", "is_offered"), [("values-prod.yaml", False), ("dev/broken.yaml", True)])
+def test_production_is_never_offered_for_exclusion(tmp_path, file, is_offered):
+    files = {"prod/api.yaml": deployment(), file: "kind: Deployment\nspec: {replicas: [\n"}
+    (finding,) = [each for each in scan(tmp_path, files)["findings"] if each["file"] == file]
+    assert ("exclude" in f"{finding['message']}{finding['closed_by']}") is is_offered
+
+
+def test_a_lower_environment_can_be_left_out(tmp_path):
+    files = {"prod/api.yaml": deployment(), "dev/api.yaml": unsized("api")}
+    text = run(write(tmp_path, files), "scan", "--max-connections", "200").stdout
+    assert 'answer exclude: ["dev"]' in " ".join(text.split())
+    assert "exclude" not in run(write(tmp_path, {"prod/api.yaml": unsized("api")}), "scan").stdout
+
+
+@pytest.mark.parametrize(
+    ("written", "shown"),
+    [("${NAME}", "billing"), ("api-${ENV}", "api"), ("${APP}-worker", "worker"), ("api-", "api"), ("api-v2", "api-v2")],
+)
+def test_a_name_is_one_that_its_owner_knows_and_the_config_takes_both(tmp_path, written, shown):
+    files = {"billing/deployment.yaml": unsized(f'"{written}"')}
+    for key in (written, shown):
+        scanned = scan(tmp_path, files, config=f'workloads: {{"{key}": {{pool: 3}}}}')
+        assert (scanned["status"], scanned["environments"][0]["workloads"][0]["name"]) == ("ok", shown)
+
+
+def test_init_starts_with_production_takes_none_and_ends_in_a_verdict(tmp_path):
+    files = {"dev/api.yaml": deployment(), "prod/api.yaml": deployment(), "prod/proxy.yaml": unsized("proxy")}
+    done = run(write(tmp_path, files), "init", "--ask", input="200\nnone\n50\n")
+    assert done.stdout.index("prod · db") < done.stdout.index("pool for proxy") < done.stdout.index("dev · db")
+    assert "prod   OK   peak 10, budget 149" in done.stdout and report(tmp_path)["status"] == "ok"

@@ -127,7 +127,7 @@ def _pool(client: Client, connection: Connection) -> Finding:
 
 def _about(client: Client, rule: Rule, what: str, figure: Range, *keys: str) -> Finding:
     doubt = _doubt(figure)
-    closing = Declaration("workloads", key_of(client), tuple((key, "N") for key in keys))
+    closing = Declaration("workloads", key_of(client), tuple((key, client.pointers.get(key, "N")) for key in keys))
     if doubt.role is Role.CLUSTER:
         closing = Declaration("", "", ((doubt.label, "N"),))
     message = f"{title_of(client)}: {what} is {_as_far_as_known(figure)}."

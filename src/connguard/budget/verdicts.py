@@ -50,7 +50,7 @@ def judge_server(
     verdict = ""
     if status is not Status.OK and server.accept:
         status, verdict = _with_acceptance(server.accept, server, status, peak, today, findings)
-    if status is Status.OVER:
+    if is_over_budget := status is Status.OVER:
         exceeds = _agreed(peaks, [end.usable for end in ends]) is Status.OVER
         verdict = EXCEEDS_LIMIT if exceeds else EATS_HEADROOM
         message = f"{title_of(server)} {verdict}: peak {peak}, budget {slots.budget}."
@@ -67,7 +67,7 @@ def judge_server(
         statuses.append(Status.INCOMPLETE)
     figures = slots.admin, slots.usable, slots.budget, steady, peak
     result = ServerResult(server, worst(statuses), *figures, _largest_first(shares), verdict, (*demands, *quotas))
-    return replace(result, held=held, needs=ceiling_needed(peak, held, server))
+    return replace(result, is_over_budget=is_over_budget, held=held, needs=ceiling_needed(peak, held, server))
 
 
 def judge_proxy(proxy: Proxy, loads: Loads, visitors: Sequence[Share], findings: list[Finding]) -> ProxyResult:

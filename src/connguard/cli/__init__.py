@@ -16,7 +16,7 @@ from connguard.model.errors import UsageError
 from connguard.report.text import clean
 
 # Each is `command` in the module of its name, imported when it is used.
-COMMANDS = ("scan", "explain", "fix", "size", "init", "live", "action")
+COMMANDS = ("scan", "explain", "fix", "accept", "size", "init", "live", "action")
 
 EXAMPLES = """\b
 Examples:
@@ -24,6 +24,8 @@ Examples:
   connguard init infra         write the config that closes the gaps
   connguard explain api infra  show where a figure comes from
   connguard fix infra          show an edit that ends an overrun
+  connguard accept infra --reason "pools fill lazily"
+                               live with an overrun, and fail only on growth
 
 \b
 Shell completion (also zsh_source and fish_source):

@@ -9,9 +9,9 @@ from typing import Any
 import click
 
 from connguard.cli.inputs import open_inputs, scan_inputs, view_of
-from connguard.edits.literals import find_literal
+from connguard.edits.literals import find_literal, line_of
 from connguard.files.tree import Tree
-from connguard.model.errors import UnreadableError, UsageError
+from connguard.model.errors import UsageError
 from connguard.model.names import matches, names_of
 from connguard.model.ranges import Range
 from connguard.model.source import Origin
@@ -74,15 +74,8 @@ def _quote(tree: Tree, figure: Range) -> tuple[str, int, int] | None:
     """Only a line that shows the number itself is quoted."""
     if not figure.source or not figure.is_exact or figure.origin not in (Origin.WRITTEN, Origin.DECLARED):
         return None
-    try:
-        line = tree.parsed(figure.source.file, _lines)[figure.source.line - 1]
-    except (UnreadableError, IndexError):
-        return None
-    if not (span := find_literal(line.encode(), figure)):
+    line = line_of(tree, figure.source)
+    if not line or not (span := find_literal(line.encode(), figure)):
         return None
     start = len(line.encode()[: span[0]].decode())
     return *excerpt(line, start, start + span[1] - span[0]), span[1] - span[0]
-
-
-def _lines(text: str, file: str) -> list[str]:
-    return text.split("\n")

@@ -62,6 +62,8 @@ def _describe(page: Page, tree: Tree, plan: Plan) -> None:
 def _outcome(plan: Plan, written: bool) -> str:
     status = plan.result.status
     by_hand = "No written number ends the overrun by itself; `connguard scan` lists what does."
+    if starving := [each.number for each in plan.result.offers if each.remedy.starves and each.remedy.edits_literals]:
+        by_hand = f"The edits that fit leave threads without connections. To take one anyway: --pick {starving[0]}"
     if not plan.files:
         return by_hand if status is Status.OVER else f"Nothing is over: the status is {status}."
     return (

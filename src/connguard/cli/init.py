@@ -22,6 +22,8 @@ from connguard.model.request import Request
 from connguard.model.result import Result, Status
 from connguard.model.rules import Rule
 from connguard.report.gaps import grouped
+from connguard.report.questions import Ranking
+from connguard.report.terminal import verdicts
 from connguard.report.text import clean
 from connguard.scan import scan
 
@@ -81,11 +83,11 @@ def _write_config(tree: Tree, request: Request, home: Home | None, ask: bool, li
     if ask:
         starter, result = interview(starter, result, rescan, view_of(tree))
         click.echo()
-    for group in grouped(result, *OPEN_KINDS):
+    for group in grouped(result, *OPEN_KINDS, findings=sorted(result.findings, key=Ranking(result).rank)):
         for position, declaration in enumerate(group.declarations):
             starter.add(declaration, group.environment, "" if position else group.message, is_answered=False)
     if _add(tree, file, str(starter)):
-        click.echo(_NEXT_STEP[result.status])
+        click.echo(f"\n{verdicts(result, view_of(tree))}\n{_NEXT_STEP[result.status]}")
 
 
 def _add_live_ceilings(starter: Starter, written: Result, running: Result) -> None:

@@ -11,13 +11,15 @@ from connguard.edits.starter import Starter
 from connguard.model.errors import UsageError
 from connguard.model.findings import OPEN_KINDS, Declaration, Kind
 from connguard.model.result import Result, Status
-from connguard.model.rules import Rule
+from connguard.report.breaking import Bounds
 from connguard.report.gaps import Group, grouped
 from connguard.report.page import Page
+from connguard.report.questions import Ranking
 from connguard.report.text import View, clean
 
 _BLANK = re.compile(r'\bN\b|"?<([^>]+)>"?')
-_SKIP, _EACH = "skip", "each"
+_SKIP, _EACH, _NONE = "skip", "each", "none"
+_POINTED = ("instances", "pool", "processes")  # may be offered as a pointer to the number
 _WHERE_TO_LOOK = {
     "max_connections": "SHOW max_connections;  (MySQL: SELECT @@max_connections;)",
     "pool": "the application's database settings; add any overflow",
@@ -36,7 +38,7 @@ def interview(starter: Starter, result: Result, rescan: Callable[[str], Result],
     asked: set[tuple[str, Declaration]] = set()
     while group := next((g for g in _pressing(result) if (g.environment, g.declarations[0]) not in asked), None):
         asked.update((group.environment, each) for each in group.declarations)
-        _introduce(group, view)
+        _introduce(group, Bounds(result), view)
         trial = deepcopy(starter)
         if not (answers := list(_answers(group))):
             continue
@@ -50,18 +52,19 @@ def interview(starter: Starter, result: Result, rescan: Callable[[str], Result],
 
 
 def _pressing(result: Result) -> list[Group]:
-    """What stands between the user and a verdict. A ceiling comes first: it often gives one by itself."""
+    """What stands between the user and a verdict, production's first."""
     undecided = {
         env.name for env in result.environments if any(each.status is Status.INCOMPLETE for each in env.judged)
     }
     findings = [each for each in result.findings if each.kind is Kind.GAP or each.environment in undecided]
-    groups = [group for group in grouped(result, *OPEN_KINDS, findings=findings) if group.declarations]
-    return sorted(groups, key=lambda group: group.first.rule != Rule.UNKNOWN_CEILING)
+    findings.sort(key=Ranking(result).rank)
+    return [group for group in grouped(result, *OPEN_KINDS, findings=findings) if group.declarations]
 
 
-def _introduce(group: Group, view: View) -> None:
+def _introduce(group: Group, bounds: Bounds, view: View) -> None:
     page = Page(view)
     page.paragraph(f"{group.environment} · {group.message}" if group.environment else group.message)
+    page.paragraph(bounds.text(group.findings), "  ")
     page.place(group.first.source, 2)
     if where := _WHERE_TO_LOOK.get(group.declarations[0].settings[0][0]):
         page.paragraph(f"To find it: {where}", "  ", dim=True)
@@ -70,7 +73,7 @@ def _introduce(group: Group, view: View) -> None:
 
 def _answers(group: Group) -> Iterator[Declaration]:
     first, likely = group.declarations[0], {finding.likely for finding in group.findings}
-    if not any(_BLANK.search(text) for text in (first.name, *(value for _, value in first.settings))):
+    if not (_BLANK.search(first.name) or any(key in _POINTED or _BLANK.search(text) for key, text in first.settings)):
         if click.confirm(f"  Add {clean(' '.join(line.strip() for line in group.config_lines(3)))}?", default=False):
             yield from group.declarations
         return
@@ -94,15 +97,22 @@ class _Escape(Exception):
 
 def _filled(declaration: Declaration, likely: str, *other_words: str) -> Declaration | str:
     """The declaration with its blanks filled in, or the word that the user typed instead."""
-    words = (_SKIP, *other_words)
+    nothing = _nothing(declaration)
+    words = (*[_NONE] * bool(nothing), _SKIP, *other_words)
 
     def fill(key: str, text: str, default: str) -> str:
+        if pointer := text if key in _POINTED and text.startswith("{") else "":
+            text, default = "N", clean(pointer)
+
         def ask(blank: re.Match[str]) -> str:
-            question = f"  {key}{f' ({blank[1]})' if blank[1] else ''}{f' for {name}' if name else ''}"
+            hint = (blank[1] or "").removesuffix(f", or {_NONE}")
+            question = f"  {key}{f' ({hint})' if hint else ''}{f' for {name}' if name else ''}"
             while True:
                 reply = click.prompt(clean(f"{question} (or {', '.join(words)})"), default or _SKIP).strip()
                 if reply in words:
                     raise _Escape(reply)
+                if pointer and reply == default:
+                    return pointer
                 if blank[1] or re.fullmatch("[0-9]{1,9}", reply):
                     return json.dumps(reply, ensure_ascii=False) if blank[1] else str(int(reply))
                 click.echo("  That has to be a whole number.")
@@ -117,5 +127,12 @@ def _filled(declaration: Declaration, likely: str, *other_words: str) -> Declara
         defaults = {declaration.settings[0][0]: likely} | ({"processes": "1"} if declaration.settings[1:] else {})
         settings = tuple((key, fill(key, text, defaults.get(key, ""))) for key, text in declaration.settings)
     except _Escape as escape:
-        return str(escape)
+        return declaration._replace(settings=nothing) if str(escape) == _NONE else str(escape)
     return Declaration(declaration.section, name, settings)
+
+
+def _nothing(declaration: Declaration) -> tuple[tuple[str, str], ...]:
+    """What the answer "none" stands for: a workload that opens no connection, or a database without clients."""
+    if declaration.section == "workloads" and not _BLANK.search(declaration.name):
+        return (("database", _NONE),)
+    return (("ignore", "true"),) if "others" in dict(declaration.settings) else ()

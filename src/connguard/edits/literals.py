@@ -7,6 +7,7 @@ from connguard.files.tree import Tree
 from connguard.model.errors import UnreadableError
 from connguard.model.ranges import Range
 from connguard.model.remedies import Edit
+from connguard.model.source import Source
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -21,6 +22,22 @@ def find_literal(line: bytes, setting: Range) -> tuple[int, int] | None:
     number = re.compile(rb"(?<![\d.])(?<!\w\w)(?:%s)(?![\w.])" % digits)
     found = (named and number.search(line, skipped + named.end())) or number.search(line, skipped)
     return found.span() if found else None
+
+
+def line_of(tree: Tree, source: Source) -> str | None:
+    try:
+        return tree.parsed(source.file, _lines)[source.line - 1]
+    except (UnreadableError, IndexError):
+        return None
+
+
+def can_find(tree: Tree, setting: Range) -> bool:
+    line = setting.source and line_of(tree, setting.source)
+    return bool(line and find_literal(line.encode(errors="replace"), setting))
+
+
+def _lines(text: str, file: str) -> list[str]:
+    return text.split("\n")
 
 
 def edited(tree: Tree, edits: Iterable[Edit]) -> dict[str, bytes] | None:

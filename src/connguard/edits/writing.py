@@ -24,6 +24,11 @@ def on_trial(root: Path, files: Mapping[Path, bytes]) -> Iterator[None]:
         raise
 
 
+def overwrite(root: Path, file: str, text: str) -> None:
+    with _explained(f"{file} could not be written ({{}}). Nothing was changed."):
+        replace_all(root, {root / file: text.encode()})
+
+
 def create(root: Path, file: str, text: str) -> bool:
     """False if something of that name is there already."""
     path = root / file

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from connguard.model.ranges import Range
+from connguard.model.ranges import Range, Role
 from connguard.model.source import Origin
 
 
@@ -29,6 +29,7 @@ class Provider(NamedTuple):
 
     name: str
     pooler: str  # its own, if the server is known to be there
+    pooler_share: str  # the setting that gives that pooler a percentage of the ceiling, if it takes one
     highest_ceiling: int
     always_unreserved: int  # of an account's limit on functions
     smallest_machine: Callable[[int], Machine | None]  # that does as well as this max_connections
@@ -36,12 +37,19 @@ class Provider(NamedTuple):
 
 @dataclass(slots=True)
 class Remedy:
-    kind: str  # "pool", "cap", "rollout", "pooler-size", "split", "pooler", "client-limit" or "ceiling"
+    kind: str  # "trim", "pool", "cap", "rollout", "pooler-size", "split", "pooler", "client-limit" or "ceiling"
     summary: str
     peak: Range  # with it applied
     edits: tuple[Edit, ...] = ()
     cautions: tuple[str, ...] = ()
     is_partial: bool = False  # it ends the overrun, but unknown figures keep the status from being ok
+    starves: bool = False  # it leaves a process with fewer connections than threads
+
+    @property
+    def is_drastic(self) -> bool:
+        """It leaves a pool or count less than a quarter of what it is, where that was in use."""
+        cuts = (edit for edit in self.edits if edit.setting.role is not Role.OVERFLOW and not edit.setting.is_unlimited)
+        return self.kind not in ("trim", "rollout") and any(4 * edit.to < edit.setting.low for edit in cuts)
 
     @property
     def names_its_edits(self) -> bool:

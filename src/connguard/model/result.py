@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Connection, Fleet, Proxy, Server
-from connguard.model.ranges import ZERO, Range
+from connguard.model.ranges import ZERO, Count, Range
 from connguard.model.remedies import Remedy
 from connguard.model.rules import Rule
 from connguard.model.source import Source
@@ -93,6 +93,7 @@ class ServerResult:
     verdict: str = ""  # "eats the headroom", "exceeds the server's limit", ...
     demands: tuple[Demand, ...] = ()  # at each end of the ceiling, and for each quota
     remedies: tuple[Remedy, ...] = ()
+    is_over_budget: bool = False  # it may also be over by a quota alone
     held: Range = ZERO  # the part of the peak that needs no headroom
     needs: Range = ZERO  # the least max_connections whose budget holds the peak
     rest: Range = ZERO
@@ -107,6 +108,10 @@ class ServerResult:
     @property
     def limit(self) -> Range:
         return self.usable
+
+    @property
+    def can_be_accepted(self) -> bool:
+        return self.is_over_budget and not self.peak.is_unlimited
 
     @property
     def target(self) -> Server:
@@ -148,6 +153,19 @@ class ProxyResult:
 Judged = ServerResult | ProxyResult
 
 
+def _is_idle(each: Judged) -> bool:
+    opens = each.server.high if isinstance(each, ProxyResult) else 0
+    return each.status is Status.OK and not (each.rungs[-1].high or opens)
+
+
+def _trouble(each: Judged) -> tuple[Count, ...]:
+    peak, limit = each.rungs[-1], each.limit
+    fill = peak.low if limit.is_open else 0 if limit.is_unlimited else peak.low / max(1, limit.low)
+    earliness = -list(Severity).index(each.severity) if each.severity else 0
+    is_loaded = bool(each.shares) or each.status is Status.OVER
+    return is_loaded, each.status.severity, earliness, isinstance(each, ServerResult), fill, peak.high
+
+
 @dataclass(slots=True)
 class EnvironmentResult:
     fleet: Fleet
@@ -163,6 +181,11 @@ class EnvironmentResult:
     @property
     def judged(self) -> tuple[Judged, ...]:
         return *self.servers, *self.proxies
+
+    @property
+    def worst_first(self) -> list[Judged]:
+        """Without what is idle and fits."""
+        return sorted((each for each in self.judged if not _is_idle(each)), key=_trouble, reverse=True)
 
     @property
     def is_past_a_limit(self) -> bool:
@@ -197,7 +220,7 @@ class Result:
         remedies = [
             (env.name, each.target, remedy)
             for env in self.environments
-            for each in env.judged
+            for each in env.worst_first
             for remedy in each.remedies
         ]
         return [Offer(number, *remedy) for number, remedy in enumerate(remedies, 1)]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from connguard.budget.thresholds import Threshold, Thresholds
+from connguard.budget.verdicts import is_past
 from connguard.model.findings import Finding
 from connguard.model.names import some_of, title_of
 from connguard.model.ranges import INFINITE, Count, Range
@@ -110,19 +111,19 @@ class Bounds:
 
 
 def _overrun(result: Judged) -> str:
-    if result.severity is Severity.HEADROOM and isinstance(result, ServerResult):
-        if not result.verdict:
-            return ""
+    if result.severity is Severity.HEADROOM:
         limit = f"the limit of {result.limit}"
-        if result.peak.high <= result.limit.low:
+        if result.rungs[-1].high <= result.limit.low:
             return f"The peak eats the headroom, but stays within {limit}."
         return f"The peak eats the headroom, and may pass {limit}."
     if result.tipping and result.severity:
         return _tipping(result.tipping, result.severity, result.rungs[-1].is_exact)
     if unlimited := [share.name for share in result.shares if share.peak.is_unlimited]:
         return f"Nothing limits the connections of {some_of(unlimited)}, so a burst of work can fill it."
-    passed = next((rung for rung in rungs_of(result) if rung.figure.low > result.limit.high), None)
-    return f"It is past its limit of {result.limit}: {passed.figure} ({passed.name})." if passed else ""
+    if not result.severity or not is_past(rung := result.rungs[list(Severity).index(result.severity)], result.limit):
+        return ""
+    when = "With nothing scaled" if result.severity is Severity.REST else _WHEN[result.severity].capitalize()
+    return f"{when}, full pools take {rung} connections, and the limit is {result.limit}."
 
 
 def _tipping(tipping: Tipping, severity: Severity, is_exact: bool) -> str:

@@ -85,6 +85,8 @@ def topic_of(finding: Finding) -> tuple[str, str]:
 
 def _keys(finding: Finding) -> object:
     closing = finding.closed_by
+    if closing and closing.section == "workloads":  # only those with the same answer can share a glob
+        return closing.settings
     return closing and (closing.section, tuple(key for key, _ in closing.settings if key != "match"))
 
 

@@ -79,6 +79,7 @@ def _remedy(offer: Offer, view: View) -> Json:
         "summary": clean(remedy.summary),
         "cautions": [clean(caution) for caution in remedy.cautions],
         "partial": remedy.is_partial,
+        "starves": remedy.starves,
         "peak": figure(remedy.peak, view),
         "edits": [
             {"setting": clean(edit.setting.label), "from": figure(edit.setting, view), "to": edit.to}

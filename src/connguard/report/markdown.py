@@ -6,12 +6,16 @@ from dataclasses import replace
 from connguard.budget.compare.loads import loads_of
 from connguard.model.change import Load
 from connguard.model.findings import OPEN_KINDS, Kind
-from connguard.model.result import Status
+from connguard.model.names import title_of
+from connguard.model.result import Judged, Status
 from connguard.report import changes, markdown_remedies, mermaid
+from connguard.report.breaking import Bounds
 from connguard.report.content import Content
 from connguard.report.gaps import Group, grouped
-from connguard.report.markdown_tables import SIGNS, all_loads, changed_loads, shares_of
+from connguard.report.markdown_tables import SIGNS, all_loads, breaking, changed_loads, shares_of
 from connguard.report.markdown_text import bullets, cited, code, fenced, folded, joined, prose, rest
+from connguard.report.questions import Ranking
+from connguard.report.remarks import remarks
 from connguard.report.rows import derivation
 from connguard.report.text import View, clean, counted
 
@@ -21,6 +25,7 @@ SUMMARY_BYTES = 1_000_000
 Section = Callable[[Content, int], str]  # given the most rows that any one list may have
 
 _CAUSES_SHOWN = 5
+_OUTLOOKS_SHOWN = 2
 _VERDICTS = {
     Status.OK: "Every database is within its connection budget.",
     Status.INCOMPLETE: "The connection budget cannot be judged in full.",
@@ -30,7 +35,7 @@ _VERDICTS = {
 
 def render(content: Content, limit: int = COMMENT_BYTES) -> str:
     """The whole report."""
-    figures = (*_LEAD, _whole_budget) if content.comparison else (_verdict, _whole_budget, _remedies)
+    figures = (*_LEAD, _whole_budget) if content.comparison else (_verdict, _outlook, _whole_budget, _remedies)
     sections = (*figures, _picture, _unread, _remarks, _footer)
     return _fitted(content, sections, limit, 5000)
 
@@ -74,13 +79,29 @@ def _changes(content: Content, most: int) -> str:
     return joined((changed_loads(comparison.changes, most), bullets(list(causes), min(most, _CAUSES_SHOWN))))
 
 
+def _outlook(content: Content, most: int) -> str:
+    """When each database breaks: with a base, those that the change is blamed for, and otherwise production's worst."""
+    if content.comparison:
+        blamed = (change.after for change in content.comparison.changes if change.blame is not Status.OK)
+        told: list[tuple[str, Judged]] = [
+            (changes.title(each), each.database) for each in blamed if each and each.database
+        ]
+    else:
+        told = [
+            (f"{env.name} · {title_of(each.target)}", each)
+            for env in content.result.environments[:1]
+            for each in env.worst_first[:1]
+        ]
+    return joined(breaking(title, each) for title, each in told[: min(most, _OUTLOOKS_SHOWN)])
+
+
 def _remedies(content: Content, most: int) -> str:
     return markdown_remedies.listing(content.offers, content.view, most)
 
 
 def _new_gaps(content: Content, most: int) -> str:
     groups = grouped(content.result, *OPEN_KINDS, findings=content.comparison.new_gaps if content.comparison else ())
-    return joined(("**New gaps**", *_gap_blocks(groups, content.view, most))) if groups else ""
+    return joined(("**New gaps**", *_gap_blocks(groups, content, most))) if groups else ""
 
 
 def _loosenings(content: Content, most: int) -> str:
@@ -96,7 +117,7 @@ def _notes(content: Content, most: int) -> str:
     return joined(f"> Note: {prose(note)}" for note in notes[:most])
 
 
-_LEAD: tuple[Section, ...] = (_verdict, _changes, _remedies, _new_gaps, _loosenings, _notes)
+_LEAD: tuple[Section, ...] = (_verdict, _changes, _outlook, _remedies, _new_gaps, _loosenings, _notes)
 
 
 def _evidence(content: Content, most: int) -> str:
@@ -135,25 +156,23 @@ def _picture(content: Content, most: int) -> str:
 def _unread(content: Content, most: int) -> str:
     new = set(map(id, content.comparison.new_gaps if content.comparison else ()))
     earlier = [finding for finding in content.result.findings if finding.kind in OPEN_KINDS and id(finding) not in new]
-    groups = grouped(content.result, *OPEN_KINDS, findings=earlier)
-    return folded(f"What was not read ({counted(len(earlier), 'gap')})", _gap_blocks(groups, content.view, most))
+    groups = grouped(content.result, *OPEN_KINDS, findings=sorted(earlier, key=Ranking(content.result).rank))
+    return folded(f"What was not read ({counted(len(earlier), 'gap')})", _gap_blocks(groups, content, most))
 
 
-def _gap_blocks(groups: Sequence[Group], view: View, most: int) -> list[str]:
-    blocks = []
+def _gap_blocks(groups: Sequence[Group], content: Content, most: int) -> list[str]:
+    blocks, bounds = [], Bounds(content.result)
     for group in groups[:most]:
-        blocks.append(f"{code(view.place(group.first.source))} {prose(group.message)}".strip())
+        place = code(content.view.place(group.first.source))
+        blocks.append(f"{place} {prose(group.message)} {prose(bounds.text(group.findings))}".strip())
         if lines := group.config_lines(most):
             blocks.append(fenced("yaml", ["# connguard.yaml", *map(clean, lines[: most + 4])]))
     return [*blocks, rest(len(groups), most)]
 
 
 def _remarks(content: Content, most: int) -> str:
-    titles = {Kind.ASSUMPTION: "Assumed", Kind.ADVICE: "Advice"}
-    return joined(
-        folded(title, [bullets([prose(group.message) for group in grouped(content.result, kind)], most)])
-        for kind, title in titles.items()
-    )
+    titles, texts = {Kind.ASSUMPTION: "Assumed", Kind.ADVICE: "Advice"}, remarks(content.result, Bounds(content.result))
+    return joined(folded(title, [bullets(list(map(prose, texts[kind])), most)]) for kind, title in titles.items())
 
 
 def _footer(content: Content, most: int) -> str:

@@ -17,7 +17,10 @@ def listing(offers: Sequence[Offer], view: View, most: int) -> str:
     for offer in offers:
         by_target[offer.environment, offer.target.id].append(offer)
     blocks = (_block(own, view, most) for own in islice(by_target.values(), most))
-    return joined((*blocks, rest(len(by_target), most)))
+    accept = "To live with an overrun, and fail only on growth: `connguard accept --reason TEXT`"
+    return joined(
+        (*blocks, rest(len(by_target), most), accept * any(isinstance(each.target, Server) for each in offers))
+    )
 
 
 def _block(offers: list[Offer], view: View, most: int) -> str:
@@ -33,7 +36,9 @@ def _title(offer: Offer) -> str:
 def _item(offer: Offer, view: View) -> str:
     remedy = offer.remedy
     lines = [cited(prose(remedies.in_full(remedy)), remedies.place_of(remedy), view)]
-    if remedy.edits[1:]:
+    if remedy.edits[1:] and remedy.names_its_edits:
+        lines[0] += "".join(f" {code(view.place(edit.setting.source))}" for edit in remedy.edits).rstrip()
+    elif remedy.edits[1:]:
         edits = [cited(prose(str(edit)), edit.setting.source, view) for edit in remedy.edits]
         lines += bullets(edits, remedies.EDITS_SHOWN).splitlines()
     return "\n  ".join(lines)

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 
+from connguard.budget.verdicts import is_past
 from connguard.model import ranges
 from connguard.model.change import Change, Load
-from connguard.model.result import Share, Status
+from connguard.model.result import Judged, Share, Status
 from connguard.report import changes
-from connguard.report.markdown_text import code, joined, rest, table
+from connguard.report.breaking import outlook, rungs_of, standing
+from connguard.report.markdown_text import code, joined, prose, rest, table
 from connguard.report.rows import HEADINGS, cells_of
 from connguard.report.text import View, bar, counted, short
 
@@ -45,12 +47,26 @@ def all_loads(loads: Sequence[Load], most: int) -> str:
             code(changes.title(load)),
             *(short(figure) for figure in (load.peak, load.budget, load.limit)),
             _bar(load),
-            f"{SIGNS[load.status]} {_WORDS[load.status]}",
+            f"{SIGNS[load.status]} {_standing(load)}",
         )
         for load in loads[:most]
     )
     headings = ("Database", "Peak", "Budget", "Limit", "Peak against budget │ limit", "")
     return joined((table(headings, "lrrrll", rows), rest(len(loads), most))) if loads else ""
+
+
+def _standing(load: Load) -> str:
+    return standing(load.database) if load.database and load.database.is_over_budget else _WORDS[load.status]
+
+
+def breaking(title: str, result: Judged) -> str:
+    if not (text := outlook(result)):
+        return ""
+    rungs = rungs_of(result)
+    headings = (*(rung.name.capitalize() for rung in rungs), "Limit")
+    figures = (f"**{short(each)}**" if is_past(each, result.limit) else short(each) for _, each in rungs)
+    ladder = table(headings, "r" * len(headings), [(*figures, short(result.limit))])
+    return joined((f"{code(title)}: {prose(text[0].lower() + text[1:])}", ladder))
 
 
 def _bar(load: Load) -> str:

@@ -27,7 +27,7 @@ def patterns(keys: Sequence[str], allowed: Set[str], everyone: Sequence[Client])
     found: dict[str, str] = {}  # by key
 
     def offer(glob: str, covered: Set[str], fewest: int) -> None:
-        if len(fresh := covered - found.keys()) >= fewest and not matches([glob], others):
+        if len(fresh := [key for key in covered if key not in found]) >= fewest and not matches([glob], others):
             found.update(dict.fromkeys(fresh, glob))
 
     offer(_common([client.name for clients in called.values() for client in clients]), called.keys(), _CROWD)

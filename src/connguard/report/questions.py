@@ -26,40 +26,12 @@ class Question:
     text: str
 
 
-class Questions:
-    def __init__(self, result: Result, bounds: Bounds, each_cause: bool = False) -> None:
-        """With `each_cause`, one rule makes a question for each thing that it says, in whichever environments."""
-        self._result, self._bounds = result, bounds
+class Ranking:
+    def __init__(self, result: Result) -> None:
+        self._result = result
         self._positions = {env.name: position for position, env in enumerate(result.environments)}
-        self._groups: dict[int, list[Group]] = {}
-        topics: dict[object, list[Finding]] = defaultdict(list)
-        asked: dict[object, int] = {}  # what one line of config answers is asked where it matters most
-        for finding in sorted((each for each in result.findings if each.kind in OPEN_KINDS), key=self.rank):
-            position = self._position(finding)
-            line = finding.rule, finding.subject, finding.closed_by, finding.rule == Rule.UNKNOWN_CEILING and position
-            if each_cause or asked.setdefault(line, position) == position:
-                topics[topic_of(finding), finding.message.split(": ", 1)[-1] if each_cause else position].append(
-                    finding
-                )
-        self.all = [Question(findings, self._text(findings)) for findings in topics.values()]
-        first = self._position(self.all[0].findings[0]) if self.all else 0
-        # Those about production, or else about the next environment that has any.
-        self.nearest = [each for each in self.all if self._position(each.findings[0]) == first]
 
-    def groups_of(self, leading: Sequence[Question]) -> list[Group]:
-        """The config that answers the first few."""
-        if len(leading) not in self._groups:
-            findings = [finding for question in leading for finding in question.findings]
-            self._groups[len(leading)] = grouped(self._result, *OPEN_KINDS, findings=findings)
-        return self._groups[len(leading)]
-
-    def _text(self, findings: list[Finding]) -> str:
-        first = findings[0]
-        where = f"{first.environment} · " if self._positions.get(first.environment) else ""
-        bound = "" if first.rule == Rule.UNKNOWN_CEILING else self._bounds.text(findings)  # that stands by its database
-        return " ".join(filter(None, (f"{where}{message_of(findings)}", bound, self._way_out(first))))
-
-    def _position(self, finding: Finding) -> int:
+    def position(self, finding: Finding) -> int:
         """A file of some lower environment may be reported under production, or under none."""
         position = self._positions.get(finding.environment, 0)
         is_astray = finding.kind is Kind.GAP and finding.source and is_lower(environment_in(finding.source.file))
@@ -74,7 +46,7 @@ class Questions:
         else:
             tier = 3 if finding.rule in _SIZES else 4
         is_open, weight = self._stakes.get((finding.environment, finding.subject), (True, 0))
-        return self._position(finding), tier if is_open else tier + 5, -weight
+        return self.position(finding), tier if is_open else tier + 5, -weight
 
     @cached_property
     def _stakes(self) -> dict[tuple[str, str], tuple[bool, float]]:
@@ -87,6 +59,44 @@ class Questions:
                     stake = each.status is not Status.OVER, share.peak.low
                     stakes[env.name, share.id] = max(stake, stakes.get((env.name, share.id), stake))
         return stakes
+
+
+class Questions:
+    def __init__(self, result: Result, bounds: Bounds, each_cause: bool = False) -> None:
+        """With `each_cause`, one rule makes a question for each thing that it says, in whichever environments."""
+        self._result, self._bounds = result, bounds
+        ranking = Ranking(result)
+        self._groups: dict[int, list[Group]] = {}
+        topics: dict[object, list[Finding]] = defaultdict(list)
+        asked: dict[object, int] = {}  # what one line of config answers is asked where it matters most
+        for finding in sorted((each for each in result.findings if each.kind in OPEN_KINDS), key=ranking.rank):
+            position = ranking.position(finding)
+            line = finding.rule, finding.subject, finding.closed_by, finding.rule == Rule.UNKNOWN_CEILING and position
+            if each_cause or asked.setdefault(line, position) == position:
+                topics[topic_of(finding), finding.message.split(": ", 1)[-1] if each_cause else position].append(
+                    finding
+                )
+        self.all = [Question(findings, self._text(findings)) for findings in topics.values()]
+        first = ranking.position(self.all[0].findings[0]) if self.all else 0
+        # Those about production, or else about the next environment that has any.
+        self.nearest = [each for each in self.all if ranking.position(each.findings[0]) == first]
+
+    def groups_of(self, leading: Sequence[Question]) -> list[Group]:
+        """The config that answers the first few."""
+        if len(leading) not in self._groups:
+            findings = [finding for question in leading for finding in question.findings]
+            self._groups[len(leading)] = grouped(self._result, *OPEN_KINDS, findings=findings)
+        return self._groups[len(leading)]
+
+    def _text(self, findings: list[Finding]) -> str:
+        first = findings[0]
+        where = (
+            f"{first.environment} · "
+            if first.environment and first.environment != self._result.environments[0].name
+            else ""
+        )
+        bound = "" if first.rule == Rule.UNKNOWN_CEILING else self._bounds.text(findings)  # that stands by its database
+        return " ".join(filter(None, (f"{where}{message_of(findings)}", bound, self._way_out(first))))
 
     @cached_property
     def _clients(self) -> dict[tuple[str, str], Client]:

@@ -18,8 +18,8 @@ def heading(offers: Sequence[Offer]) -> str:
 def commands(result: Judged, offers: Sequence[Offer]) -> str:
     """What makes a remedy, and what records the overrun instead."""
     can_fix = any(offer.remedy.edits_literals for offer in offers)
-    can_accept = isinstance(result, ServerResult) and result.verdict and not result.peak.is_unlimited
-    ways = ["To edit: connguard fix"] * can_fix + ["To live with it: connguard accept --reason TEXT"] * bool(can_accept)
+    can_accept = isinstance(result, ServerResult) and result.can_be_accepted
+    ways = ["To edit: connguard fix"] * can_fix + ["To live with it: connguard accept --reason TEXT"] * can_accept
     return " · ".join(ways)
 
 

@@ -8,10 +8,10 @@ from connguard.model.findings import Kind
 from connguard.model.result import EnvironmentResult, Judged, Result, Status
 from connguard.model.rules import Rule
 from connguard.report import terminal_findings, terminal_remedies
-from connguard.report.breaking import Bounds, standing
-from connguard.report.folding import by_trouble
+from connguard.report.breaking import Bounds, outlook, standing
 from connguard.report.page import COLOURS, Page
 from connguard.report.questions import Questions
+from connguard.report.remarks import remarks
 from connguard.report.room import SCREEN, Room, roomiest
 from connguard.report.terminal_tables import Block, figures_of, headline, name_of
 from connguard.report.text import View, counted
@@ -33,6 +33,16 @@ def render(result: Result, view: View, lines_above: int = 0) -> str:
     return str(report.page(roomiest(result.status, lambda room: len(report.page(room)) <= SCREEN - lines_above)))
 
 
+def verdicts(result: Result, view: View) -> str:
+    """A line for each environment, and for production when it breaks."""
+    page = Page(view)
+    for position, environment in enumerate(result.environments):
+        headline(page, *_summary_of(environment, ranked := environment.worst_first))
+        if ranked and not position:
+            page.paragraph(outlook(ranked[0]), "  ")
+    return str(page)
+
+
 class _Report:
     """What does not depend on the room is worked out once."""
 
@@ -40,7 +50,7 @@ class _Report:
         self._result, self._view = result, view
         bounds = Bounds(result)
         self._questions = Questions(result, bounds, view.verbose)
-        self._remarks = terminal_findings.remarks(result, bounds)
+        self._remarks = remarks(result, bounds)
         self._blocks: list[Block] = []
         self._lines: list[_Line] = []
         self._lead: _Line | None = None  # production, when another environment comes in full
@@ -81,7 +91,7 @@ class _Report:
 
     def _take_the_worst(self) -> None:
         """Production's worst comes in full, unless it fits and another environment is over."""
-        ranked = [(env, by_trouble(env)) for env in self._result.environments]
+        ranked = [(env, env.worst_first) for env in self._result.environments]
         worst_of_each = [
             (env, own[0]) for env, own in ranked if own and (own[0].shares or own[0].status is Status.OVER)
         ]

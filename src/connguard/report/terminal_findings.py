@@ -3,11 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from connguard.model.findings import Finding, Kind
-from connguard.model.ranges import INFINITE
 from connguard.model.result import Result
-from connguard.model.rules import Rule
-from connguard.report.breaking import Bounds
-from connguard.report.gaps import closing_config, grouped
+from connguard.report.gaps import closing_config
 from connguard.report.page import Page
 from connguard.report.questions import Questions
 from connguard.report.room import Room
@@ -46,18 +43,6 @@ def questions(page: Page, asked: Questions, room: Room) -> None:
         page.config(lines, 2)
 
 
-def remarks(result: Result, bounds: Bounds) -> dict[Kind, list[str]]:
-    findings = _not_asked(result.findings)
-    found: dict[Kind, list[str]] = {kind: [] for kind in _REMARKS}
-    for kind in _REMARKS:
-        for group in grouped(result, kind, findings=findings):
-            if kind is not Kind.ASSUMPTION:
-                found[kind].append(group.message + f" [{group.first.rule}]" * (kind is Kind.ADVICE))
-            elif not ((threshold := bounds.of(group.findings)) and threshold.most == INFINITE and threshold.is_certain):
-                found[kind].append(f"{group.message} {bounds.text(group.findings)}")
-    return found
-
-
 def write_remarks(page: Page, texts: Mapping[Kind, Sequence[str]], room: Room) -> None:
     left = []
     for kind, (title, noun) in _REMARKS.items():
@@ -80,9 +65,3 @@ def inventory(page: Page, result: Result) -> None:
         for client in environment.fleet.clients:
             if not client.connections:
                 page.bullet(f"{client.name} is not counted: {client.why}.")
-
-
-def _not_asked(findings: list[Finding]) -> list[Finding]:
-    """A process count that the config lines ask for is not listed again as assumed."""
-    asked = {each.subject for each in findings if each.closed_by and ("processes", "N") in each.closed_by.settings}
-    return [each for each in findings if each.rule != Rule.ASSUMED_PROCESSES or each.subject not in asked]

@@ -35,7 +35,10 @@ def _offer(page: Page, offer: Offer, room: Room) -> None:
     page.cited_paragraph(
         remedy.summary, remedies.place_of(remedy) if room.has_details else None, f"  {offer.number:>2}. "
     )
-    if remedy.edits[1:] and (room.edits is None or (room.edits and not remedy.names_its_edits)):
+    if remedy.edits[1:] and remedy.names_its_edits:
+        for source in dict.fromkeys(edit.setting.source for edit in remedy.edits if room.edits != 0):
+            page.place(source, 6)
+    elif remedy.edits[1:] and room.edits != 0:
         for edit in (shown := remedy.edits[: room.edits]):
             page.cited(f"        {edit}", edit.setting.source, 10)
         if hidden := len(remedy.edits) - len(shown):

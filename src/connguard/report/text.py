@@ -64,5 +64,6 @@ def bar(peak: Range, budget: Range, limit: Range, width: int = 45, longest: Rang
     scale = (width - 2) / max(min((longest or peak).low, most), limit.low)
     at_budget, at_limit = (round(figure.low * scale) for figure in (budget, limit))
     end = max(round(min(peak.low, most) * scale), min(peak.low, 1))
-    zones = ((0, at_budget, "█"), (at_budget, at_limit, "▓"), (at_limit, width - 2, "▒"))
+    zones = [(0, at_budget, "█"), (at_budget, at_limit, "▓"), (at_limit, width - 2, "▒")]
+    zones = zones if budget.low < limit.low else zones[::2]
     return "│".join("".join(fill if cell < end else "·" for cell in range(start, stop)) for start, stop, fill in zones)

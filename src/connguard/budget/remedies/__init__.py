@@ -1,43 +1,54 @@
 """For each server or pooler that is over, the changes that would make it fit."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
-from connguard.budget.remedies.capacity import LargerMachine, add_pooler, raise_ceiling, raise_client_limit
-from connguard.budget.remedies.case import Case
+from connguard.budget.remedies.capacity import add_pooler, raise_ceiling, raise_client_limit
+from connguard.budget.remedies.case import Case, Scene
+from connguard.budget.remedies.knobs import Knobs
+from connguard.budget.remedies.reservations import reserve
 from connguard.budget.remedies.shrinking import shrink
-from connguard.model.remedies import Remedy
-from connguard.model.result import EnvironmentResult, ProxyResult, Result, ServerResult, Status
+from connguard.model.fleet import Client, Server
+from connguard.model.remedies import Provider, Remedy
+from connguard.model.result import ProxyResult, Result, ServerResult, Status
 
 _Judged = TypeVar("_Judged", ServerResult, ProxyResult)
+ProviderOf = Callable[[Server | None, Iterable[Client]], Provider]
+
+_SMALL_SERVER = 500  # up to this max_connections, growing the server is less work than running a pooler
 
 
-def with_remedies(result: Result, today: date, larger_machine: LargerMachine) -> Result:
-    def remedied(judged: _Judged, environment: EnvironmentResult) -> _Judged:
+def with_remedies(result: Result, today: date, provider_of: ProviderOf) -> Result:
+    knobs = Knobs([env.fleet for env in result.environments])
+
+    def remedied(judged: _Judged, scene: Scene) -> _Judged:
         if judged.status is not Status.OVER:
             return judged
-        case = Case(result, environment, judged.target.id, today)
-        return replace(judged, remedies=tuple(_remedies(case, larger_machine)))
+        remedies = _remedies(Case(judged, scene, knobs, today), provider_of)
+        # What few would merge comes last.
+        return replace(judged, remedies=tuple(sorted(remedies, key=lambda each: (each.starves, each.is_drastic))))
 
     environments = tuple(
         replace(
             env,
-            servers=tuple(remedied(server, env) for server in env.servers),
-            proxies=tuple(remedied(proxy, env) for proxy in env.proxies),
+            servers=tuple(remedied(server, scene) for server in env.servers),
+            proxies=tuple(remedied(proxy, scene) for proxy in env.proxies),
         )
         for env in result.environments
+        for scene in (Scene(env),)
     )
     return replace(result, environments=environments)
 
 
-def _remedies(case: Case, larger_machine: LargerMachine) -> Iterator[Remedy]:
+def _remedies(case: Case, provider_of: ProviderOf) -> Iterator[Remedy]:
     judged = case.judged
+    provider = provider_of(judged.server if isinstance(judged, ServerResult) else None, case.fleet.clients)
     if isinstance(judged, ProxyResult):
         yield from raise_client_limit(case, judged)
-        yield from shrink(case)
-    else:
-        yield from shrink(case)
-        yield from add_pooler(case, judged)
-        yield from raise_ceiling(case, judged, larger_machine)
+    yield from shrink(case)
+    yield from reserve(case, provider.always_unreserved)
+    if isinstance(judged, ServerResult):
+        ways = (raise_ceiling, add_pooler) if judged.needs.low <= _SMALL_SERVER else (add_pooler, raise_ceiling)
+        yield from (remedy for way in ways for remedy in way(case, judged, provider))

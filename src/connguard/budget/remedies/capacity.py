@@ -4,23 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from connguard.budget.remedies.case import Case
-from connguard.budget.slots import slots_at_each_end
 from connguard.budget.trials import largest_fitting
 from connguard.model import ranges
-from connguard.model.fleet import Client, Fleet, Link, Outlet, Proxy, Server
+from connguard.model.fleet import Client, Fleet, Link, Outlet, Proxy
 from connguard.model.ranges import INFINITE, ONE, Range
-from connguard.model.remedies import Edit, Remedy
+from connguard.model.remedies import Edit, Provider, Remedy
 from connguard.model.result import ProxyResult, ServerResult
 from connguard.model.source import Origin
 
-# From a machine, its engine and a ceiling to the next one of its family that reaches it, with its own ceiling.
-LargerMachine = Callable[[str, str | None, int], tuple[str, Range] | None]
-
-_HIGHEST_CEILING = 262_143  # what PostgreSQL accepts
+_MOST_WITHOUT_MEMORY = 2  # times the default ceiling of a machine
 _NEW_POOLER = "\0pooler"
 
 
-def add_pooler(case: Case, result: ServerResult) -> Iterator[Remedy]:
+def add_pooler(case: Case, result: ServerResult, provider: Provider) -> Iterator[Remedy]:
     direct = [share for share in result.shares if share.client and not share.environment]
     rest = sum(share.peak.high for share in result.shares if not share.client or share.environment)
     if not direct or (size := result.budget.low - rest) < 1:
@@ -40,15 +36,18 @@ def add_pooler(case: Case, result: ServerResult) -> Iterator[Remedy]:
 
     clients = sum(share.peak.high for share in direct)
     settings = f"max_db_connections = {size}" + (f", max_client_conn = {clients}" if clients != INFINITE else "")
-    summary = f"a transaction-mode pooler holding at most {size:,} server connections"
+    summary = f"{provider.pooler or 'a transaction-mode pooler'} holding at most {size:,} server connections"
+    is_postgres = "postgres" in (result.server.engine or "postgres")
+    if provider.pooler_share:
+        how = f"{provider.pooler_share} = {100 * size // result.server.max_connections.low}"
+    else:
+        how = f"for one PgBouncer: {settings}" if is_postgres and not provider.pooler else ""
     for remedy in case.remedy("pooler", summary, case.rejudged(change)):
-        is_postgres = "postgres" in (result.server.engine or "postgres")
-        yield replace(remedy, cautions=(f"for one PgBouncer: {settings}",) if is_postgres else ())
+        yield replace(remedy, cautions=(how,) if how else ())
 
 
-def raise_ceiling(case: Case, result: ServerResult, larger_machine: LargerMachine) -> Iterator[Remedy]:
-    server = result.server
-    peak = result.peak.low if case.is_partial else result.peak.high
+def raise_ceiling(case: Case, result: ServerResult, provider: Provider) -> Iterator[Remedy]:
+    server, now = result.server, result.server.max_connections
 
     def with_ceiling(ceiling: Range) -> Callable[[Fleet], Fleet]:
         return lambda fleet: replace(
@@ -56,24 +55,27 @@ def raise_ceiling(case: Case, result: ServerResult, larger_machine: LargerMachin
         )
 
     def is_too_low(ceiling: int) -> bool:
-        if any(share.proxy and share.proxy.takes_a_share for share in result.shares):
-            return not case.is_cured(case.rejudged(with_ceiling(ranges.constant(ceiling))))
-        return _budget(server, ceiling) < peak
+        return not case.is_cured(case.rejudged(with_ceiling(ranges.constant(ceiling))))
 
-    too_low = largest_fitting(is_too_low, int(server.max_connections.low), _HIGHEST_CEILING)
-    if too_low is None or too_low == _HIGHEST_CEILING:
+    needed = result.needs.low if case.is_partial else result.needs.high
+    if any(share.proxy and share.proxy.takes_a_share for share in result.shares):  # it grows with the ceiling
+        needed = (largest_fitting(is_too_low, int(now.low), provider.highest_ceiling) or INFINITE) + 1
+    if not now.low < needed <= provider.highest_ceiling:
         return
-    needed, now = too_low + 1, server.max_connections
+    is_pinned = now.origin in (Origin.WRITTEN, Origin.LIVE)  # by a setting, which a larger machine would keep
+    if server.machine and not is_pinned and (larger := provider.smallest_machine(int(needed))):
+        yield from case.remedy(
+            "ceiling", f"{server.machine} → {larger.name}", case.rejudged(with_ceiling(larger.ceiling))
+        )
+        if needed > _MOST_WITHOUT_MEMORY * now.high:
+            return
     if now.is_exact and now.origin is not Origin.DEFAULT and not now.operands and now.source:
-        remedies = case.editing("ceiling", [Edit(now, needed)])
+        remedies = case.editing("ceiling", [Edit(now, int(needed))])
     else:
         summary = f"max_connections of at least {needed:,}"
         remedies = case.remedy("ceiling", summary, case.rejudged(with_ceiling(ranges.constant(needed))))
     for remedy in remedies:
         yield replace(remedy, cautions=(*remedy.cautions, "if the server has the memory"))
-    is_pinned = now.origin in (Origin.WRITTEN, Origin.LIVE)  # by a setting, which a larger machine would keep
-    if not is_pinned and (larger := larger_machine(server.machine, server.engine, needed)):
-        yield from case.remedy("ceiling", f"{server.machine} → {larger[0]}", case.rejudged(with_ceiling(larger[1])))
 
 
 def raise_client_limit(case: Case, result: ProxyResult) -> Iterator[Remedy]:
@@ -84,7 +86,3 @@ def raise_client_limit(case: Case, result: ProxyResult) -> Iterator[Remedy]:
         processes = result.client_limit.low // limit.low
         if processes:
             yield from case.editing("client-limit", [Edit(limit, int(-(-clients // processes)))])
-
-
-def _budget(server: Server, ceiling: int) -> ranges.Count:
-    return slots_at_each_end(replace(server, max_connections=ranges.constant(ceiling)))[0].budget.low

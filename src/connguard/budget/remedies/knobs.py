@@ -1,55 +1,101 @@
-"""The settings behind a load that a person can turn down."""
+"""The settings that a person can turn, each with all that it sizes in any environment."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from connguard.budget.remedies.case import Setting, setting_of
-from connguard.model.ranges import LARGEST, Count, Range, Role
-from connguard.model.result import Share
+from connguard.model.fleet import Client, Connection, Fleet, Proxy
+from connguard.model.ranges import INFINITE, LARGEST, Count, Range, Role
 from connguard.model.source import Origin
+
+Setting = tuple[object, ...]
 
 _EDITABLE = (Origin.WRITTEN, Origin.DECLARED, Origin.DEFAULT, Origin.LIVE)
 _FIXED = (Role.GIVEN, Role.CLUSTER)
+_FUNCTION_POOL = 2  # one request may hold a transaction and ask for one more
+
+
+def setting_of(leaf: Range) -> Setting:
+    """Equal for all figures that one literal or one default gives."""
+    if not leaf.source:
+        return leaf.label, leaf.note, leaf.low
+    return leaf.source, leaf.low, leaf.label if leaf.origin is Origin.DEFAULT else ""
 
 
 @dataclass(slots=True, eq=False)
 class Knob:
     kind: str
     leaf: Range
-    owner: str  # the largest workload or pooler that it sizes
-    lowest: int = 1
-    weight: Count = 0  # the peak of all that it sizes
-    rivals: list["Knob"] = field(default_factory=list)  # others in the same maximum, which have to come down with it
+    lowest: int  # nothing lower can be deployed
+    needed: Count = 0  # below this, threads wait for connections
+    neediest: str = ""  # whose threads
+    ample: Count = 0  # no more than this can be in use
+    clients: dict[str, set[str]] = field(default_factory=dict)  # ids, by environment
+    rivals: dict["Knob", None] = field(default_factory=dict)  # others in the same maximum, which come down with it
     surges: list[Range] = field(default_factory=list)  # for a rollout setting, what it has to keep above 0
 
 
-def knobs_of(shares: Iterable[Share]) -> dict[Setting, Knob]:
-    knobs: dict[Setting, Knob] = {}
+class Knobs:
+    def __init__(self, fleets: Sequence[Fleet]) -> None:
+        self._by_setting: dict[Setting, Knob] = {}
+        for fleet in fleets:
+            for client in (client for client in fleet.clients if client.connections):
+                self._add_client(client, fleet.name)
+            for proxy in fleet.proxies.values():
+                self._add(
+                    "pooler-size", (leaf for leaf in _sizes(proxy) if not leaf.is_unlimited), fleet.name, proxy.id
+                )
+                self._add("capacity", proxy.client_limit.leaves() if proxy.client_limit else (), fleet.name, proxy.id)
+            for server in fleet.servers.values():
+                self._add("capacity", server.max_connections.leaves(), fleet.name, server.id)
 
-    def add(kind: str, leaves: Iterable[Range], share: Share, lowest: int = 1) -> list[Knob]:
+    def get(self, leaf: Range) -> Knob | None:
+        return None if leaf.operands or not leaf.is_exact else self._by_setting.get(setting_of(leaf))
+
+    def _add_client(self, client: Client, environment: str) -> None:
+        for connection in client.connections:
+            for knob in self._add(
+                "pool", _without(connection.per_instance, connection.processes), environment, client.id
+            ):
+                needed, ample = _use_of(knob.leaf, connection, client.is_function)
+                if needed > knob.needed:
+                    knob.needed, knob.neediest = needed, client.name
+                knob.ample = max(knob.ample, ample)
+        caps = self._add("cap", () if client.shares_limit else client.instances.leaves(), environment, client.id)
+        for knob in caps:
+            if client.instances.operation is LARGEST:
+                knob.rivals |= dict.fromkeys(rival for rival in caps if rival is not knob)
+            knob.lowest = max(knob.lowest, int(min(knob.leaf.low, client.fewest)))
+        for knob in self._add("rollout", _without(client.surge, client.instances), environment, client.id):
+            knob.surges.append(client.surge)
+
+    def _add(self, kind: str, leaves: Iterable[Range], environment: str, id: str) -> list[Knob]:
         added = []
         for leaf in leaves:
             if leaf.is_exact and leaf.low and leaf.origin in _EDITABLE and leaf.role not in _FIXED:
-                if not (knob := knobs.get(setting := setting_of(leaf))):
-                    knob = knobs[setting] = Knob(kind, leaf, share.name, 0 if leaf.role is Role.OVERFLOW else 1)
-                knob.lowest = max(knob.lowest, lowest if lowest > 1 else 0)
-                knob.weight += share.peak.low
+                if not (knob := self._by_setting.get(setting := setting_of(leaf))):
+                    knob = self._by_setting[setting] = Knob(kind, leaf, 0 if leaf.role is Role.OVERFLOW else 1)
+                knob.lowest = max(knob.lowest, leaf.least)
+                knob.clients.setdefault(environment, set()).add(id)
                 added.append(knob)
         return added
 
-    for share in shares:
-        if (client := share.client) and (connection := share.connection):
-            add("pool", _without(connection.per_instance, connection.processes), share)
-            caps = [] if client.shares_limit else add("cap", client.instances.leaves(), share, client.fewest)
-            if client.instances.operation is LARGEST:
-                for knob in caps:
-                    knob.rivals += (rival for rival in caps if rival is not knob)
-            for knob in add("rollout", _without(client.surge, client.instances), share):
-                knob.surges.append(client.surge)
-        elif proxy := share.proxy:
-            sizes = (figure for outlet in proxy.outlets for figure in (outlet.cap, outlet.share) if figure)
-            add("pooler-size", (leaf for size in sizes for leaf in size.leaves() if not leaf.is_unlimited), share)
-    return knobs
+
+def _use_of(leaf: Range, connection: Connection, is_function: bool) -> tuple[Count, Count]:
+    """What a process's threads need of one setting, and the most that they can use."""
+    threads, pool = connection.threads, connection.pool
+    if not threads or any(setting_of(each) == setting_of(leaf) for each in threads.leaves()):
+        return 0, INFINITE  # where one setting gives both, they come down together
+    most = max(threads.high, _FUNCTION_POOL * is_function)
+    if leaf.role is Role.OVERFLOW:
+        return min(leaf.low, max(0, threads.low - pool.low)), max(0, most - pool.low)
+    if setting_of(pool.chosen()) == setting_of(leaf):
+        return min(leaf.low, threads.low), most
+    return 0, INFINITE
+
+
+def _sizes(proxy: Proxy) -> Iterator[Range]:
+    sizes = (figure for outlet in proxy.outlets for figure in (outlet.cap, outlet.share) if figure)
+    return (leaf for size in sizes for leaf in size.leaves())
 
 
 def _without(figure: Range, part: Range) -> Iterator[Range]:

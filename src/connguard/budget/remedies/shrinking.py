@@ -1,115 +1,173 @@
-"""Remedies that lower the demand: a smaller pool, cap or rollout, or a share of each."""
+"""Remedies that lower the demand: first what costs nothing, then an even cut, then one setting at a time."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
-from connguard.budget.remedies.case import Case, setting_of
-from connguard.budget.remedies.knobs import Knob, knobs_of
+from connguard.budget.remedies.case import Case
+from connguard.budget.remedies.knobs import Knob, setting_of
 from connguard.budget.trials import Aim, Trials, largest_fitting
 from connguard.model import ranges
-from connguard.model.fleet import Fleet
-from connguard.model.names import some_of
-from connguard.model.ranges import Count, Range
+from connguard.model.ranges import Count, Range, Role
 from connguard.model.remedies import Edit, Remedy
+from connguard.model.source import Origin
+
+Values = Mapping[Knob, int]
 
 _KINDS = ("pool", "cap", "rollout", "pooler-size")
 _TRIED_OF_A_KIND = 12
 _OFFERED_OF_A_KIND = 2
-_STEPS = 1000  # in which a split is searched
-_TOPPED_UP = 30  # the most settings of a split that then each get what is left
+_STEPS = 1000  # in which an even cut is searched
+_NEARLY_AS_GENTLE = 0.75  # a cut of fewer settings is preferred while it keeps this much of what one of all would
+_TOPPED_UP = 30  # the most settings of a cut that then each get what is left
+_MODEST = 2  # an even cut stops here if it can: one instance has no standby, and one connection serialises
+_USUAL_POOL = 10  # where an even cut of a pool without a limit starts
 
 
 def shrink(case: Case) -> Iterator[Remedy]:
     search = _Search(case)
-    found = False
-    for kind in _KINDS:
-        for remedy in islice(search.of_kind(kind), _OFFERED_OF_A_KIND):
-            found = True
+    singles = (remedy for kind in _KINDS for remedy in islice(search.of_kind(kind), _OFFERED_OF_A_KIND))
+    seen = set()
+    for remedy in chain(search.costless() or search.even_cut(), singles):
+        if (edits := frozenset((setting_of(edit.setting), edit.to) for edit in remedy.edits)) not in seen:
+            seen.add(edits)
             yield remedy
-    yield from _cap_the_uncapped(case, search.top)
-    if not found:
-        yield from search.split()
 
 
 class _Search:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._trials = Trials(case.judged.demands, Aim.NOT_OVER if case.is_partial else Aim.OK)
-        knobs = knobs_of(case.shares())
-        self._knobs = sorted(knobs.values(), key=lambda knob: (-knob.weight, -knob.leaf.low))
         self._leaves: dict[Knob, list[Range]] = defaultdict(list)
         for figure in self._trials.figures():
-            if not figure.operands and (knob := knobs.get(setting_of(figure))) and figure.is_exact:
+            if (knob := case.knobs.get(figure)) and knob.kind in _KINDS:
                 self._leaves[knob].append(figure)
+        self._owners: dict[Knob, str] = {}  # the largest workload or pooler that it sizes
+        weights: dict[Knob, Count] = defaultdict(int)
+        for share in case.shares():
+            figures = (share.each, share.client.peak_instances) if share.client and share.each else (share.peak,)
+            for knob in {case.knobs.get(leaf) for figure in figures for leaf in figure.leaves()}:
+                if knob and knob in self._leaves and (share.client or knob.kind == "pooler-size"):
+                    self._owners.setdefault(knob, share.name)
+                    weights[knob] += share.peak.low
+        listed = (knob for knob in self._leaves if knob in self._owners)
+        self._knobs = sorted(listed, key=lambda knob: (-weights[knob], _KINDS.index(knob.kind), -knob.leaf.low))
         limits = [demand.limit.low for demand in case.judged.demands if not demand.limit.is_unlimited]
-        self.top = int(max(limits, default=0)) + 1  # no setting without a limit fits at this value
+        self._top = int(max(limits, default=0)) + 1  # no setting without a limit fits at this value
+
+    def costless(self) -> list[Remedy]:
+        """As few pools as will do come down to what their threads can use. Or else those without a limit get one."""
+        roomy = [knob for knob in self._knobs if self._trimmed(knob) < self._now(knob)]
+        fits = self._test(roomy)
+
+        def first(count: int) -> Values:
+            return {knob: self._trimmed(knob) if at < count else self._now(knob) for at, knob in enumerate(roomy)}
+
+        too_few = largest_fitting(lambda count: not fits(first(count)), 0, len(roomy)) or 0
+        if too_few < len(roomy):
+            edits = _edits({knob: self._trimmed(knob) for knob in roomy[: too_few + 1]})
+            return self._offer(
+                "trim", edits, "trim {} pools to what their threads can use", ", all that its threads can use"
+            )
+        unlimited = [knob for knob in self._knobs if knob.leaf.is_unlimited]
+        remedies = self._offer("pool", self._lowered(unlimited), "limit {} pools") if unlimited else []
+        return [each for each in remedies if not each.starves]
+
+    def even_cut(self) -> list[Remedy]:
+        """Pools and caps each give up the same part: those of the heaviest workloads, or else all."""
+        knobs = [knob for knob in self._knobs if knob.kind != "rollout"]
+        written = [knob for knob in knobs if knob.leaf.origin is Origin.WRITTEN]
+        for floor in (self._modest, self._workable, lambda knob: knob.lowest):
+            if (best := self._step(knobs, floor)) is None:
+                continue
+            for some in (*self._heaviest(written), *self._heaviest(knobs)):
+                if (step := self._step(some, floor)) is not None and step >= best * _NEARLY_AS_GENTLE:
+                    values = self._topped_up(some, self._scaled(some, floor, step))
+                    return self._offer("split", _edits(values), "an even cut across {} settings")
+        return []
 
     def of_kind(self, kind: str) -> Iterator[Remedy]:
         knobs = [knob for knob in self._knobs if knob.kind == kind]
         offered: set[Knob] = set()
         for knob in knobs[:_TRIED_OF_A_KIND]:
-            if knob not in offered and (edits := self._lowered(together := [knob, *knob.rivals])):
+            together = [knob, *(rival for rival in knob.rivals if rival in self._owners)]
+            if knob not in offered and (edits := self._lowered(together)):
                 offered.update(together)
-                yield from self._case.editing(kind, edits, f"{knob.owner}: {', '.join(map(str, edits))}")
+                yield from self._offer(kind, edits, "lower {} counts")
         if kind == "rollout" and knobs and not offered:
-            alike = [
-                knob for knob in knobs if (knob.leaf.label, knob.leaf.unit) == (knobs[0].leaf.label, knobs[0].leaf.unit)
-            ]
-            if edits := self._lowered(alike):
-                setting = edits[0].setting
+            first = knobs[0].leaf
+            if edits := self._lowered([k for k in knobs if (k.leaf.label, k.leaf.unit) == (first.label, first.unit)]):
                 yield from self._case.editing(
-                    kind, edits, f"{setting.label} at most {edits[0].to}{setting.unit} everywhere"
+                    kind, edits, f"{first.label} at most {edits[0].to}{first.unit} everywhere"
                 )
 
-    def split(self) -> Iterator[Remedy]:
-        """Every pool gives up the same part; if that is not enough, every cap does too."""
-        for kinds, what in ((("pool", "pooler-size"), "pool"), (("pool", "pooler-size", "cap"), "pool and cap")):
-            knobs = [knob for knob in self._knobs if knob.kind in kinds]
-            if knobs and (values := self._in_proportion(knobs)) and (edits := _edits(values)):
-                yield from self._case.editing("split", edits, f"a fair split, in which every {what} shrinks alike")
-                return
+    def _offer(self, kind: str, edits: Sequence[Edit], of_many: str, ending: str = "") -> list[Remedy]:
+        owners = {self._owners[knob] for edit in edits if (knob := self._case.knobs.get(edit.setting))}
+        if len(owners) == 1 and not edits[2:]:
+            summary = f"{owners.pop()}: {' and '.join(map(str, edits))}{ending}"
+        else:
+            summary = of_many.format(f"{len(edits):,}")
+        return list(self._case.editing(kind, edits, summary)) if edits else []
 
-    def _test(self, knobs: Sequence[Knob]) -> Callable[[Mapping[Knob, Count]], bool]:
+    def _test(self, knobs: Sequence[Knob]) -> Callable[[Values], bool]:
         fits = self._trials.varying(leaf for knob in knobs for leaf in self._leaves[knob])
         return lambda values: fits({leaf: value for knob, value in values.items() for leaf in self._leaves[knob]})
 
     def _now(self, knob: Knob) -> int:
-        return self.top if knob.leaf.is_unlimited else int(knob.leaf.low)
+        return self._top if knob.leaf.is_unlimited else int(knob.leaf.low)
+
+    def _trimmed(self, knob: Knob) -> int:
+        return int(min(self._now(knob), max(knob.lowest, knob.ample))) if knob.kind == "pool" else self._now(knob)
+
+    def _workable(self, knob: Knob) -> int:
+        return int(max(knob.lowest, min(knob.needed, self._top)))
+
+    def _modest(self, knob: Knob) -> int:
+        return max(self._workable(knob), 0 if knob.leaf.role is Role.OVERFLOW else _MODEST)
 
     def _lowered(self, knobs: Sequence[Knob]) -> list[Edit]:
         """All held to one maximum."""
         fits = self._test(knobs)
 
-        def held_to(most: int) -> dict[Knob, int]:
+        def held_to(most: int) -> Values:
             return {knob: min(most, self._now(knob)) for knob in knobs}
 
         lowest = max(knob.lowest for knob in knobs)
         most = largest_fitting(lambda most: fits(held_to(most)), lowest, max(map(self._now, knobs)))
         return _edits(held_to(most)) if most is not None and all(_still_rolls(knob, most) for knob in knobs) else []
 
-    def _in_proportion(self, knobs: Sequence[Knob]) -> dict[Knob, int]:
-        fits, current = self._test(knobs), {knob: self._now(knob) for knob in knobs}
+    def _heaviest(self, knobs: Sequence[Knob]) -> Iterator[Sequence[Knob]]:
+        """Those of the one heaviest owner, of two, of eight, and of all."""
+        owners = list(dict.fromkeys(self._owners[knob] for knob in knobs))
+        for count in (count for count in (1, 2, 8) if count < len(owners)):
+            yield [knob for knob in knobs if self._owners[knob] in owners[:count]]
+        yield knobs
 
-        def scaled(step: int) -> dict[Knob, int]:
-            return {knob: min(now, max(knob.lowest, now * step // _STEPS)) for knob, now in current.items()}
+    def _scaled(self, knobs: Sequence[Knob], floor: Callable[[Knob], int], step: int) -> dict[Knob, int]:
+        def start(knob: Knob) -> int:
+            if knob.leaf.is_unlimited:
+                return min(self._trimmed(knob), max(_USUAL_POOL, floor(knob)))
+            return max(self._trimmed(each) for each in (knob, *knob.rivals))
 
-        step = largest_fitting(lambda step: fits(scaled(step)), 0, _STEPS)
-        if step is None:
-            return {}
-        values = scaled(step)
-        if len(knobs) <= _TOPPED_UP:
-            for knob in reversed(knobs):
-                values[knob] = _topped_up(knob, values, current[knob], fits)
+        return {knob: min(self._now(knob), max(floor(knob), start(knob) * step // _STEPS)) for knob in knobs}
+
+    def _step(self, knobs: Sequence[Knob], floor: Callable[[Knob], int]) -> int | None:
+        fits = self._test(knobs)
+        return largest_fitting(lambda step: fits(self._scaled(knobs, floor, step)), 0, _STEPS)
+
+    def _topped_up(self, knobs: Sequence[Knob], values: dict[Knob, int]) -> Values:
+        """Rounding down leaves room. Pools that were larger than their threads get none of it."""
+        fits = self._test(knobs)
+        for knob in reversed(knobs) if len(knobs) <= _TOPPED_UP else ():
+            values[knob] = _most_for(knob, values, self._trimmed(knob), fits)
         return values
 
 
-def _topped_up(knob: Knob, values: Mapping[Knob, int], now: int, fits: Callable[[Mapping[Knob, Count]], bool]) -> int:
-    return largest_fitting(lambda value: fits({**values, knob: value}), values[knob], now) or values[knob]
+def _most_for(knob: Knob, values: Values, top: int, fits: Callable[[Values], bool]) -> int:
+    return largest_fitting(lambda value: fits({**values, knob: value}), values[knob], top) or values[knob]
 
 
-def _edits(values: Mapping[Knob, int]) -> list[Edit]:
+def _edits(values: Values) -> list[Edit]:
     return [Edit(knob.leaf, value) for knob, value in values.items() if value < knob.leaf.low]
 
 
@@ -122,21 +180,3 @@ def _still_rolls(knob: Knob, value: int) -> bool:
         or surge.substitute(lambda each: lower if not each.operands and setting_of(each) == setting else each).low
         for surge in knob.surges
     )
-
-
-def _cap_the_uncapped(case: Case, top: int) -> Iterator[Remedy]:
-    uncapped = {share.id: share.name for share in case.shares() if share.client and share.client.shares_limit}
-
-    def capped_at(count: int) -> Callable[[Fleet], Fleet]:
-        cap = ranges.constant(count)
-        return lambda fleet: replace(
-            fleet,
-            clients=tuple(
-                replace(c, instances=cap, shares_limit=False) if c.id in uncapped else c for c in fleet.clients
-            ),
-        )
-
-    if uncapped and (most := largest_fitting(lambda count: case.is_cured(case.rejudged(capped_at(count))), 1, top)):
-        each = " each" if len(uncapped) > 1 else ""
-        summary = f"{some_of(uncapped.values())}: reserve a concurrency of {most:,}{each}"
-        yield from case.remedy("cap", summary, case.rejudged(capped_at(most)))
