@@ -11,7 +11,7 @@ from connguard.model.rules import Rule
 from connguard.terraform import survey
 from connguard.units.find.scope import Scope
 from connguard.units.find.variants import variants
-from connguard.units.path_words import environment_in, parts, shared_depth
+from connguard.units.path_words import environment_in, is_borrowed, parts, shared_depth
 from connguard.units.plan import Plan, Tool
 
 UNIT_FILES = ("terragrunt.hcl", "terragrunt.hcl.json")
@@ -50,8 +50,8 @@ def _callers(tree: Tree, folders: Iterable[str]) -> dict[str, set[str]]:
 
 
 def _is_called(folder: str, callers: Mapping[str, Set[str]]) -> bool:
-    own = environment_in(folder)
-    return any(not own or environment_in(caller) in ("", own) for caller in callers.get(folder, ()))
+    users = callers.get(folder, ())
+    return bool(users) and not (all(map(environment_in, users)) and is_borrowed(folder, users))
 
 
 def _is_library(scope: Scope, folder: str) -> bool:
