@@ -24,8 +24,8 @@ from connguard.scripts.shell.assignments import HOLE, LOOPED, READ, likely
 from connguard.units.deploy_time.live_lookups import keeps_live_count
 from connguard.units.deploy_time.resizing import Change, changes_in
 from connguard.units.deploy_time.runs import COUNTS, environment_of, is_thrown_away, lasting
-from connguard.units.found import Found
 from connguard.units.find.scope import Scope
+from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Tool
 
