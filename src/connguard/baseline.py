@@ -1,22 +1,28 @@
 """Scanning a tree beside an earlier state of it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from connguard import config
+from connguard import config, gate
+from connguard import scan as stages
 from connguard.budget import judge
 from connguard.budget.compare import compare
 from connguard.budget.compare.loosening import loosenings
 from connguard.files import git, revisions
+from connguard.files.diffs import moved_files
 from connguard.files.tree import Tree
+from connguard.gate import excuses
 from connguard.model.change import Comparison
 from connguard.model.errors import UsageError
 from connguard.model.request import Request
 from connguard.model.result import Result, Status
+from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, Value
 from connguard.scan import only, scan
+from connguard.units import read_environments
 
 _NOTHING = Result(Status.OK, ())
 
@@ -50,31 +56,78 @@ def find_base(repository: Path, ref: str) -> Base:
     return Base(ref, commit, (note,))
 
 
-def scan_against(base: Base, working: Tree, tree: Tree, request: Request) -> Comparison:
-    """`tree` is `working` itself, or an overlay of it such as the index."""
+def scan_against(base: Base, working: Tree, head: revisions.Revision, request: Request) -> Comparison:
+    """`head` is `working` itself, or an overlay of it such as the index."""
     wanted, request = request.environments, replace(request, environments=())  # any may be the heir to a debt
-    after = scan(tree, request)
-    shown = only(wanted, after)
-    settings = config.load(tree, request.paths, request.config)
-    notes = list(base.notes)
-    before, earlier = judge((), (), request.today), ABSENT
-    if base.commit:
+    tree, notes = head.tree, list(base.notes)
+    after = gate.Side(tree, config.load(tree, request.paths, request.config), scan(tree, request))
+    shown = only(wanted, after.result)
+    if base.commit is None:
+        comparison = compare(judge((), (), request.today), after.result)
+        comparison = replace(comparison, loosenings=loosenings(ABSENT, after.config.top, comparison.changes))
+    else:
         revision = revision_of(working, revisions.commit_entries(working.root, base.commit), request)
         notes += revision.notes
-        if revision.tree.agrees_with(tree):
-            before, earlier = after, settings.top
-        else:
-            before, earlier = _scan_base(revision.tree, replace(request, with_remedies=False), settings, notes)
-    comparison = _narrowed(compare(before, after), shown) if wanted else compare(before, after)
-    loosened = loosenings(earlier, settings.top, comparison.changes)
-    return replace(comparison, loosenings=loosened, base=base.name, notes=tuple(notes))
+        request = replace(request, with_remedies=False)
+        before = after._replace(tree=revision.tree)
+        if not revision.tree.agrees_with(tree):
+            result, top = _scan_base(revision.tree, request, after.config, notes)
+            before = gate.Side(revision.tree, replace(after.config, tree=revision.tree, top=top), result)
+        comparison = _gated(before, after, sorted(revision.differing | head.differing), request)
+        if before.result is not _NOTHING:
+            shown = excuses.with_stricter_fail_on(before.result, shown)
+    comparison = _narrowed(comparison, shown) if wanted else comparison
+    return replace(comparison, after=_with_own_gaps(shown, comparison), base=base.name, notes=tuple(notes))
+
+
+def _gated(before: gate.Side, after: gate.Side, changed: Sequence[str], request: Request) -> Comparison:
+    """If it passes with a looser config, it is compared once more without that."""
+    comparison = _compared(before, after, changed, request)
+    old, new = before.config.top, after.config.top
+    loosened = loosenings(old, new, comparison.changes)
+    comparison = replace(comparison, loosenings=loosened)
+    suspects = excuses.unexcused(loosened, old, new, before.result, after.result)
+    if not suspects or comparison.blame is Status.OVER:
+        return comparison
+    strict = replace(after.config, top=excuses.undone(suspects, old, new))
+
+    def under_strict(side: gate.Side) -> gate.Side:
+        return gate.Side(side.tree, strict, _scan(side.tree, strict, request))
+
+    try:  # a first config is not to blame for what it brings to light
+        without = _compared(before if old.present else under_strict(before), under_strict(after), changed, request)
+    except UsageError:  # the old settings do not fit the new tree
+        return comparison
+    if without.blame.severity <= comparison.blame.severity:
+        return comparison
+    return replace(comparison, new_gaps=(*map(excuses.self_excuse, suspects), *comparison.new_gaps))
+
+
+def _compared(before: gate.Side, after: gate.Side, changed: Sequence[str], request: Request) -> Comparison:
+    comparison = compare(before.result, after.result, moved_files(before.tree, after.tree, changed))
+    edit = gate.Edit(before, after, changed, request.paths, lambda tree: _scan(tree, after.config, request))
+    return replace(comparison, new_gaps=(*gate.unfollowed(edit, comparison.new_gaps), *comparison.new_gaps))
+
+
+def _scan(tree: Tree, settings: config.Config, request: Request) -> Result:
+    settings = replace(settings, tree=tree)
+    facts = stages.Facts(request, settings, *read_environments(tree, settings, request))
+    return stages.judge(stages.assemble(facts))
+
+
+def _with_own_gaps(result: Result, comparison: Comparison) -> Result:
+    """The gate's findings are listed with the others, and leave the statuses as they are."""
+    listed = set(map(id, comparison.after.findings))
+    own = tuple(gap for gap in comparison.new_gaps if id(gap) not in listed)
+    if any(gap.rule is Rule.LOOSENED_CONFIG for gap in own) and result.fail_on != "never":
+        result = replace(result, fail_on="incomplete")  # or the overrun that it hides would pass as a gap
+    return replace(result, scan_findings=(*own, *result.scan_findings))
 
 
 def _narrowed(comparison: Comparison, shown: Result) -> Comparison:
     names = {"", *(env.name for env in shown.environments)}
     return replace(
         comparison,
-        after=shown,
         changes=tuple(change for change in comparison.changes if change.load.environment in names),
         new_gaps=tuple(gap for gap in comparison.new_gaps if gap.environment in names),
         closed_gaps=tuple(gap for gap in comparison.closed_gaps if gap.environment in names),

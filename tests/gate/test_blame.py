@@ -65,7 +65,8 @@ CHANGES = {
     "untouched overrun": (shop(31), {**shop(31), "notes.md": "words"}, 0),
     "smaller ceiling": (shop(), shop(config=ceiling(100)), 1),
     "smaller ceiling under an overrun": (shop(31), shop(31, config=ceiling(190)), 1),
-    "growth paid for by a larger ceiling": (shop(31), shop(32, config=ceiling(300)), 0),
+    "growth excused by a larger ceiling": (shop(31), shop(32, config=ceiling(300)), 3),
+    "growth paid for, with a reason": (shop(31), shop(32, config=ceiling(300) + "    reason: resized\n"), 0),
     "acceptance withdrawn": (shop(31, config=CONFIG + "    accept: {peak: 400, reason: lazy}\n"), shop(31), 1),
     "pool size lost": (shop(), shop(pool=None), 3),
     "pool size lost under an overrun": (shop(31) | mail(2), shop(31) | mail(None), 3),
@@ -220,7 +221,7 @@ def test_closing_a_gap_is_no_loosening(tmp_path):
 @pytest.mark.parametrize(
     ("before", "after", "headline"),
     [
-        (broken("replicas: 2"), broken("replicas: 20"), "this change alters a number in input that is not read."),
+        (broken("replicas: 2"), broken("replicas: 20"), "this change alters 1 size that no sum follows."),
         (shop(), broken("replicas: 2"), "this change leaves 1 new gap."),
         (either(1), either(9), "a goes from 200-204 to 200-224 of 149"),
     ],

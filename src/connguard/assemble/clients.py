@@ -29,6 +29,7 @@ from connguard.model.ranges import INFINITE, Count, Range, Role
 from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, Value, merged
 
+RULED_OUT = "the config says that it uses no database"
 _STORES = ("secretsmanager_secret", "ssm_parameter", "secret_manager_secret", "AWS::SecretsManager::", "AWS::SSM::")
 
 
@@ -169,7 +170,7 @@ class Clients:
             peak = amendment.figure("peak_instances", client.peak_instances)
             client.surge = ranges.less(_in_proportion(peak, client.instances), client.instances, "rollout")
         if amendment.rules_it_out:
-            return replace(client, why="the config says that it uses no database")
+            return replace(client, why=RULED_OUT)
         if not usages and amendment.makes_a_client:
             usages = [_unsized(client, [Endpoint()], "no pool size is in sight", "the config says so")]
         if not usages:
@@ -186,6 +187,10 @@ class Clients:
             for _, usage in usages
             for each in usage.findings
         )
+        if any(each.per_instance.is_open for each in client.connections) or client.instances.is_open:
+            from connguard.clients.settings.likely_numbers import pointers_of
+
+            client.pointers = pointers_of(client, amendment.runtimes, self._config)
         client.why, client.code, client.code_candidates = main.sign, main.code, main.code_candidates
         return client
 

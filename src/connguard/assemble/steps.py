@@ -23,7 +23,7 @@ from connguard.config import Config, texts
 from connguard.model.facts import Environment
 from connguard.model.findings import Finding, Kind, distinct
 from connguard.model.fleet import Client, Fleet, Proxy
-from connguard.model.names import names_of, qualifiers
+from connguard.model.names import known_name, names_of, qualifiers
 from connguard.model.ranges import Range
 from connguard.model.values import Value, merged
 
@@ -90,6 +90,8 @@ def fleet_of(linked: Linked) -> Fleet:
     limits = linked.opened.inventory.login_limits
     servers = with_login_limits(targets.servers(clients, findings), limits, clients, proxies)
     for named in (clients, servers.values(), proxies.values()):
+        for each in named:
+            each.name = known_name(each)
         namesakes = qualifiers(named)
         for each in named if namesakes else ():
             each.qualifier = namesakes.get(each.id, "")

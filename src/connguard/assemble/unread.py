@@ -31,6 +31,7 @@ class Remotes:
             inputs += (size for other in self._companions(unread) for size in sizes_of(other))
         if (instances := instances_among(inputs, unread.why)) is None:
             return Size(ranges.unknown("instances", unread.why, unread.source), no_surge)
+        instances = instances if unread.copies is ranges.ONE else instances * unread.copies
         share = replace(ranges.unknown("rollout", unread.why, unread.source, at_least=0), high=1)
         least = min(leaf.low for leaf in instances.leaves())
         rest = ranges.assumed(min(least, 1), "instances at rest", unread.why, unread.source)

@@ -101,6 +101,10 @@ def mention(kind: str = "any") -> re.Pattern[str]:
     return re.compile(table("sizes")["mentions"][kind], re.IGNORECASE)
 
 
+def is_holder(key: str) -> bool:
+    return _only_holds(split(key))
+
+
 def _only_holds(key: Sequence[str]) -> bool:
     word = "".join(key)
     return word.isdigit() or word in table("sizes")["holders"] or word.lower() in environments.spellings()

@@ -1,12 +1,16 @@
 """Which lines differ from a commit."""
 
+import posixpath
 import re
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from connguard.files import git
-from connguard.files.tree import is_within
+from connguard.files.tree import Tree, is_within
+from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
 
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -55,6 +59,26 @@ class Diff:
             elif new.stop <= source.line:
                 line = source.line + old.stop - new.stop
         return source._replace(line=line)
+
+
+def moved_files(before: Tree, after: Tree, changed: Sequence[str]) -> dict[str, str]:
+    """The new path of each file that is gone, where one that came has its content, or alone has its name."""
+    gone = [path for path in changed if before.is_file(path) and not after.is_file(path)]
+    come = [path for path in changed if after.is_file(path) and not before.is_file(path)] if gone else []
+    by_content = {_content(after, path): path for path in come}
+    by_name = defaultdict(list)
+    for path in come:
+        by_name[posixpath.basename(path)].append(path)
+    only = {name: paths[0] for name, paths in by_name.items() if len(paths) == 1}
+    heirs = ((path, only.get(posixpath.basename(path)) or by_content.get(_content(before, path))) for path in gone)
+    return {path: heir for path, heir in heirs if heir} if come else {}
+
+
+def _content(tree: Tree, path: str) -> object:
+    try:
+        return hash(tree.read_bytes(path))
+    except UnreadableError:
+        return path
 
 
 def _lines(start: bytes, count: bytes) -> range:

@@ -31,6 +31,7 @@ Entries = Mapping[str, Entry]
 class Revision(NamedTuple):
     tree: Tree
     notes: tuple[str, ...] = ()  # what could not be brought back
+    differing: frozenset[str] = frozenset()  # the files that may not be as in the working tree
 
 
 def find_commit(repository: Path, ref: str) -> str | None:
@@ -73,10 +74,11 @@ def open_revision(working: Tree, entries: Entries) -> Revision:
     files: dict[str, Entry] = {}
     changed: dict[str, Content] = {}
     notes = list(_collect(working, "", entries, files, changed))
-    removed = (path for path in working.files if path not in files and working.repository_of(path) == ".")
+    removed = [path for path in working.files if path not in files and working.repository_of(path) == "."]
     tree = working.overlaid({**dict.fromkeys(removed), **changed})
     links = {path: changed[path]().decode(errors="surrogateescape") for path in files if files[path].mode == _LINK}
-    return Revision(_with_links(tree, working, links) if links else tree, tuple(notes))
+    differing = frozenset({*removed, *changed} - links.keys())
+    return Revision(_with_links(tree, working, links) if links else tree, tuple(notes), differing)
 
 
 def _with_links(tree: Tree, working: Tree, links: Mapping[str, str]) -> Tree:

@@ -79,6 +79,7 @@ class Loosening(NamedTuple):
     setting: str  # "databases.orders.headroom"
     edit: str  # "20 → 0"
     source: Source | None
+    path: tuple[str, ...] = ()  # in the config, where it is one setting there
 
 
 @dataclass(slots=True)

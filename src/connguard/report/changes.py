@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from connguard.model.change import Cause, Change, Comparison, Load, Loosening
 from connguard.model.ranges import INFINITE, Range
-from connguard.model.result import Status
+from connguard.model.result import Result, Status
+from connguard.model.rules import Rule
+from connguard.model.source import Origin
 
 
 def title(load: Load) -> str:
@@ -96,9 +98,12 @@ def headline(comparison: Comparison) -> str:
         return f"Over budget: {_first_of(blamed)}."
     if blamed:
         return f"Cannot be judged: {_first_of(blamed)}."
-    earlier = {(gap.rule, gap.subject) for gap in comparison.before.findings if gap.inputs}
-    if gaps and all((gap.rule, gap.subject) in earlier for gap in comparison.new_gaps):
-        return "Cannot be judged: this change alters a number in input that is not read."
+    if any(gap.rule is Rule.LOOSENED_CONFIG for gap in comparison.new_gaps):
+        return "Cannot be judged: this change passes only because it also loosens the config."
+    if sizes := sum(gap.rule is Rule.UNFOLLOWED_SIZE for gap in comparison.new_gaps):
+        return (
+            f"Cannot be judged: this change alters {sizes:,} {'size' if sizes == 1 else 'sizes'} that no sum follows."
+        )
     if gaps:
         return f"Cannot be judged: this change leaves {gaps:,} new {'gap' if gaps == 1 else 'gaps'}."
     loosens = " It loosens the config." * bool(comparison.loosenings)
@@ -106,6 +111,15 @@ def headline(comparison: Comparison) -> str:
         return f"All clear: every database is within its connection budget.{loosens}"
     debt = "overrun" if comparison.after.status == Status.OVER else "gap"
     return f"This change makes nothing worse, but an earlier {debt} remains.{loosens}"
+
+
+def declared_figures(result: Result) -> list[str]:
+    """Such as "api: pool 5, instances 4". These are copies, where the other figures are read from the files."""
+    figures: dict[str, dict[str, None]] = {}
+    for each in (each for env in result.environments for each in env.fleet.declared):
+        if each.figure.origin is Origin.DECLARED:
+            figures.setdefault(each.name, {})[f"{each.key} {each.figure}"] = None
+    return [f"{name}: {', '.join(own)}" for name, own in figures.items()]
 
 
 def _first_of(changes: Sequence[Change], how: str = "got worse") -> str:

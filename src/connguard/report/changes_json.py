@@ -19,7 +19,7 @@ def build(comparison: Comparison, view: View) -> Json:
         "closed_gaps": [_gap(gap) for gap in comparison.closed_gaps],
         "loosenings": [
             {"setting": clean(setting), "edit": clean(edit), **place(source, view)}
-            for setting, edit, source in comparison.loosenings
+            for setting, edit, source, _ in comparison.loosenings
         ],
         "notes": [clean(note) for note in comparison.notes],
     }

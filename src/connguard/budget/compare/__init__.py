@@ -1,8 +1,8 @@
 """Two results to a Comparison. A change answers for what it made worse, never for a debt that it found."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from connguard.budget.compare.blame import blame_for
+from connguard.budget.compare.blame import blame_for, factors_of
 from connguard.budget.compare.causes import causes_of
 from connguard.budget.compare.gaps import compare_gaps
 from connguard.budget.compare.loads import loads_of
@@ -11,7 +11,8 @@ from connguard.model.change import Change, Comparison, Load
 from connguard.model.result import EnvironmentResult, Result, Status
 
 
-def compare(before: Result, after: Result) -> Comparison:
+def compare(before: Result, after: Result, moves: Mapping[str, str] | None = None) -> Comparison:
+    """`moves` has the new path of each file that was moved."""
     ancestors = ancestors_of(before.environments, after.environments)
     changes = [
         _change(old, new)
@@ -19,7 +20,7 @@ def compare(before: Result, after: Result) -> Comparison:
         if old is None or new is None or _figures(old) != _figures(new)
     ]
     changes.sort(key=lambda change: -change.blame.severity)
-    return Comparison(before, after, tuple(changes), *compare_gaps(before, after, ancestors))
+    return Comparison(before, after, tuple(changes), *compare_gaps(before, after, ancestors, moves or {}))
 
 
 def _pairs(
@@ -38,9 +39,7 @@ def _pairs(
 
 def _figures(load: Load) -> Sequence[object]:
     """Names are left out: a renamed workload changes nothing."""
-    shares = sorted(
-        (share.peak.ends, share.client.peak_instances.ends if share.client else ()) for share in load.shares
-    )
+    shares = sorted((share.peak.ends, [factor.ends for factor in factors_of(share)]) for share in load.shares)
     return load.status, load.peak.ends, load.budget.ends, shares
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from connguard.budget.compare.pairing import Pairs, pair
 from connguard.model.change import Cause, Load
-from connguard.model.ranges import Count, Range
+from connguard.model.ranges import INFINITE, Count, Range
 from connguard.model.result import Share
 from connguard.model.source import Origin, Source
 
@@ -34,6 +34,10 @@ def _of_budget(before: Load, after: Load) -> Iterator[Cause]:
 def _of_share(old: Share | None, new: Share | None) -> Iterator[Cause]:
     if old and new:
         yield from _of_figure(new.name, old.peak, new.peak, _source_of(new))
+        if old.peak.is_unlimited and new.peak.is_unlimited:  # the product hides what its factors did
+            for was, now in paired_settings(old.peak, new.peak):
+                if was and now and now.low > was.low:
+                    yield Cause(new.name, now.label, was, now, INFINITE, now.source or _source_of(new))
     elif new and new.peak.high:
         yield Cause(new.name, "", None, new.peak, _size(new.peak), _source_of(new))
     elif old and old.peak.high:
@@ -53,7 +57,7 @@ def _of_figure(subject: str, old: Range, new: Range, home: Source | None, on_bud
     """The settings go from old to new one at a time, so that their effects add up to the whole."""
     if old.ends == new.ends:
         return
-    pairs = _pair_settings(old, new)
+    pairs = paired_settings(old, new)
     edits = [(was, now) for was, now in pairs if was and now and was.ends != now.ends][:_MOST_SETTINGS]
     steps = [_undone(new, edits[done:]) for done in range(len(edits) + 1)]
     for (was, now), (start, end) in zip(edits, pairwise(steps), strict=True):
@@ -68,7 +72,7 @@ def _of_figure(subject: str, old: Range, new: Range, home: Source | None, on_bud
             yield Cause(subject, "budget" if on_budget else "peak", old, steps[0], effect, home, on_budget)
 
 
-def _pair_settings(old: Range, new: Range) -> Pairs[Range]:
+def paired_settings(old: Range, new: Range) -> Pairs[Range]:
     def settings(figure: Range) -> list[Range]:
         return [leaf for leaf in figure.leaves() if leaf.label and leaf.origin != Origin.COMPUTED]
 

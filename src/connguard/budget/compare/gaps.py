@@ -1,20 +1,21 @@
 """Which gaps a change opened and closed. They are matched by rule and subject, never by line."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from connguard.budget import questions
-from connguard.model.findings import OPEN_KINDS, Finding
+from connguard.budget.compare.pairing import likeness_of, pair
+from connguard.model.findings import OPEN_KINDS, Finding, Kind
 from connguard.model.result import EnvironmentResult, Result, Status
 
 Key = tuple[str, str]
 
 
 def compare_gaps(
-    before: Result, after: Result, ancestors: Mapping[str, Sequence[EnvironmentResult]]
+    before: Result, after: Result, ancestors: Mapping[str, Sequence[EnvironmentResult]], moves: Mapping[str, str]
 ) -> tuple[tuple[Finding, ...], tuple[Finding, ...]]:
-    """The gaps that are new or whose unread inputs changed, and those that are gone."""
+    """The gaps that are new, and those that are gone."""
     groups = [(_gaps(after.scan_findings), _index(before.findings, {}))]
     for env in after.environments:
         known = _index(before.scan_findings, {})
@@ -27,9 +28,23 @@ def compare_gaps(
         for gap in gaps:
             earlier = known[gap.rule, gap.subject]
             continued.update(map(id, earlier))
-            if all(old.inputs != gap.inputs for old in earlier):
+            if not earlier:
                 new.append(gap)
-    return tuple(new), tuple(gap for gap in _gaps(before.findings) if id(gap) not in continued)
+    closed = [gap for gap in _gaps(before.findings) if id(gap) not in continued]
+    pairs = pair(closed, new, lambda gap: _as_moved(gap, moves), _as_renamed)
+    return tuple(now for was, now in pairs if now and not was), tuple(was for was, now in pairs if was and not now)
+
+
+def _as_moved(gap: Finding, moves: Mapping[str, str]) -> Hashable:
+    """A gap about a file goes with the file."""
+    if not gap.source or not ((file := gap.source.file) in moves or file in moves.values()):
+        return id(gap)
+    return gap.rule, moves.get(file, file), gap.source.line
+
+
+def _as_renamed(gap: Finding) -> Hashable:
+    """Another name in the same place. What a question is about has figures, by which it was paired already."""
+    return (gap.rule, gap.environment, gap.source) if gap.source and gap.kind is Kind.GAP else id(gap)
 
 
 def _gaps(findings: Iterable[Finding]) -> list[Finding]:
@@ -47,7 +62,8 @@ def _unasked(env: EnvironmentResult) -> list[Finding]:
 def _index(findings: Iterable[Finding], renames: Mapping[str, str]) -> dict[Key, list[Finding]]:
     index: dict[Key, list[Finding]] = defaultdict(list)
     for gap in _gaps(findings):
-        for subject in {gap.subject, renames.get(gap.subject, gap.subject)}:
+        owner, slash, rest = gap.subject.rpartition("/")  # as in "api/pool"
+        for subject in {gap.subject, renames.get(gap.subject, f"{renames.get(owner, owner)}{slash}{rest}")}:
             index[gap.rule, subject].append(gap)
     return index
 
@@ -57,7 +73,10 @@ def _renames(old: EnvironmentResult, new: EnvironmentResult) -> dict[str, str]:
     earlier, later = _names(old), _names(new)
     arrived = {name: key for key, name in later.items() if key not in earlier}
     moved = {key: arrived[name] for key, name in earlier.items() if key not in later and name in arrived}
-    return {old.name: new.name, **moved}
+    gone = [client for client in old.fleet.clients if client.id not in later and client.id not in moved]
+    come = [client for client in new.fleet.clients if client.id not in earlier and client.id not in moved.values()]
+    renamed = {was.id: now.id for was, now in pair(gone, come, likeness_of) if was and now}
+    return {old.name: new.name, **moved, **renamed}
 
 
 def _names(env: EnvironmentResult) -> dict[str, str]:

@@ -16,9 +16,11 @@ _LOOSER_WHEN_LOWER = {
     *("reserved", "admin", "headroom", "others", "pool", "times", "processes", "extra", "instances", "peak_instances"),
     *("server_connections", "rollouts", "nodes", "node_cpus", "lambda_account_limit"),
 }
-_LOOSER_WHEN_ADDED = {"exclude", "mute"}
+_LOOSER_WHEN_ADDED = {"exclude", "mute", "not_sizes"}
 _LOOSER_WHEN_REMOVED = {"paths", "var_files", "helm", "workloads"}
-_WORDS = {"all": INFINITE, "incomplete": 0, "over": 1, "never": 2}
+FAIL_ON = ("incomplete", "over", "limit", "never")  # the strictest first
+_WORDS = {"all": INFINITE, "unlimited": INFINITE, **{word: rank for rank, word in enumerate(FAIL_ON)}}
+_SHARING = (True, None, False)
 _WHEN_ABSENT = {
     "headroom": DEFAULT_HEADROOM,
     "rollouts": INFINITE,
@@ -64,7 +66,7 @@ def _walk(path: Path, setting: str, old: Value, new: Value) -> Iterator[Loosenin
             if key not in ("vars", "env") or named:
                 yield from _walk((*path, key), setting if named else key, _entry(old, key), _entry(new, key))
     elif edit := _edit(setting, old, new):
-        yield Loosening(".".join(path), edit, new.source if new.present else None)
+        yield Loosening(".".join(path), edit, new.source if new.present else None, path)
 
 
 def _entry(parent: Value, key: str) -> Value:
@@ -86,7 +88,7 @@ def _is_looser(setting: str, old: Value, new: Value) -> bool:
     if setting == "ignore":
         return bool(new.flag()) and not old.flag()
     if setting == "shared":
-        return bool(old.flag()) and not new.flag()
+        return _SHARING.index(new.flag()) > _SHARING.index(old.flag())
     if setting == "database":
         return _items(new) == ["none"] != _items(old)
     was, now = _size(setting, old), _size(setting, new)
@@ -106,7 +108,11 @@ def _size(setting: str, value: Value) -> Count | None:
 
 def _items(value: Value) -> list[str]:
     items = (value,) if value.text() is not None else value.elements()
-    return [item.text() or item.child("chart").text() or "…" for item in items]
+    return [item.text() or item.child("chart").text() or _waived(item) or "…" for item in items]
+
+
+def _waived(entry: Value) -> str:
+    return " ".join(filter(None, (entry.child("file").text(), entry.child("key").text())))
 
 
 def _missing(verb: str, items: list[str], others: list[str]) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Sequence, Set
 from typing import TypeVar
 
 from connguard.model.change import Load
+from connguard.model.fleet import Client
 from connguard.model.result import EnvironmentResult, Share, Status
 
 T = TypeVar("T")
@@ -33,7 +34,13 @@ def pair_shares(before: Sequence[Share], after: Sequence[Share]) -> Pairs[Share]
         lambda share: (share.id, share.environment),
         lambda share: (share.name, share.peak.ends),
         lambda share: share.name,
+        lambda share: likeness_of(share.client) if share.client else id(share),
     )
+
+
+def likeness_of(client: Client) -> Hashable:
+    """What a rename leaves as it was."""
+    return client.kind, client.peak_instances.ends, tuple(each.per_instance.ends for each in client.connections)
 
 
 def pair_loads(before: Sequence[Load], after: Sequence[Load]) -> Pairs[Load]:

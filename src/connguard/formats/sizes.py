@@ -1,0 +1,108 @@
+"""The sizes in a text of any format, told by their keys."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from connguard.catalog import table
+from connguard.catalog.sizes import Sort, is_holder, sort_in_context, sort_of
+from connguard.formats.keyed_words import Keyed, Kind, Step, keyed_words
+from connguard.model.source import Source
+
+_NUMBER = re.compile(r"(-?\d[\d_]{0,17}(?:\.\d+)?)(?:[:-](\d{1,9}))?L?")
+_SWITCHES = {"true": 1, "yes": 1, "on": 1, "false": 0, "no": 0, "off": 0}
+_MACHINE = re.compile("class|type|tier|sku|size", re.IGNORECASE)
+_CALLS = ("count", "scale", "max", "min")
+_SCALES = re.compile(r"(?:ps:|--|\s)scale\s+(?:[\w-]+=\d+\s+)*[\w-]+=\Z")
+
+
+class Size(NamedTuple):
+    path: tuple[str, ...]  # the keys and names that lead to it; the last one makes it a size
+    sort: Sort
+    text: str
+    source: Source
+    is_fallback: bool = False  # it holds only where nothing else sets what its key names
+
+    @property
+    def key(self) -> str:
+        return self.path[-1]
+
+    @property
+    def number(self) -> float | None:
+        """1 or 0 for a switch, the top of `2-10`, and None for an instance class."""
+        found = _NUMBER.fullmatch(self.text)
+        return float((found[2] or found[1]).replace("_", "")) if found else _SWITCHES.get(self.text.lower())
+
+
+class Sizes(NamedTuple):
+    found: list[Size]
+    trails: frozenset[tuple[Step, ...]]  # of all values, sizes or not
+
+    def has(self, path: tuple[str, ...]) -> bool:
+        return any(_texts(trail[: len(path)]) == path for trail in self.trails)
+
+
+def sizes_in(text: str, file: str) -> Sizes:
+    words, rows = list(keyed_words(text)), text.split("\n")
+    short = _short_flags(text) if any(word.trail and word.trail[-1].kind is Kind.FLAG for word in words) else {}
+    # `max: LIMIT` makes a size of LIMIT.
+    numbered = {word.trail[-1].text for word in words if word.trail and _NUMBER.fullmatch(word.text)}
+    aliases = {
+        name: found[1]
+        for word in words
+        if (name := word.text.rpartition(".")[2]) in numbered and (found := _keyed(word.trail))
+    }
+    sizes = (size for word in words for size in _size(word, file, rows[word.line - 1], short, aliases))
+    return Sizes(list(sizes), frozenset(word.trail for word in words))
+
+
+def _short_flags(text: str) -> dict[str, str]:
+    """What `-w` stands for, by the runners that the text names."""
+    runners = table("runners")["runners"].values()
+    named = [row for row in runners if "programs" in row and re.search(rf"\b(?:{row['programs']})\b", text)]
+    settings = ((key, row.get(key, {}).get("from", ())) for row in named for key in ("threads", "processes"))
+    return {flag: f"--{key}" for key, flags in settings for flag in flags if flag.startswith("-") and not sort_of(flag)}
+
+
+def _size(word: Keyed, file: str, row: str, short: dict[str, str], aliases: dict[str, Sort]) -> Iterator[Size]:
+    if not word.trail:
+        return
+    trail, last, is_number = word.trail, word.trail[-1], bool(_NUMBER.fullmatch(word.text))
+    if not (is_number or word.text.lower() in _SWITCHES or any(_MACHINE.search(step.text) for step in trail[-3:])):
+        return
+    if short:
+        trail = tuple(step._replace(text=short.get(step.text, step.text)) for step in trail)
+    if not (found := _keyed(trail)) and is_number and last.kind is Kind.KEY:
+        sort = Sort.INSTANCES if _SCALES.search(row[: word.column - 1][-200:]) else aliases.get(last.text)
+        found = (len(trail), sort) if sort and not sort & (Sort.SWITCH | Sort.INSTANCE_CLASS) else None
+    if found is None:
+        return
+    end, sort = found
+    is_switch = word.text.lower() in _SWITCHES
+    if is_switch if sort is Sort.SWITCH else not is_number if sort is Sort.INSTANCE_CLASS else is_number:
+        is_variable = trail[end - 1].kind is Kind.HINT and trail[end - 1].text.rpartition(".")[2].isupper()
+        is_fallback = is_variable or "default" in (step.text.lower() for step in trail[end:])
+        yield Size(_texts(word.trail[:end]), sort, word.text, Source(file, word.line, word.column), is_fallback)
+
+
+@lru_cache(maxsize=4096)
+def _keyed(trail: tuple[Step, ...]) -> tuple[int, Sort] | None:
+    """How much of the trail makes it a size, and of which sort. The nearest key that says anything decides."""
+    is_held = False
+    for end in range(len(trail), 0, -1):
+        step = trail[end - 1]
+        if step.kind is Kind.KEY and is_holder(step.text):
+            is_held = True
+        elif step.kind is not Kind.NAME or (is_held and trail[end : end + 1] and "val" in trail[end].text.lower()):
+            before = [each.text for each in trail[: end - 1] if each.kind is not Kind.NAME]
+            is_a_call = step.kind is Kind.HINT and step.text.isalpha() and step.text.lower() in _CALLS
+            if not is_a_call and (sort := sort_in_context(*before[-4:], step.text)):
+                return end, sort
+            if step.kind is not Kind.HINT:
+                break
+    return None
+
+
+def _texts(trail: Sequence[Step]) -> tuple[str, ...]:
+    return tuple(step.text for step in trail)

@@ -1,0 +1,216 @@
+"""Whether the fleet accounts for a raised size."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from connguard.assemble.clients import RULED_OUT
+from connguard.catalog.sizes import Sort, is_no_client
+from connguard.catalog.words import split, words
+from connguard.containers import images
+from connguard.files.tree import folder_of, is_within, join
+from connguard.formats.sizes import Size, sizes_in
+from connguard.gate import Edit, figures
+from connguard.gate.declarations import STANDS_FOR, Standing
+from connguard.gate.files import COUNTS, Text
+from connguard.gate.owners import Owners
+from connguard.gate.probes import Probes
+from connguard.gate.raises import Raise, amount
+from connguard.gate.signs import shows
+from connguard.gate.waivers import Waivers
+from connguard.model.findings import Kind
+from connguard.model.fleet import Client, Server
+from connguard.model.rules import Rule
+
+_OF_SERVERS = Sort.CEILING | Sort.INSTANCE_CLASS
+_IMAGE = re.compile(r"""\bimage["']?\s?[:=]\s*["']?([\w./:@-]+)""")
+_KIND = re.compile(r"^kind: *\w", re.MULTILINE)
+
+
+class Accounts:
+    def __init__(self, edit: Edit, standings: Sequence[Standing]) -> None:
+        self.config, self.standings = edit.after.config, standings
+        self.environments = [env.name for env in edit.after.result.environments]
+        self._edit, self._waivers, self._probes = edit, Waivers(edit), Probes(edit)
+        self._fleets = [env.fleet for env in edit.after.result.environments]
+        self._old_fleets = [env.fleet for env in edit.before.result.environments]
+        self._owners = Owners(self._fleets)
+        self._cited = figures.cited(figure for fleet in self._fleets for figure in figures.watched(fleet))
+        self._declared = {(each.after.id, each.after.key) for each in standings}
+
+    def is_waived(self, outgrown: Standing) -> bool:
+        _, setting = outgrown.outgrown_by() or (None, None)
+        return bool(setting and setting.source and self._waivers.lists(setting.source.file, (setting.label,)))
+
+    def explain(self, change: Raise) -> bool:
+        """The cheap reasons come first."""
+        size, file = change.size, change.file
+        if self._waivers.cover(size) or self._is_cited(change) or self._is_out_of_scope(size, file):
+            return True
+        owners = self.owners_of(change)
+        return (
+            self._is_declared(change, owners)
+            or self._is_no_clients(size, file, owners)
+            or self._is_bounded(size, file, owners)
+            or (change.after is not None and (self._is_overridden(size, file) or self._probes.feeds_a_figure(size)))
+        )
+
+    def owners_of(self, change: Raise) -> list[Client]:
+        certain = self._owners.certain(change.size, change.file) if change.after else []
+        return certain or self._owners.by_name(change.size, change.file)
+
+    def _is_cited(self, change: Raise) -> bool:
+        """By a sum, or by what a declaration replaces, which is compared by itself."""
+        cited = self._cited if change.after else self._cited_before
+        leaves = cited.get(figures.line_of(change.size.source), ())
+        if change.size.sort is Sort.INSTANCE_CLASS:
+            return any(not leaf.is_open for leaf in leaves)
+        return figures.holds(leaves, change.size.number)
+
+    @cached_property
+    def _cited_before(self) -> figures.Cited:
+        return figures.cited(figure for fleet in self._old_fleets for figure in figures.watched(fleet))
+
+    def _is_out_of_scope(self, size: Size, file: Text) -> bool:
+        """Source is sought in the whole repository, and deployment files only below the scanned paths."""
+        if file.path in self._not_deployed:
+            return True
+        if any(is_within(file.path, top) for top in self._edit.scanned or (".",)):
+            return False
+        if any(client.code and is_within(file.path, client.code) for client in self._counted):
+            return False
+        may_be_its_source = Sort.POOL in size.sort and any(not client.code for client in self._counted)
+        return not (may_be_its_source or file.path in self._edit.after.tree.opened)
+
+    @cached_property
+    def _not_deployed(self) -> set[str]:
+        return {each.subject for each in self._edit.after.result.findings if each.rule is Rule.NOT_DEPLOYED}
+
+    @cached_property
+    def _counted(self) -> list[Client]:
+        return [client for client in self._owners.clients if client.connections]
+
+    def standing_for(self, size: Size, owners: Sequence[Client]) -> list[Standing]:
+        """The declarations that may stand for a size: its owners', or with no owner in sight any of its sort."""
+        ids = {client.id for client in owners}
+        fitting = [each for each in self.standings if STANDS_FOR.get(each.after.key, Sort.NONE) & size.sort]
+        is_open = not ids or size.sort & _OF_SERVERS
+        return [each for each in fitting if is_open or each.after.id in ids or each.after.section == "poolers"]
+
+    def _is_declared(self, change: Raise, owners: Sequence[Client]) -> bool:
+        size = change.size
+        number = None if change.after is None or size.sort is Sort.SWITCH or size.number is None else amount(size)
+        only_spells_it_out = bool(owners) and change.before is None
+        for standing in self.standing_for(size, owners):
+            if (standing.follows_suit or only_spells_it_out) and standing.allows(number):
+                return True
+            if standing.has_a_new_reason and (owners or standing.is_ceiling):
+                return True
+        return (
+            not owners
+            and not size.sort & _OF_SERVERS
+            and figures.others(self._fleets) > figures.others(self._old_fleets)
+        )
+
+    def _is_no_clients(self, size: Size, file: Text, owners: Sequence[Client]) -> bool:
+        block = file.block_of(size)
+        if size.sort & _OF_SERVERS:
+            return self._has_a_written_ceiling(size, file)
+        if size.sort & COUNTS and self._servers_around(size, file):
+            return True
+        if owners and not any(map(self._may_connect, owners)):
+            is_certain = any(client.why == RULED_OUT for client in owners) or self._owners.certain(size, file)
+            return bool(is_certain) or not shows("sql", block)
+        if owners or shows("sql", block):
+            return False
+        names = (*file.path.split("/")[-3:], *size.path)
+        if is_no_client(*names) or any(words("foreign").intersection(split(name)[:1]) for name in names):
+            return True
+        used = _IMAGE.findall(block)
+        return bool(used) and all(images.is_bystander(image) or images.is_web_server(image) for image in used)
+
+    def _servers_around(self, size: Size, file: Text) -> list[Server]:
+        lines = file.lines_around(size.source.line)
+        servers = (
+            server for fleet in self._fleets for server in fleet.servers.values() if server.machine or server.engine
+        )
+        around = [
+            each for each in servers if each.source and each.source.file == file.path and each.source.line in lines
+        ]
+        return [] if any(client.connections for client in self._owners.around(size, file)) else around
+
+    def _has_a_written_ceiling(self, size: Size, file: Text) -> bool:
+        """A smaller class leaves a `max_connections` that the files set as it is."""
+        servers = self._servers_around(size, file) if size.sort is Sort.INSTANCE_CLASS else []
+        return bool(servers) and all(
+            each.ignored or (not each.max_connections.is_open and (each.id, "max_connections") not in self._declared)
+            for each in servers
+        )
+
+    def _may_connect(self, client: Client) -> bool:
+        if client.connections or client.why == RULED_OUT:
+            return bool(client.connections)
+        # A module with no variables may run or scale what the one beside it defines.
+        is_a_part = client.kind == "module" and any(
+            other.kind == "module" and not self._is_read(other, COUNTS) and _file_of(other) == _file_of(client)
+            for other in self._counted
+        )
+        return client.id in self._in_doubt or (is_a_part and not is_no_client(client.name))
+
+    @cached_property
+    def _in_doubt(self) -> set[str]:
+        """Those that the base counted, and those that a gap is about."""
+        counted = {client.id for fleet in self._old_fleets for client in fleet.clients if client.connections}
+        return counted | {each.subject for each in self._edit.after.result.findings if each.kind is Kind.GAP}
+
+    def _is_read(self, client: Client, sort: Sort) -> bool:
+        """Its figures of that sort come from the files, and have a bound."""
+        if sort & (COUNTS | Sort.SWITCH):
+            return not client.instances.is_open and (client.id, "instances") not in self._declared
+        is_declared = not self._declared.isdisjoint({(client.id, "pool"), (client.id, "processes")})
+        return not is_declared and all(not each.per_instance.is_open for each in client.connections)
+
+    def _is_bounded(self, size: Size, file: Text, owners: Sequence[Client]) -> bool:
+        """Something else caps what it can open."""
+        counted = [client for client in owners if client.connections]
+        if Sort.THREADS in size.sort and counted and all(self._is_read(client, size.sort) for client in counted):
+            line = figures.line_of(size.source)
+            is_known = line in figures.cited(c.threads for each in counted for c in each.connections if c.threads)
+            return size.sort is Sort.THREADS or is_known or all(client.code for client in counted)
+        if size.sort not in (Sort.MINIMUM, Sort.INSTANCES):
+            return False
+        maxima = [each for each in file.all_sizes.found if each.sort is Sort.MAXIMUM and amount(each) >= amount(size)]
+        if any(each.path[:-1] == size.path[:-1] and abs(each.source.line - size.source.line) < 9 for each in maxima):
+            return True
+        fits = [client.instances.low >= amount(size) for client in counted or self._counted]
+        return size.sort is Sort.MINIMUM and (all(fits) if counted else any(fits))
+
+    def _is_overridden(self, size: Size, file: Text) -> bool:
+        """A default that a reader has read, and that something else replaces."""
+        folder = folder_of(file.path)
+        is_values = file.path.endswith("/values.yaml") and file.tree.is_file(join(folder, "Chart.yaml"))
+        is_manifest = size.path[0] == "spec" and bool(_KIND.search(file.block_of(size)))
+        if not (is_values or is_manifest or size.is_fallback):
+            return False
+        if not is_manifest and size.key in self._cited_keys(size):
+            return True
+        if not size.sort & (COUNTS | Sort.SWITCH) or not (is_values or is_manifest or file.path.endswith(".tf")):
+            return False
+        near = [client for client in self._owners.clients if is_within(_file_of(client), folder)]
+        near = self._owners.around(size, file) if is_manifest else near
+        return bool(near) and all(self._is_read(client, size.sort) for client in near if client.connections)
+
+    def _cited_keys(self, size: Size) -> set[str]:
+        """The keys of the numbers that sums rest on and that could replace this one."""
+        tree, keys = self._edit.after.tree, set()
+        for path in {path for path, _ in self._cited} - {size.source.file}:
+            found = tree.parsed_or(path, sizes_in, None)
+            cited = [each for each in (found.found if found else ()) if figures.line_of(each.source) in self._cited]
+            keys |= {
+                each.key for each in cited if each.path == size.path or (size.is_fallback and not each.is_fallback)
+            }
+        return keys
+
+
+def _file_of(client: Client) -> str:
+    return client.source.file if client.source else ""

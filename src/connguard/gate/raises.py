@@ -1,0 +1,147 @@
+"""The sizes that a change raises, adds or lifts, and the ceilings that it lowers. It knows nothing of the fleet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from connguard.budget.compare.pairing import pair
+from connguard.catalog.sizes import Sort
+from connguard.catalog.words import split
+from connguard.files.tree import Tree
+from connguard.formats.sizes import Size
+from connguard.gate.files import Text, may_hold_sizes
+from connguard.gate.signs import shows
+from connguard.model import limits
+from connguard.model.errors import UnreadableError, UsageError
+from connguard.model.ranges import INFINITE
+
+_MAY_BE_A_VALUE = re.compile(r"(?<![\w.])\d+(?!\w|\.\d+\.)|true|false|\b(?:on|off|yes|no)\b|class|type|tier|sku", re.I)
+_CONSTANT = re.compile(  # LIMIT = 25, or a number on a line of its own
+    r"""\s*+(?:(?:[a-z]++ ){0,4}[A-Z_]{3,}+[: \w]{0,12}= *+|(?:const|default)\b.{0,40}?)?["']?\d++\W*+\Z"""
+)
+_LONGEST_LINE, _BULK = 2000, 200_000
+_MACHINE_SIZES = ("NANO", "MICRO", "SMALL", "MEDIUM", "LARGE", "XLARGE")
+_CAPS = Sort.POOL | Sort.MAXIMUM
+
+
+class Raise(NamedTuple):
+    before: Size | None  # None: it is added
+    after: Size | None  # None: it was a cap, and is gone
+    file: Text  # in the new tree
+
+    @property
+    def size(self) -> Size:
+        size = self.after or self.before
+        assert size
+        return size
+
+
+def raises_between(base: Tree, tree: Tree, changed: Sequence[str], scanned: Sequence[str]) -> list[Raise]:
+    old: list[Size] = []
+    new: list[Size] = []
+    files: dict[str, Text] = {}
+    for path in (path for path in changed if may_hold_sizes(path, scanned)):
+        was, now = _text(base, path), _text(tree, path)
+        if _may_alter_a_size(path, was, now):
+            files[path] = Text(tree, path, now)
+            old += Text(base, path, was).sizes()
+            new += files[path].sizes()
+    found = (Raise(was, now, files[size.source.file]) for was, now in _paired(old, new) if (size := now or was))
+    return [each for each in found if _is_worse(each)]
+
+
+def _may_alter_a_size(path: str, was: str, now: str) -> bool:
+    """At a glance, since most changes alter none. In source and in bulk data, a size's line has to look like one."""
+    old, new = Counter(was.split("\n")), Counter(now.split("\n"))
+    rows = [row[:_LONGEST_LINE] for row in (old - new) + (new - old) if _MAY_BE_A_VALUE.search(row[:_LONGEST_LINE])]
+    if not shows("source", path) and len(now) < _BULK:
+        return bool(rows) or (old == new and was != now)  # two values may have changed places
+    if shows("test_source", path) and not shows("infrastructure", now):
+        return False
+    return any(shows("size_lines", row) or _CONSTANT.match(row) for row in rows)
+
+
+def _text(tree: Tree, path: str) -> str:
+    try:
+        text = tree.read(path) if tree.is_file(path) else ""
+    except (UnreadableError, UsageError):  # the latter: a partial clone lacks it
+        return ""
+    return text if len(text) <= limits.SOURCE_LENGTH else ""
+
+
+def _paired(old: Sequence[Size], new: Sequence[Size]) -> Iterator[tuple[Size | None, Size | None]]:
+    """A size that is renamed or moved continues itself, but never in place of one that stayed where it was."""
+
+    def name(size: Size) -> str:
+        return size.source.file.rpartition("/")[2]
+
+    yield from pair(
+        old,
+        new,
+        lambda size: (size.source.file, size.path, size.source.line, size.text),
+        lambda size: (size.source.file, size.path, size.text),
+        lambda size: (size.source.file, size.path),
+        lambda size: (name(size), size.path, size.text),
+        lambda size: (size.source.file, size.key, size.text),
+        lambda size: (size.key, size.text),
+        lambda size: (name(size), size.path),
+        lambda size: (size.sort, size.text),
+        lambda size: (size.source.file, size.key),
+    )
+
+
+def _is_worse(change: Raise) -> bool:
+    was, now = change.before, change.after
+    if now is None:
+        return _is_lifted(change.size, change.file)
+    if now.sort is Sort.INSTANCE_CLASS:
+        return was is not None and _is_smaller(was.text, now.text)
+    if now.sort is Sort.SWITCH:
+        return was is not None and was.number != now.number == _harmful_position(now)
+    if now.sort is Sort.CEILING:
+        return was is not None and 0 < (now.number or 0) < (was.number or 0)
+    if was:
+        return amount(now) > amount(was)
+    if change.file.is_application and not (change.file.names_sql or shows("runners", change.file.text)):
+        return False  # a new constant, which nothing ties to a database
+    return amount(now) > 1 or (amount(now) == 1 and now.sort is Sort.POOL and change.file.names_sql)
+
+
+def amount(size: Size) -> float:
+    """Most libraries take a pool of 0 for no limit, and most platforms a maximum of -1."""
+    number = size.number or 0
+    is_unlimited = number < 0 or (number == 0 and size.sort is Sort.POOL)
+    return INFINITE if is_unlimited and size.sort & (_CAPS | Sort.OVERFLOW) else number
+
+
+def _is_lifted(cap: Size, file: Text) -> bool:
+    """What it capped is still there, and nothing of its name is."""
+    if not cap.sort & _CAPS or amount(cap) == INFINITE or cap.is_fallback or not file.text:
+        return False
+    holder = cap.path[:-2] if {"POOL", "SCALING"} & {*split("".join(cap.path[-2:-1]))} else cap.path[:-1]
+    is_placed = file.is_application or len(holder) > 0 or cap.key.startswith("-")
+    return is_placed and (not holder or file.all_sizes.has(holder)) and not file.all_sizes.has(cap.path)
+
+
+def _harmful_position(switch: Size) -> int:
+    """Scaling and workers do harm when they are on, and a pooler when it is off."""
+    name = " ".join(switch.path[-2:])
+    protects = shows("poolers", name) or bool({"POOL", "POOLING", "SUSPEND"} & {*split(name)})
+    return int(protects == ("disable" in name.lower()))
+
+
+def _is_smaller(old: str, new: str) -> bool:
+    from connguard.capacity.ceilings import ceiling_of
+
+    if old == new:
+        return False
+    was, now = (ceiling_of(name, None, None) or ceiling_of(f"db.{name}", None, None) for name in (old, new))
+    if was and now:
+        return now.max_connections.ends < was.max_connections.ends
+    return 0 <= _rank(new) < _rank(old)
+
+
+def _rank(machine: str) -> int:
+    found = re.search(r"(\d*)(nano|micro|small|medium|x?large)(\d*)\Z", machine, re.IGNORECASE)
+    return _MACHINE_SIZES.index(found[2].upper()) + int(found[1][:3] or found[3][:3] or 0) if found else -1

@@ -1,0 +1,195 @@
+"""Sizes in files that no reader follows. In each text, @ is the number that the change edits."""
+
+import json
+
+import pytest
+from support import git, run
+from support.shop import CONFIG, change, compared, service, shop
+
+DECLARED = CONFIG + "workloads:\n  billing: {instances: 2, pool: 3}\n"
+GO = 'package db\nimport "database/sql"\n'
+
+SIZES = [
+    ("billing/app.desc.yml", "app: billing\nscale:\n  min: 1\n  max: @\n"),
+    ("billing/app.desc.yml", "cpu: 1\nvars:\n- name: DB_POOL\n  value: '@'\n"),
+    ("billing/app.desc.yml", "cpu: 1\nvars: [{name: DB_POOL, value: @}]\n"),
+    ("billing/app.desc.yml", "cpu: 1\nargs:\n  - --workers\n  - '@'\n"),
+    ("billing/app.desc.yml", "cpu: 1\ncount:\n  range: 1-@\n"),
+    ("billing/sizes.gotmpl", "{{- if .big }}\nreplicaCount:\n  backend: 2\n  web: @\n{{- end }}\n"),
+    ("billing/sizes.j2", "replicas: {{ billing_n | default(@) }}\n"),
+    ("billing/patch.json", '[\n {\n  "op": "replace",\n  "path": "/spec/replicas",\n  "value": @\n }\n]\n'),
+    ("billing/service.json", '{"name":"billing","scaling":{"maxInstances":@,"port":80}}'),
+    ("billing/service.toml", 'name = "billing"\n[database.pool]\nmax = @\n'),
+    ("billing/service.cue", "service: billing: {\n\treplicas: @\n}\n"),
+    ("billing/service.hcl", 'group "web" {\n  count = @\n  cpu = 100\n}\n'),
+    ("billing/context.xml", '<Resource type="javax.sql.DataSource" maxActive="@" />\n'),
+    ("billing/beans.xml", '<bean>\n <property name="maximumPoolSize" value="@"/>\n</bean>\n'),
+    ("billing/pool.xml", "<datasource>\n <max-pool-size>@</max-pool-size>\n</datasource>\n"),
+    ("billing/app.properties", "spring.datasource.hikari.maximum-pool-size=${POOL:@}\n"),
+    ("billing/appsettings.json", '{\n "Db": "Host=db;Maximum Pool Size=@;Timeout=5"\n}\n'),
+    ("billing/database.yml", "production:\n  pool: <%= ENV.fetch('SIZE') { @ } %>\n"),
+    ("billing/production.env", "export WEB_CONCURRENCY=@\n"),
+    ("billing/run.sh", "exec gunicorn -b :80 -w ${N:-@} app:app\n"),
+    ("billing/run.sh", 'CMD ["celery", "worker", "-c", "@"]\n'),
+    ("billing/run.sh", "shipit billing \\\n  --memory 512 \\\n  --max-instances @ \\\n  --port 80\n"),
+    ("billing/run.sh", "heroku ps:scale web=1 jobs=@\n"),
+    ("billing/puma.rb", "threads 1, @\n"),
+    ("billing/puma.rb", "workers Integer(ENV['N'] || @)\n"),
+    ("billing/gunicorn.conf.py", "workers = cpu_count() * @ + 1\n"),
+    ("billing/db.go", GO + "func open() {\n\tdb.SetMaxOpenConns(@)\n}\n"),
+    ("billing/db.go", GO + "const limit = @\nfunc open() {\n\tdb.SetMaxOpenConns(limit)\n}\n"),
+    ("billing/limits.go", "package db\nconst (\n\tmaxConns int32 = @\n)\n"),
+    ("billing/config.go", 'package c\ntype C struct {\n\tN int `env:"DB_MAX_CONNS" default:"@"`\n}\n'),
+    ("billing/db.ts", 'import pg from "pg";\nconst main = new pg.Pool({\n  ...rest,\n  max: @,\n});\n'),
+    ("billing/db.ts", 'import postgres from "postgres";\nexport const sql = postgres(url, { max: big ? @ : 1 });\n'),
+    ("billing/db.ts", "const url = `postgres://${host}/app?connection_limit=@&pool_timeout=10`;\n"),
+    ("billing/settings.py", "class Settings(Base):\n    db_pool_size: int = Field(default=@, ge=1)\n"),
+    ("billing/settings.py", 'SIZE = int(\n    os.getenv(\n        "DB_POOL_SIZE",\n        "@",\n    )\n)\n'),
+    ("billing/db.py", "engine = sqlalchemy.create_engine(url, pool_size=2, max_overflow=@)\n"),
+    ("billing/Db.java", "class Db {\n  void open() {\n    hikari.setMaximumPoolSize(@);\n  }\n}\n"),
+    ("billing/db.rs", "let pool = PgPoolOptions::new()\n    .max_connections(@)\n    .connect(url);\n"),
+    ("billing/runtime.exs", 'config :app, App.Repo,\n  pool_size: String.to_integer(System.get_env("N") || "@")\n'),
+    ("infra/config.ts", "export const billing = {\n  cpu: 256,\n  maxCount: @,\n};\n"),
+]
+HARMLESS = [
+    ("billing/app.desc.yml", "app: billing\nport: 80@\nmemory: @\nimage: acme/workers:@\nworker_timeout: @\n"),
+    ("billing/app.desc.yml", "app: billing\n# replicas: @\ndescription: runs replicas=@\n"),
+    ("billing/app.desc.yml", "app: billing\nscaling: {min_instances: @, max_instances: 50}\n"),
+    ("billing/app.desc.yml", "app: billing\nredis:\n  replicas: @\nHTTP_POOL_SIZE: @\n"),
+    ("billing/database.yml", "production:\n  pool: 3\ntest:\n  pool: @\n"),
+    ("billing/values-dev.desc", "replicas: @\n"),
+    ("billing/.env.local", "DB_POOL=@\n"),
+    ("billing/README.md", "replicas: @\n"),
+    ("billing/tests/db.go", GO + "const maxConns = @\n"),
+    ("billing/db_test.go", GO + "const maxConns = @\n"),
+    ("billing/fetch.go", 'package f\nimport "net/http"\nvar t = http.Transport{MaxConnsPerHost: @}\n'),
+    ("billing/cache.ts", 'import pg from "pg";\nconst cache = new LRU({ max: @ });\nif (pool.maxSize > @) {}\n'),
+    ("billing/cart.py", "import sqlalchemy\ncount = @\nquantity = @\nworkers = @\n"),
+    ("billing/jest.config.js", "module.exports = { maxWorkers: @ };\n"),
+    ("billing/Makefile", "check:\n\tpytest --workers @\napply:\n\tterraform apply -parallelism=@\n"),
+    ("billing/plans.json", '{"basic": {"count": @, "quantity": @}}'),
+    (".github/workflows/ci.yml", "jobs:\n  build:\n    env:\n      DB_POOL: @\n"),
+    ("site/app.desc.yml", "app: site\nimage: nginx:1.27\nreplicas: @\n"),
+    ("infra/nodes.tf", 'resource "aws_eks_node_group" "a" {\n  scaling_config {\n    max_size = @\n  }\n}\n'),
+    ("infra/network.tf", 'resource "aws_subnet" "a" {\n  count = @\n}\n'),
+    ("db/postgresql.conf", "max_connections = @00\n"),
+]
+
+
+def edited(root, path, text, numbers=(4, 40), configs=(DECLARED, DECLARED)):
+    sides = ({**shop(4, config=c), path: text.replace("@", str(n))} for n, c in zip(numbers, configs, strict=True))
+    return change(root, *sides)
+
+
+def unfollowed(root, *arguments):
+    done = run(root, "scan", *(arguments or ("--base", "HEAD")), "--format", "json")
+    findings = [each for each in json.loads(done.stdout)["findings"] if each["rule"] == "unfollowed-size"]
+    return done.exit_code, [(each["file"], each["line"]) for each in findings]
+
+
+@pytest.mark.parametrize(("path", "text"), SIZES)
+def test_a_raise_fails_on_its_line(tmp_path, path, text):
+    line = text[: text.index("@")].count("\n") + 1
+    assert unfollowed(edited(tmp_path, path, text)) == (3, [(path, line)])
+
+
+@pytest.mark.parametrize(("path", "text"), HARMLESS)
+def test_a_harmless_change_passes(tmp_path, path, text):
+    assert unfollowed(edited(tmp_path, path, text)) == (0, [])
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "after", "code"),
+    [
+        ("billing/db.go", GO + "db.SetMaxOpenConns(9)\n", GO + "db.SetMaxOpenConns(2)\n", 0),
+        ("billing/db.go", GO + "db.SetMaxOpenConns(9)\n", GO + "db.SetMaxOpenConns(0)\n", 3),
+        ("billing/db.go", GO + "db.SetMaxOpenConns(9)\n", GO + "db.Ping()\n", 3),
+        ("billing/db.go", GO + "const maxConns = 9\n", GO + "const dbMaxConns = 9\n", 0),
+        ("billing/a.desc", "cpu: 1\n", "cpu: 1\nreplicas: 9\n", 3),
+        ("billing/a.desc", "autoscaling:\n  enabled: false\n", "autoscaling:\n  enabled: true\n", 3),
+        ("billing/a.desc", "pgbouncer:\n  enabled: true\n", "pgbouncer:\n  enabled: false\n", 3),
+        ("billing/a.desc", "pgbouncer:\n  enabled: false\n", "pgbouncer:\n  enabled: true\n", 0),
+        ("db/postgresql.conf", "max_connections = 200\n", "max_connections = 50\n", 3),
+        ("db/a.desc", "instance_class: db.r6g.large\n", "instance_class: db.t4g.micro\n", 3),
+        ("db/a.desc", "instance_class: db.t4g.micro\n", "instance_class: db.r6g.large\n", 0),
+    ],
+)
+def test_direction(tmp_path, path, before, after, code):
+    assert unfollowed(edited(tmp_path, path, "@", (before, after)))[0] == code
+
+
+def test_a_moved_file_raises_nothing(tmp_path):
+    text, files = "cpu: 1\nreplicas: 9\n", shop(4, config=DECLARED)
+    assert unfollowed(change(tmp_path, {**files, "a/x.desc": text}, {**files, "b/y.desc": text})) == (0, [])
+
+
+def test_only_what_is_staged_counts(tmp_path):
+    root = edited(tmp_path, "billing/a.desc", "replicas: @\n")
+    assert unfollowed(root, "--staged") == (0, [])
+    git(root, "add", "-A")
+    (root / "billing/a.desc").write_text("replicas: 4\n")
+    assert unfollowed(root, "--staged") == (3, [("billing/a.desc", 1)])
+
+
+WAIVER = "not_sizes: [{file: 'billing/*.desc', key: replicas%s}]\n"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "code"),
+    [
+        (DECLARED, DECLARED.replace("instances: 2", "instances: 6"), 0),
+        (DECLARED, DECLARED.replace("instances: 2", "instances: 3"), 3),
+        (DECLARED, DECLARED.replace("pool: 3", "pool: 6"), 3),
+        (DECLARED + WAIVER % "", DECLARED + WAIVER % "", 0),
+        (DECLARED, DECLARED + WAIVER % "", 3),
+        (DECLARED, DECLARED + WAIVER % ", reason: renders thumbnails", 0),
+    ],
+)
+def test_what_closes_it(tmp_path, before, after, code):
+    assert unfollowed(edited(tmp_path, "billing/a.desc", "replicas: @\n", (2, 6), (before, after)))[0] == code
+
+
+def test_the_offered_pointer_closes_it_and_goes_on_following(tmp_path):
+    root = edited(tmp_path, "billing/run.sh", "shipit --max-instances @\n", (2, 6))
+    pointer = r"""{file: "billing/run.sh", pattern: '--max-instances\b[^\d\n]*(\d+)'}"""
+    assert f"billing: {{instances: {pointer}}}" in run(root, "scan", "--base", "HEAD", "--verbose").output
+    (root / "connguard.yaml").write_text(DECLARED.replace("instances: 2", f"instances: {pointer}"))
+    assert compared(root)[0] == 0
+    (root / "billing/run.sh").write_text("shipit --max-instances 60\n")
+    assert compared(root)[0] == 1
+
+
+@pytest.mark.parametrize(
+    ("entry", "pools", "code"),
+    [
+        ("{pool: 5, reason: lazy}", (10, 30), 3),
+        ("{pool: 5, reason: lazy}", (30, 10), 0),
+        ("{pool: 20}", (5, 10), 0),
+        ("{pool: 5}", (6, 30), 3),
+    ],
+)
+def test_growth_behind_a_declaration(tmp_path, entry, pools, code):
+    sides = (shop(2, pool, f"{CONFIG}workloads:\n  api: {entry}\n") for pool in pools)
+    assert compared(change(tmp_path, *sides))[0] == code
+
+
+def test_a_figure_that_cites_an_expression_follows_its_input(tmp_path):
+    text = """
+        locals {
+          workers = @
+        }
+        resource "aws_lambda_function" "mail" {
+          reserved_concurrent_executions = local.workers * 2
+          environment {
+            variables = { DATABASE_URL = "x", DB_POOL = 1 }
+          }
+        }
+        """
+    assert unfollowed(edited(tmp_path, "k8s/mail.tf", text, (2, 3))) == (0, [])
+
+
+def test_a_client_whose_variables_go_out_of_sight_is_a_gap(tmp_path):
+    mail = service("mail", 1).replace("shop/app", "other/mail")
+    hidden = mail.partition("          env:")[0] + "          envFrom: [{secretRef: {name: all}}]\n"
+    code, comparison = compared(edited(tmp_path, "k8s/mail.yaml", "@", (mail, hidden)))
+    assert (code, [gap["rule"] for gap in comparison["new_gaps"]]) == (3, ["unread-containers"])
