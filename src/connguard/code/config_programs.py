@@ -8,7 +8,8 @@ from connguard.code.interpreter import Interpreter, guarded
 from connguard.code.languages import language_of, parse
 from connguard.code.languages.syntax import Node
 from connguard.code.languages.traits import named
-from connguard.code.values import Call, Slots, field, force, settled, unfollowed
+from connguard.code.policy import Hook, Policy
+from connguard.code.values import Call, Handle, Slots, field, force, settled, unfollowed
 from connguard.files.tree import Tree
 from connguard.formats.yaml import document
 from connguard.model.ranges import Range
@@ -46,8 +47,26 @@ def exported_by(tree: Tree, path: str, env: Mapping[str, Value], node_cpus: Rang
     return guarded(read, path)
 
 
-def ruby_reader(tree: Tree, env: Mapping[str, Value], node_cpus: Range | None = None) -> Interpreter:
-    reader = Interpreter(Imports(tree), env, node_cpus)
+class _WithSettings(Policy):
+    """Knows `Settings.a.b`, of Rails' config gem."""
+
+    def __init__(self, settings: Value) -> None:
+        super().__init__()
+        self._settings = settings
+
+    def meaning(self, call: Call) -> Hook | None:
+        owner = self._settings if call.name == f"Settings{call.suffix}" else call.receiver
+        if not (owner.present and (owner is self._settings or isinstance(owner, Handle))):
+            return super().meaning(call)
+        keys = [key.spelling() for key in call.arguments] if call.suffix == ".dig" else [call.suffix[1:]]
+        found = owner.get(*keys)
+        return lambda call: Handle(found.items, found.source) if isinstance(found, Map) else found
+
+
+def ruby_reader(
+    tree: Tree, env: Mapping[str, Value], node_cpus: Range | None = None, settings: Value = ABSENT
+) -> Interpreter:
+    reader = Interpreter(Imports(tree), env, node_cpus, _WithSettings(settings))
     stage = env.get("RAILS_ENV") or env.get("RACK_ENV")
     if stage and stage.text():
         reader.policy.hooks["Rails.env"] = lambda call: stage
@@ -58,12 +77,14 @@ def ruby_reader(tree: Tree, env: Mapping[str, Value], node_cpus: Range | None = 
     return reader
 
 
-def erb_yaml(tree: Tree, path: str, env: Mapping[str, Value], node_cpus: Range | None = None) -> Value:
+def erb_yaml(
+    tree: Tree, path: str, env: Mapping[str, Value], node_cpus: Range | None = None, settings: Value = ABSENT
+) -> Value:
     """A value that ERB writes keeps the place of its literal or variable. Never raises."""
 
     def read() -> Value:
         program, pieces = tree.parsed(path, _as_program)
-        reader = ruby_reader(tree, env, node_cpus)
+        reader = ruby_reader(tree, env, node_cpus, settings)
         written: dict[int, Call] = {}
         reader.policy.hooks["_"] = lambda call: written.update({call.arguments[-1].integer() or 0: call})
         reader.run([program], named("ruby"))

@@ -1,17 +1,19 @@
 """Application config that is mounted into the container, where it replaces or outranks the source's."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from connguard.catalog import sizes
 from connguard.clients.settings.connections import without_foreign
 from connguard.clients.settings.sql_evidence import has_a_place
-from connguard.clients.settings.sql_variables import sql_variables
+from connguard.clients.settings.sql_variables import Variable, sql_variables
 from connguard.clients.settings.unread_inputs import flattened
-from connguard.formats import yaml
+from connguard.containers.variable_names import Role
+from connguard.formats import dotenv, yaml
 from connguard.formats.lines import relocated
 from connguard.model.errors import UnreadableError
+from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, interpolate
 
 _SPRING = re.compile(r"/application\.(ya?ml|properties)\Z")
@@ -24,26 +26,51 @@ _DATASOURCE = re.compile(r"(spring|quarkus)\.(datasource|r2dbc)\.")
 
 
 def mounted_properties(files: Mapping[str, Value], env: Mapping[str, Value]) -> dict[str, Value]:
-    """The data source settings of a mounted application.yml or application.properties."""
+    """The data source settings of a mounted application.yml or .properties, or else the pool sizes in other files."""
     found = {}
     for path, content in files.items():
         for key, value in _settings(path, content) or ():
-            text = Scalar(value.text(), relocated(value.source, content))
-            found[key] = interpolate(text, _PLACEHOLDER, lambda name: _filled(name, env))
-    return found
+            found[key] = _in_place(value, content, env)
+    return found or _mounted_pools(files, env)
+
+
+def _mounted_pools(files: Mapping[str, Value], env: Mapping[str, Value]) -> dict[str, Value]:
+    """For a container whose variables say where its database is, and not how large its pool is."""
+    variables = sql_variables(env) if files else ()
+    if not has_a_place(variables) or any(one.role is Role.POOL and one.is_sql for one in variables):
+        return {}
+    in_files = (variable for found in _in_files(files, env) for variable in found)
+    return {one.name: one.value for one in in_files if one.role in (Role.POOL, Role.OVERFLOW) and one.is_sql}
 
 
 def mounted_database(files: Mapping[str, Value]) -> dict[str, Value]:
-    """The settings of the database that a mounted YAML or JSON file names: `db: {host, maxOpenConns}` and the like."""
+    """The settings of the database that a mounted file names: `db: {host, maxOpenConns}` and the like."""
+    return {variable.name: variable.value for variable in next(filter(has_a_place, _in_files(files, {})), ())}
+
+
+def _in_files(files: Mapping[str, Value], env: Mapping[str, Value]) -> Iterator[Sequence[Variable]]:
     for path, content in files.items():
-        text = content.text() if path.endswith((".yaml", ".yml", ".json")) else None
+        text = content.text() if path.endswith((".yaml", ".yml", ".json", ".toml", ".ini", ".cfg")) else None
         if text and _NAMES_A_DATABASE.search(text) and not _APPLICATION_CONFIG.search(path):
             with suppress(UnreadableError):
-                settings = flattened(_without_lists(yaml.document(text, path)), "", 0)
-                found = {key: Scalar(value.text(), relocated(value.source, content)) for key, value in settings}
-                if has_a_place(variables := without_foreign(sql_variables(found))):
-                    return {variable.name: variable.value for variable in variables}
-    return {}
+                settings = flattened(_without_lists(_document(text, path)), "", 0)
+                found = {key: _in_place(value, content, env) for key, value in settings}
+                yield without_foreign(sql_variables(found))
+
+
+def _document(text: str, path: str) -> Value:
+    if path.endswith(".toml"):
+        from connguard.formats import toml  # slow to load, and seldom needed
+
+        return toml.document(Scalar(text, Source(path)))
+    if path.endswith((".ini", ".cfg")):
+        return Map({name: Map(keys) for name, keys in dotenv.sections(text, path).items()})
+    return yaml.document(text, path)
+
+
+def _in_place(value: Value, content: Value, env: Mapping[str, Value]) -> Value:
+    text = Scalar(value.text(), relocated(value.source, content))
+    return interpolate(text, _PLACEHOLDER, lambda name: _filled(name, env))
 
 
 def _without_lists(value: Value) -> Value:

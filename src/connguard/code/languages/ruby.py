@@ -11,11 +11,12 @@ class Lower(Lowering):
     constants: ClassVar = {"true": True, "false": False, "nil": None}
     numbers = ("integer", "float")
     names = ("identifier", "constant")
-    strings = ("string", "bare_string")
-    ignored = ("class", "method", "module")
+    strings = ("string", "bare_string", "delimited_symbol")
+    ignored = ("method",)
     shapes: ClassVar = {
         **dict.fromkeys(("begin", "block_body", "body_statement", "else", "parenthesized_statements", "then"), "block"),
         **dict.fromkeys(("conditional", "elsif", "if"), "choice condition consequence alternative"),
+        **dict.fromkeys(("class", "module"), "scoped body"),
         "array": "list",
         "hash": "map",
         "if_modifier": "choice condition body alternative",

@@ -2,8 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from connguard import catalog
+from connguard.clients.source.openings import Context, Opening
+from connguard.clients.source.pool_calls import Sites
+from connguard.clients.source.pool_search import read_source
 from connguard.clients.source.project import Project
 from connguard.code.values import from_variables, read_from, variables_of
 from connguard.files.tree import folder_of
@@ -17,6 +21,11 @@ _LONGEST = 4096
 
 def relaxed(key: str) -> str:
     return re.sub(r"[^a-z0-9%]", "", key.lower())
+
+
+def read_sources(context: Context, prepare: Callable[[Sites], None]) -> list[Opening]:
+    languages = catalog.table("source")["ecosystems"]["jvm"]["languages"]
+    return [opening for language in languages for opening in read_source(context, language, prepare)]
 
 
 def config_folders(project: Project) -> Mapping[str, Sequence[tuple[str, str]]]:

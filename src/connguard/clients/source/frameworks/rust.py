@@ -1,18 +1,66 @@
-"""Rust: sqlx's default, where nothing in the source sets a size."""
+"""Rust: the builders of sqlx, SeaORM, deadpool, bb8 and r2d2, and settings that clap or envconfig read."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
+from functools import partial
 
-from connguard.catalog.libraries import library
+from connguard import catalog
 from connguard.clients.source.openings import Context, Opening
-from connguard.clients.source.project import first_match
-from connguard.code.values import Turn
+from connguard.clients.source.pool_calls import Sites
+from connguard.clients.source.pool_search import read_source
+from connguard.code.builtins import or_else
+from connguard.code.imports import text_of
+from connguard.code.values import Call, Handle, unfollowed
+from connguard.model.source import Source
+from connguard.model.values import ABSENT, Map, Scalar, Value
 
-_POOL = re.compile(r"(Pg|MySql)Pool(Options::new|::connect)")
+_DESCRIBED = r"#\[(?:arg|clap|structopt|envconfig)\(([^\]]*+)\]\s*+(?://.*\s*+)*+(?:pub(?:\(\w+\))? )?{name}:"
+_VARIABLE = re.compile(r"""\b(?:env|from)\b(?:\s*[=(]\s*"(\w+)")?""")
+_DEFAULT = re.compile(r"""\bdefault(?:_value(?:_t)?)?\s*[=(]\s*"?(\w+)""")
 
 
-def read(context: Context) -> Iterator[Opening]:
-    project = context.project
-    for path in project.sources("rust"):
-        if source := first_match(project.tree, [path], _POOL):
-            yield Opening("sqlx", library("sqlx").default_size(source), (Turn(path),))
+def read(context: Context) -> Iterable[Opening]:
+    return read_source(context, "rust", partial(_bind, context))
+
+
+def _bind(context: Context, sites: Sites) -> None:
+    methods = catalog.table("source")["builders"]
+    generic = next((name for name in ("deadpool", "bb8", "r2d2") if name in context.project.dependencies), "r2d2")
+
+    def size(call: Call) -> Value | None:
+        if not isinstance(call.receiver, Handle):
+            return None
+        given = call.argument(0)
+        sites.reader.put(call.receiver, "size", given if given.present else unfollowed(call.source))
+        return call.receiver
+
+    def opened(name: str, call: Call, options: Value = ABSENT) -> Value | None:
+        options = options.otherwise(call.receiver)
+        if (
+            not (isinstance(options, Handle) or options is not call.receiver)
+            or "redis" in call.argument(0).spelling().lower()
+        ):
+            return None
+        return sites.hooks[name](call._replace(name=name, arguments=[call.argument(0), options]))
+
+    built = partial(opened, f"{generic}.Pool")
+    sites.hooks |= dict.fromkeys(methods["size"], size) | dict.fromkeys(methods["build"], built)
+    sites.hooks |= dict.fromkeys(methods["connect"], partial(opened, "Pool.connect"))
+    sites.hooks["Pool.new"] = partial(built, options=Map({}))
+    sites.hooks[".create_pool"] = lambda call: built(call, unfollowed(call.source, "its configuration"))
+    sites.by_field = partial(_setting, context, sites)
+
+
+def _setting(context: Context, sites: Sites, name: str) -> Value | None:
+    """The one field of this name that an attribute describes."""
+    project, wanted = context.project, re.compile(_DESCRIBED.format(name=re.escape(name)))
+    texts = ((path, text_of(project.tree, path)) for path in project.sources("rust"))
+    found = [(path, hit) for path, text in texts if f" {name}:" in text for hit in wanted.finditer(text)]
+    if len(found) != 1 or any(f"--{name.replace('_', '-')}" in word for word in context.command):
+        return None
+    path, hit = found[0]
+    source = Source(path, hit.string.count("\n", 0, hit.start()) + 1)
+    variable, default = _VARIABLE.search(hit[1]), _DEFAULT.search(hit[1])
+    fallback = Scalar(int(default[1][:18]), source) if default and default[1].isdecimal() else unfollowed(source, name)
+    value = or_else(sites.reader.variable(variable[1] or name.upper(), source), fallback) if variable else fallback
+    return value if value.integer() is None else Scalar(value.integer(), value.source, value.refs)

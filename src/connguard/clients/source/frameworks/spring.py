@@ -5,15 +5,17 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from connguard.catalog.libraries import library
-from connguard.clients.source.frameworks.jvm_config import Properties, config_folders, relaxed
+from connguard.clients.source.frameworks import quartz
+from connguard.clients.source.frameworks.jvm_config import Properties, config_folders, read_sources, relaxed
 from connguard.clients.source.openings import FOREIGN, Context, Opening, is_foreign, parameter, size_of
 from connguard.clients.source.pool_calls import Sites
-from connguard.clients.source.pool_search import read_source
 from connguard.clients.source.project import Project, first_match
 from connguard.code.imports import text_of
 from connguard.code.languages.syntax import Function
 from connguard.code.values import Call, Turn, variables_of
 from connguard.formats.layers import Layer, layers_in
+from connguard.model import ranges
+from connguard.model.ranges import INFINITE
 from connguard.model.values import ABSENT, Scalar, Unknown, Value
 
 _CONFIG_SERVER = re.compile(r"spring-cloud-(starter-)?(config|consul-config|kubernetes[\w-]*-config)|nacos-config")
@@ -42,11 +44,15 @@ def read(context: Context) -> Iterator[Opening]:
     configs = {home: _active(context, files) for home, files in config_folders(project).items()}
     about_sql = {home: found for home, found in configs.items() if any("datasource" in key for key in found[0].keys)}
     for home, (config, profiles, doubt) in (about_sql or dict(list(configs.items())[:1])).items():
-        declared = read_source(context, "java", partial(_bind, config, profiles))
+        declared = read_sources(context, partial(_bind, config, profiles))
         yield from declared
         for name in _KEYS:
-            if name in project.dependencies and not (name == "hikari" and _has_own_bean(project, declared)):
+            is_used = name in project.dependencies or (name == "r2dbc" and config.get(_KEYS[name][1]).present)
+            if is_used and not _has_own_bean(
+                project, [one for one in declared if (one.library == "r2dbc") == (name == "r2dbc")]
+            ):
                 yield from _automatic(context, name, config, doubt, (Turn((home, name)),))
+        yield from quartz.read(context, config)
         if declared:
             return
 
@@ -63,19 +69,25 @@ def _automatic(
 ) -> Iterator[Opening]:
     project, row = context.project, library(name)
     size_key, url_key = _KEYS[name]
-    size, url = config.get(size_key), config.get("spring.datasource.hikari.jdbc-url").otherwise(config.get(url_key))
+    size, url = config.get(size_key), config.get(url_key)
+    url = config.get("spring.datasource.hikari.jdbc-url").otherwise(url) if name == "hikari" else url
     is_off = _AUTOMATIC[name] in config.get("spring.autoconfigure.exclude").spelling() and not doubt.present
     if (is_foreign(url) and not variables_of(url)) or (is_off and not url.present):
         yield FOREIGN
         return
     size = parameter(url, "maxSize").otherwise(size) if name == "r2dbc" else size
-    kind = config.get("spring.datasource.type")
-    other = project.mention("jvm", _OTHER_POOL) if not kind.present else None
+    pooling = config.get("spring.r2dbc.pool.enabled")
+    if name == "r2dbc" and pooling.flag() is False and ":pool:" not in url.spelling():
+        yield Opening(name, ranges.written(INFINITE, "spring.r2dbc.pool.enabled", pooling.source), way, url)
+        return
+    kind = config.get("spring.datasource.type") if name == "hikari" else ABSENT
+    other = project.mention("jvm", _OTHER_POOL) if name == "hikari" and not kind.present else None
     if other or (kind.present and "Hikari" not in kind.spelling()):
         size = Unknown("the pool", "is not HikariCP's", other or kind.source)
     elif doubt.present and not config.is_in_env(size_key):
         size = doubt
-    missing = row.default_size(url.source if url.present and not variables_of(url) else project.dependencies[name])
+    is_written = url.present and not variables_of(url)
+    missing = row.default_size(url.source if is_written else project.dependencies.get(name, url.source))
     yield Opening(name, size_of(row, size, missing), way, url, consumed=variables_of(size))
 
 
