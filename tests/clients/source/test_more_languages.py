@@ -20,6 +20,7 @@ def sized(expression):
     ("files", "env", "expected"),
     [
         (kotlin("val a = HikariDataSource(HikariConfig())"), {}, 10),
+        (kotlin("fun HikariConfig.tune() {\n maximumPoolSize = 50\n}\nval a = HikariDataSource(tuned())"), {}, "50+"),
         (kotlin(f"val a = {sized(3)}\nval threads = Executor().apply {{ maxPoolSize = 50 }}"), {}, 3),
         (kotlin(f"val a = {sized(OR_SEVEN)}"), {}, 7),
         (kotlin(f"val a = {sized(OR_SEVEN)}"), {"N": "31"}, 31),

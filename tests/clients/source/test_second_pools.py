@@ -17,7 +17,10 @@ def model(line):
 
 
 def locked(version):
-    return {"Gemfile.lock": f"GEM\n    activerecord ({version})", "config/database.yml": "production: {max_connections: 9}"}
+    return {
+        "Gemfile.lock": f"GEM\n    activerecord ({version})",
+        "config/database.yml": "production: {max_connections: 9}",
+    }
 
 
 @pytest.mark.parametrize(

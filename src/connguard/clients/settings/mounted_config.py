@@ -13,7 +13,6 @@ from connguard.containers.variable_names import Role
 from connguard.formats import dotenv, yaml
 from connguard.formats.lines import relocated
 from connguard.model.errors import UnreadableError
-from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, interpolate
 
 _SPRING = re.compile(r"/application\.(ya?ml|properties)\Z")
@@ -62,7 +61,7 @@ def _document(text: str, path: str) -> Value:
     if path.endswith(".toml"):
         from connguard.formats import toml  # slow to load, and seldom needed
 
-        return toml.document(Scalar(text, Source(path)))
+        return toml.file(text, path)
     if path.endswith((".ini", ".cfg")):
         return Map({name: Map(keys) for name, keys in dotenv.sections(text, path).items()})
     return yaml.document(text, path)

@@ -2,20 +2,19 @@
 
 import itertools
 import re
-import tomllib
 from collections.abc import Sequence
 
 from connguard.clients.settings.pool_sizes import size_of
 from connguard.config import Config
 from connguard.containers.flags import Setting
 from connguard.files.tree import Tree
-from connguard.formats import dotenv, properties, yaml
+from connguard.formats import dotenv, properties, toml, yaml
 from connguard.model import ranges
 from connguard.model.containers import Runtime
 from connguard.model.errors import UnreadableError
 from connguard.model.ranges import Range, Role
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, List, Scalar, Value, located
+from connguard.model.values import ABSENT, List, Scalar, Value
 
 _MOST_MATCHES = 20
 
@@ -51,7 +50,7 @@ def _look_up(pointer: Value, label: str, runtimes: Sequence[Runtime], config: Co
 
 def _at_key(tree: Tree, path: str, key: str) -> list[Value]:
     if path.endswith(".toml"):
-        return [_in_toml(tree.read(path), path, key)]
+        return [_walk(tree.parsed(path, toml.file), key)]
     if re.search(r"\.(ya?ml|json)(\.\w+)?\Z", path):
         return [_walk(document, key) for document in tree.parsed(path, yaml.sound_documents)]
     if path.endswith(".properties"):
@@ -69,18 +68,6 @@ def _walk(value: Value, key: str) -> Value:
     entries = value.entries()
     inner = (_walk(item, key[len(name) + 1 :]) for name, item in entries.items() if key.startswith(f"{name}."))
     return entries.get(key) or next((found for found in inner if found.present), ABSENT)
-
-
-def _in_toml(text: str, path: str, key: str) -> Value:
-    try:
-        value = _walk(located(tomllib.loads(text), Source(path)), key)
-    except (ValueError, RecursionError):
-        raise UnreadableError("it is not valid TOML", Source(path)) from None
-    # tomllib keeps no positions; the plain `key = value` lines give them.
-    table, _, last = key.rpartition(".")
-    sections = dotenv.sections(text, path)
-    line = sections.get(table, {}).get(last) or sections[""].get(key)
-    return Scalar(value.value, line.source) if line and isinstance(value, Scalar) else value
 
 
 def _matches(text: str, path: str, pattern: str) -> list[Value]:

@@ -90,8 +90,8 @@ class Lower(TypedLowering):
     on_directly_assignable_expression = on_indexing_expression = on_navigation_expression
 
     def on_assignment(self, node: SgNode) -> Node:
-        target, value = self.each(node)
-        if target.op == "name" and target.value not in self._variables and _has_receiver(node):
+        target, *_, value = self.each(node)
+        if target.op == "name" and target.value not in self._variables:  # so it is a property of some receiver
             target = self.member(node, self.name(node, _RECEIVER), target.last_name)
         return self.assigned(node, target, next(one.text() for one in node.children() if not one.is_named()), value)
 
@@ -138,7 +138,7 @@ class Lower(TypedLowering):
             return self._body(blocks[0])
         if blocks and name == "with" and given:
             return self._scope(node, given[0], "run", blocks[0])
-        if callee.op == "name" and is_setter(name) and _has_receiver(node):
+        if callee.op == "name" and is_setter(name):
             callee = self.member(node, self.name(node, _RECEIVER), name)
         given += map(self.lower, blocks)
         if callee.op != "member":
