@@ -1,13 +1,14 @@
 """Which library a manifest gives away."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
 
 from connguard import catalog
 from connguard.catalog import Row
 from connguard.containers.connection_strings import Connection, Notation
 from connguard.containers.start_commands import program
+from connguard.model.values import Value
 from connguard.scripts.shell import Command
 
 
@@ -23,8 +24,9 @@ def _fitting(key: str, text: str) -> frozenset[int]:
 
 
 class Hints:
-    def __init__(self, names: Iterable[str], commands: Sequence[Command]) -> None:
-        by_name = [(name, _fitting("variable", name.upper().replace(".", "_"))) for name in names]
+    def __init__(self, settings: Mapping[str, Value], commands: Sequence[Command]) -> None:
+        self.settings = settings
+        by_name = [(name, _fitting("variable", name.upper().replace(".", "_"))) for name in settings]
         by_word = [(program(word), _fitting("command", program(word))) for one in commands for word in one.words[:8]]
         self._found = {at: text for text, rows in (*by_word, *by_name) for at in rows}
 

@@ -17,7 +17,7 @@ from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, in
 
 _SPRING = re.compile(r"/application\.(ya?ml|properties)\Z")
 _APPLICATION_CONFIG = re.compile(
-    r"/(application[\w-]*\.(ya?ml|properties)|database\.yml|appsettings[\w.]*\.json|\w*settings\.py|knexfile\.\w+|\.env)\Z"
+    r"/(application[\w-]*\.(ya?ml|properties|conf)|database\.(yml|php)|appsettings[\w.]*\.json|\w*settings\.py|knexfile\.\w+|\.env)\Z"
 )
 _NAMES_A_DATABASE = re.compile(r"(?i)db|database|postgres|mysql|maria")
 _PLACEHOLDER = re.compile(r"\$\{([\w.-]+)(?::([^{}]*))?\}")

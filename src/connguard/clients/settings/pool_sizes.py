@@ -47,7 +47,7 @@ class Sizes:
 
     def stated(self, target: Target, name: str, with_parameters: bool = True) -> Range | None:
         """What its connection string and the pool variables set. `name` is the library, if that is known."""
-        sizes = [size_of(Setting(v.name, v.value), name) for v in self._matching(target, Role.POOL, name)]
+        sizes = [self._size(variable, name) for variable in self._matching(target, Role.POOL, name)]
         by_variables = sizes[0] if len(sizes) == 1 else ranges.one_of((ranges.largest(sizes), ranges.total(sizes)))
         parameter = in_connection_string(target, name) if with_parameters else None
         if parameter is None or not sizes:
@@ -55,6 +55,13 @@ class Sizes:
         if parameter.label == "pool" or parameter.ends == by_variables.ends:  # Rails lets the URL win
             return parameter
         return ranges.one_of((parameter, by_variables))
+
+    def _size(self, variable: Variable, name: str) -> Range:
+        """With the minimum that is set beside it, below which no remedy may go."""
+        size = size_of(Setting(variable.name, variable.value), name)
+        twins = (variable.name.replace("MAX", "MIN").replace("max", "min"), f"{variable.name}_MIN")
+        least = (self.hints.settings.get(twin, ABSENT).integer() for twin in twins if twin != variable.name)
+        return size.no_lower_than(floor) if (floor := next(filter(None, least), 0)) > 0 else size
 
     def overflow(self, target: Target) -> Range | None:
         found = [overflow_from(Setting(v.name, v.value)) for v in self._matching(target, Role.OVERFLOW, "")]
@@ -120,7 +127,13 @@ def in_connection_string(target: Target, name: str) -> Range | None:
     for option, reader in catalog.table("variables")["parameters"].items():
         if option in connection.options and name != "node-postgres":
             value = mask.restore(connection.options[option], source)
-            return library(reader["library"]).size_from(value, reader["label"])
+            size = library(reader["library"]).size_from(value, reader["label"])
+            least = (
+                Scalar(connection.options.get(option.replace("maximum", "minimum").replace("max", "min"))).integer()
+                if "max" in option
+                else 0
+            )
+            return size.no_lower_than(least) if least and least > 0 else size
     return None
 
 
