@@ -77,3 +77,10 @@ def test_a_declared_source_that_gives_no_size_says_why(scan, folder, why):
     found = scan(files=files, config=f"workloads: {{shop: {{source: {folder}}}}}")
     assert found.pool == UNKNOWN
     assert any(f"{folder}, {why}" in finding["message"] for finding in found.report["findings"])
+
+
+def test_infrastructure_code_that_sets_the_variables_is_not_their_reader(scan):
+    names = "BASKET_TTL, COUPON_SALT, TAX_TABLE"
+    files = {"infra/package.json": "{}", "infra/stack.js": f"require('aws-cdk-lib')\nconst env = {{{names}}}"}
+    files |= service("server", 8) | {"server/env.js": f"const {{{names}}} = process.env"}
+    assert scan(dict.fromkeys(names.split(", "), "1"), files, image="acme/kiosk").pool == (8, 8)

@@ -17,6 +17,7 @@ _CODE = re.compile(
     r"|(?:\A|/)(?:config/(?:[\w-]+\.(?:yml|json)|[\w/-]+\.yaml)|resources/[\w-]*\.(?:ya?ml|properties|conf)|conf/[\w.-]+\.conf|[\w-]+\.prisma)\Z"
 )
 _VARIABLE = re.compile(r"\b(?:[a-z0-9]++(?:_++[a-z0-9]++)++|(?:pg|db|dsn)[a-z]*+)")
+_SETS_THEM = re.compile(r"aws[-_]cdk|awscdk|@guardian/cdk|cdk8s|cdktf|pulumi")  # infrastructure code reads none
 _FEWEST = 3  # names of its own that the code has to hold
 
 
@@ -54,7 +55,8 @@ class VariableReaders:
         for path in self.code_files:
             if (folder := self._project_of(path)) is not None:
                 with suppress(UnreadableError):
-                    for word in set(_VARIABLE.findall(self._tree.read(path).lower())):
+                    text = self._tree.read(path).lower()
+                    for word in () if _SETS_THEM.search(text) else set(_VARIABLE.findall(text)):
                         found[word].add(folder)
         return found
 

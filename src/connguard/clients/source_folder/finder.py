@@ -255,6 +255,11 @@ class SourceFinder:
         spelled = (container.image.spelling() for workload in self._workloads for container in workload.containers)
         return {_key(image) for image in spelled if images.is_application(image)} - {""}
 
+    def _at_the_root(self, home: str) -> Build:
+        """A root that is no project is only the context of the one that its Dockerfile copies."""
+        usual = self._one_of([Build(home)]).dockerfile
+        return built_by(self._tree, usual, home) if usual else Build(home)
+
     @cached_property
     def _roots(self) -> Mapping[str, list[Build]]:
         """By image. The root Dockerfile builds the one that is named like its project, or else the only application."""
@@ -268,7 +273,7 @@ class SourceFinder:
                 namesakes = {image for image in served if _plain(image) in names}
                 passed_in = {image for image in served if not PLACEHOLDER.sub("", image).strip("/")}  # by its pipeline
                 if len(own := namesakes or passed_in or served) == 1:
-                    found[min(own)].append(Build(home))
+                    found[min(own)].append(self._at_the_root(home))
         return found
 
 
