@@ -46,8 +46,16 @@ class VariableReaders:
         return {folder for folder in projects if folder is not None}
 
     def reads_any(self, folder: str, variables: Iterable[str]) -> bool:
-        readers = (reader for name in variables for reader in self._folders_by_word.get(name.lower(), ()))
-        return any(is_within(reader, folder) for reader in readers)
+        return any(is_within(reader, folder) for reader in self.reading(variables))
+
+    def reading(self, variables: Iterable[str]) -> set[str]:
+        """The projects whose own code names one of them."""
+        return {reader for name in variables for reader in self._folders_by_word.get(name.lower(), ())}
+
+    def around(self, folder: str) -> str:
+        """For a folder that holds only a manifest, the project that it is in."""
+        has_code = is_project(self._tree, folder) or any(map(_CODE.search, self._tree.below(folder)))
+        return folder if has_code else self._project_of(folder) or folder
 
     @cached_property
     def _folders_by_word(self) -> Mapping[str, set[str]]:

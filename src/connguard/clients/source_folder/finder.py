@@ -168,7 +168,8 @@ class SourceFinder:
         name, suffix = posixpath.splitext(posixpath.basename(path))
         if suffix not in catalog.table("projects")["archives"]:
             folder = folder_of(path) if self._tree.is_file(path) else path
-            return [folder] if self._tree.is_folder(folder) else []
+            is_built = any(map(_DOCKERFILE.fullmatch, self._tree.folders.get(folder, ())))
+            return [folder if is_built else self._readers.around(folder)] if self._tree.is_folder(folder) else []
         above = folder_of(path)
         nearby = [join(above, name), join(folder_of(above), name), join(join(folder_of(above), "src"), name)]
         if output := _BUILD_OUTPUT.search(path):

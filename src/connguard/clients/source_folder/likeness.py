@@ -37,6 +37,10 @@ class Likeness:
         """Several if nothing tells them apart, and none if the image may well be built elsewhere."""
         words = images.name_words(runtime.image.spelling()) - _filler()
         left = [folder for folder in self._candidates if self._reads_its_database(folder, runtime)]
+        # A project around others is only their workspace, unless it reads the database itself.
+        own_readers = self._readers.reading(variable.name for variable in sql_variables(runtime.env))
+        workspaces = {above for folder in left for above in _above(folder)} - own_readers
+        left = [folder for folder in left if folder not in workspaces]
         namesakes = {folder for folder in {*self._built, *left} if words & self._words_of(folder)}
         around = [folder for folder in left if self._holds_the_manifest(folder, workload)]
         if words and not (around or self._is_built_here(runtime)):
@@ -59,14 +63,11 @@ class Likeness:
 
     @cached_property
     def _candidates(self) -> list[str]:
-        """A project around others of them is only their workspace."""
         from connguard.clients.source.project import project_at  # slow to load
 
         tree = self._tree
         folders = self._built or {one for one in tree.folders if is_project(tree, one) and is_own_file(f"{one}/")}
-        found = sorted(folder for folder in folders if project_at(tree, folder).dependencies)
-        outer = {above for folder in found for above in _above(folder)}
-        return [folder for folder in found if folder not in outer]
+        return sorted(folder for folder in folders if project_at(tree, folder).dependencies)
 
     def _reads_its_database(self, folder: str, runtime: Runtime) -> bool:
         """Its code names a variable that says where the database is, or its framework reads one by itself."""
