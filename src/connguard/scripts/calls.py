@@ -82,14 +82,16 @@ def call_of(file: str, command: Command, program: str) -> Call | None:
     """The program may stand behind a wrapper such as sudo, or be a variable that is named after it."""
     if not command.words or command.words[0].text() in _ONLY_MENTION:
         return None
-    for at, word in enumerate(command.words):
+    for at, word in enumerate(command.words[: 1 if command.inputs else None]):
         if command.inputs:
-            name, test = word.spelling().partition("@")[0], re.search
+            name, pattern = word.spelling().partition("@")[0].lower(), f".*(?:{program}).*"
         else:
-            name = word.spelling().rpartition("/")[2]
-            test = re.search if re.fullmatch(r"\$\{\w+\}", name) else re.fullmatch
-        if (at == 0 or not command.inputs) and test(program, name.lower()):
-            return Call(file, name.lower(), command.fragments[at + 1 :], command, word.source)
+            name, pattern = (
+                word.spelling().rpartition("/")[2].lower(),
+                rf"{program}|\$\{{(?:\w*_)?(?:{program})(?:_\w*)?\}}",
+            )
+        if re.fullmatch(pattern, name):
+            return Call(file, name, command.fragments[at + 1 :], command, word.source)
     return None
 
 

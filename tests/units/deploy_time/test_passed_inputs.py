@@ -99,3 +99,17 @@ def test_parameters_of_oc_process(tmp_path, flags):
 def test_a_manifest_in_a_here_document(tmp_path, start):
     report = scan(tmp_path, {"ship.sh": f"N=8\n{start}\n{deployment(replicas='$N')}EOF\n"})
     assert (peaks(report), places(report)[1]) == ({"default": 40}, "ship.sh:17")
+
+
+def test_envsubst_over_a_folder(tmp_path):
+    script = 'export COUNT=8\nfor file in k8s/*.yaml; do envsubst < "$file" | kubectl apply -f -; done'
+    assert peaks(scan(tmp_path, {"k8s/api.yaml": deployment(replicas="${COUNT}"), "ship.sh": script})) == {
+        "default": 40
+    }
+
+
+@pytest.mark.parametrize(("names", "peak", "status"), [("acme hooli", 20, "ok"), ("$(cat list)", 10, "incomplete")])
+def test_one_manifest_for_each_tenant(tmp_path, names, peak, status):
+    script = f"for each in {names}; do TENANT=$each envsubst < api.yaml | kubectl apply -f -; done"
+    report = scan(tmp_path, {"api.yaml": deployment('"api-${TENANT}"'), "ship.sh": script})
+    assert (peaks(report), report["status"]) == ({"default": peak}, status)

@@ -74,3 +74,9 @@ def test_a_loop_over_namespaces(tmp_path, names, peak):
 def test_aws_commands(tmp_path, script, peak):
     files = {"main.tf": function(concurrency=7, variables=()), "ship.sh": f"aws --region eu-west-1 lambda {script}"}
     assert peaks(scan(tmp_path, files)) == {"default": peak}
+
+
+def test_a_declared_count_settles_the_range(tmp_path):
+    files = {**API, "ship.sh": "kubectl scale deploy/api --replicas=$COUNT"}
+    report = scan(tmp_path, files, config="workloads: {api: {instances: 9}}")
+    assert (report["status"], peaks(report)) == ("ok", {"default": 45})

@@ -16,6 +16,7 @@ from connguard.scripts.shell.assignments import (
     HOLE,
     LOOPED,
     READ,
+    Defaulted,
     Environment,
     Scope,
     appended,
@@ -235,7 +236,8 @@ class Shell:
             for item in items or [[Unknown("an argument")]]:
                 text = joined(item).text()
                 is_pattern = text is None or any(mark in text for mark in "*{")
-                scope[name.text()] = [Unknown(name.text(), LOOPED)] if is_pattern else item
+                glob = likely(joined(item)) if "*." in joined(item).spelling() else ""
+                scope[name.text()] = [Defaulted(name.text(), glob, None, LOOPED)] if is_pattern else item
                 yield from (each._replace(repeats=each.repeats or is_pattern) for each in self._walk(body, scope))
 
     def _list(self, node: "SgNode", scope: Scope) -> Iterator[Command]:

@@ -25,8 +25,8 @@ class Defaulted(Unknown):
 
     __slots__ = ("default",)
 
-    def __init__(self, name: str, default: str, source: Source | None) -> None:
-        super().__init__(name, "may be set by the caller", source)
+    def __init__(self, name: str, default: str, source: Source | None, why: str = "may be set by the caller") -> None:
+        super().__init__(name, why, source)
         self.default = default
 
 
@@ -34,6 +34,12 @@ def likely(value: Value) -> str:
     """Its text, with defaults for what a caller may set, and a hole for anything else that is not known."""
     parts = value.parts if isinstance(value, Partial) else (value if isinstance(value, Unknown) else value.spelling(),)
     return "".join(part if isinstance(part, str) else getattr(part, "default", "") or HOLE for part in parts)
+
+
+def is_looped(value: Value) -> bool:
+    """It holds the variable of a loop over what is not known."""
+    holes = value.parts if isinstance(value, Partial) else (value,)
+    return any(isinstance(hole, Unknown) and hole.why in (LOOPED, READ) for hole in holes)
 
 
 class Environment(Mapping[str, Value]):

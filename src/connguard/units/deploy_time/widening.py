@@ -19,8 +19,7 @@ from connguard.model.findings import Finding, Kind
 from connguard.model.ranges import INFINITE, ZERO, Count, Range
 from connguard.model.rules import Rule
 from connguard.model.source import Origin, Source
-from connguard.model.values import Partial, Unknown, Value
-from connguard.scripts.shell.assignments import HOLE, LOOPED, READ, likely
+from connguard.scripts.shell.assignments import HOLE, is_looped, likely
 from connguard.units.deploy_time.live_lookups import keeps_live_count
 from connguard.units.deploy_time.resizing import Change, changes_in
 from connguard.units.deploy_time.runs import COUNTS, environment_of, is_thrown_away, lasting
@@ -29,7 +28,7 @@ from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Tool
 
-_APPLIES_TO_A_VARIABLE = r"""apply.* (?:-n|--namespace)[ =]\S*\$|(?:-n|--namespace)[ =]\S*\$.* apply"""
+_APPLIES_TO_A_VARIABLE = r"""apply.* -(?:n|-namespace|-context)[ =]\S*\$|-(?:n|-namespace|-context)[ =]\S*\$.* apply"""
 
 
 class Widener:
@@ -101,7 +100,7 @@ class Widener:
     def _copies(self, workload: Workload, unit: Found) -> Range | None:
         for path, source, count in self._loops:
             if is_within(unit.plan.path, path):
-                why = f"{source.file} applies it to several namespaces"
+                why = f"{source.file} applies it to several namespaces or clusters"
                 return Range(1, count, Origin.UNKNOWN, "namespaces", source, why)
         return None
 
@@ -111,12 +110,12 @@ class Widener:
         tree, found = self._scope.tree, defaultdict[tuple[str, Source], set[str]](set)
         for call in lasting(self._scope, "kubectl|oc", r"for \w+ in |while |matrix", _APPLIES_TO_A_VARIABLE):
             arguments = call.arguments(catalog.table("deploy_time")["kubectl"]["switches"])
-            namespace = likely(arguments.flag("-n", "--namespace"))
-            is_open = HOLE in namespace and call.command.repeats and _varies(arguments.flag("-n", "--namespace"))
+            places = (arguments.flag("--context"), arguments.flag("-n", "--namespace"))
+            namespace, is_open = "/".join(map(likely, places)), call.command.repeats and any(map(is_looped, places))
             for written in arguments.all("-f", "--filename", "-k", "--kustomize"):
                 path = call.path(tree, joined(written), lambda each: tree.is_file(each) or tree.is_folder(each))
                 if path and call.source and not environment_in(namespace) and not is_thrown_away(environment_of(call)):
-                    found[path, call.source].add("" if is_open else namespace or "default")
+                    found[path, call.source].add("" if is_open else namespace)
         counts = ((*key, INFINITE if "" in names else len(names)) for key, names in found.items())
         return [each for each in counts if each[2] > 1]
 
@@ -125,12 +124,6 @@ class Widener:
         self.notes.append(
             Finding(Kind.NOTE, Rule.SET_AT_DEPLOY_TIME, f"{file} {name}".strip(), f"{file} {effect}.", source)
         )
-
-
-def _varies(namespace: Value) -> bool:
-    """It is the variable of a loop over what is not known."""
-    holes = namespace.parts if isinstance(namespace, Partial) else (namespace,)
-    return any(isinstance(hole, Unknown) and hole.why in (LOOPED, READ) for hole in holes)
 
 
 def _is_a_tool(change: Change) -> bool:

@@ -9,8 +9,10 @@ from connguard.files.tree import Tree, folder_of, join
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding
 from connguard.model.request import STANDARD_INPUT
-from connguard.units.deploy_time.filled_files import beside_lesser_twins, with_fillings
+from connguard.units.deploy_time.filled_files import with_fillings
 from connguard.units.deploy_time.helm_plans import with_releases
+from connguard.units.deploy_time.inline_manifests import inline_manifests
+from connguard.units.deploy_time.unsuffixed_builds import beside_lesser_twins
 from connguard.units.find import helm
 from connguard.units.find.kustomize import find_kustomizations
 from connguard.units.find.openshift_parameters import folders_with_parameters, with_parameters
@@ -57,6 +59,7 @@ def take_inventory(scope: Scope, module_of: Callable[[str], str | None]) -> Inve
                 inventory.findings.append(found)
         inventory.plans = with_runs(scope, inventory.plans)
     inventory.plans = beside_lesser_twins(scope.tree, with_fillings(scope, with_releases(scope, inventory.plans)))
+    inventory.plans += inline_manifests(scope)
     return inventory
 
 

@@ -1,0 +1,50 @@
+"""Workloads in a here-document or in an Ansible task."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from textwrap import dedent
+
+from connguard.formats import placeholders
+from connguard.formats.fragments import joined
+from connguard.model.values import Unknown, Value, with_leaves
+from connguard.scripts import index
+from connguard.scripts.calls import Call
+from connguard.units.deploy_time import ansible
+from connguard.units.deploy_time.runs import Scripted, environment_of, is_lasting, is_thrown_away
+from connguard.units.find.scope import Scope
+from connguard.units.path_words import environment_in
+from connguard.units.plan import Plan, Tool
+
+_RUNS_ONCE = ("Pod", "Job")  # the allowance for migrations and consoles covers those
+
+
+def inline_manifests(scope: Scope) -> Iterator[Plan]:
+    found: dict[tuple[str, str], dict[tuple[str, ...], Value]] = defaultdict(dict)
+    for path, environment, document in (*_in_scripts(scope), *_in_tasks(scope)):
+        kind, spec = document.child("kind").spelling(), document.child("spec")
+        is_sized = spec.entries().keys() & {"template", "jobTemplate", "scaleTargetRef"}
+        if is_sized and kind not in _RUNS_ONCE and scope.holds(path) and not is_thrown_away(environment):
+            name = (document.get("metadata", key).spelling() for key in ("namespace", "name"))
+            found[path, environment][kind, *name] = document
+    for (path, environment), documents in found.items():
+        yield Scripted(Tool.FILE, path, alone=environment, content=tuple(documents.values()))
+
+
+def _in_scripts(scope: Scope) -> Iterator[tuple[str, str, Value]]:
+    for path, command in index.commands(scope.tree, "<<", "apiversion", r"(?:kubectl|oc)\b.*(?:apply|create|replace)"):
+        text = joined(command.redirects.get("<<", ()))
+        if "apiVersion" in text.spelling() and text.source and is_lasting(scope, path, command.job):
+            padded = "\n" * (text.source.line - 1) + dedent(" " * (text.source.column - 1) + text.spelling())
+            environment = environment_of(Call(path, "", (), command, None))
+            yield from (
+                (path, environment, each) for each in placeholders.documents(padded, path) if isinstance(each, Value)
+            )
+
+
+def _in_tasks(scope: Scope) -> Iterator[tuple[str, str, Value]]:
+    def filled(leaf: Value) -> Value:
+        return Unknown("a template", "is not filled in", leaf.source) if "{{" in leaf.spelling() else leaf
+
+    for path, task in ansible.tasks(scope, "k8s"):
+        for document in task.child("definition").otherwise(task.child("resource_definition")).elements():
+            yield path, environment_in(path), with_leaves(document, filled)
