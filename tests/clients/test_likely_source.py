@@ -84,3 +84,14 @@ def test_infrastructure_code_that_sets_the_variables_is_not_their_reader(scan):
     files = {"infra/package.json": "{}", "infra/stack.js": f"require('aws-cdk-lib')\nconst env = {{{names}}}"}
     files |= service("server", 8) | {"server/env.js": f"const {{{names}}} = process.env"}
     assert scan(dict.fromkeys(names.split(", "), "1"), files, image="acme/kiosk").pool == (8, 8)
+
+
+def test_a_sibling_package_that_the_dockerfile_installs(scan):
+    files = {
+        "apps/shop/Dockerfile": "FROM python\nCOPY . .\nRUN pip install -e ./libs/store[pg]\nCMD python main.py",
+        "apps/shop/requirements.txt": "flask",
+        "apps/shop/main.py": "import store",
+        "libs/store/pyproject.toml": 'dependencies = ["asyncpg"]',
+        "libs/store/store.py": "import asyncpg\npool = asyncpg.create_pool(max_size=13)",
+    }
+    assert scan(files=files).pool == (13, 13)

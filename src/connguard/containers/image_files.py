@@ -80,7 +80,7 @@ def _copies(text: str, file: str) -> tuple[list[Copy], str]:
         elif keyword == "RUN":
             found += [Copy(origin, _absolute(to, home), home, True) for origin, to in _MOVE.findall(rest)]
             installed = (word for line in _INSTALL.findall(rest) for word in line.split() if "/" in word)
-            found += [Copy(word, "/", home) for word in installed if not word.endswith(".txt")]
+            found += [Copy(word.partition("[")[0], "/", home) for word in installed if not word.endswith(".txt")]
     return found, home
 
 

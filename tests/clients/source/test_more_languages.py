@@ -160,3 +160,10 @@ FROM_ENV = 'env::var("N").ok().and_then(|v| v.parse::<u32>().ok()).unwrap_or(5)'
 )
 def test_rust(opened, files, env, expected):
     assert opened(files, env) == expected
+
+
+@pytest.mark.parametrize("saved", [lambda text: "\ufeff" + text, lambda text: text.replace("\n", "\r\n")])
+def test_hocon_as_windows_saves_it(opened, saved):
+    conf = 'include "base"\n// the pool\n"db" : {\n  hosts = [\n "a" ]\n  maxConnections: "12",\n}\n'
+    files = scala("slick", conf=saved(conf)) | {"src/main/resources/base.conf": saved("db.url = ${DATABASE_URL}\n")}
+    assert opened(files) == 12

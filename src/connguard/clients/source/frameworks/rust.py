@@ -25,7 +25,7 @@ def read(context: Context) -> Iterable[Opening]:
 
 def _bind(context: Context, sites: Sites) -> None:
     methods = catalog.table("source")["builders"]
-    generic = next((name for name in ("deadpool", "bb8", "r2d2") if name in context.project.dependencies), "r2d2")
+    generic = context.project.version("rust", r"(deadpool)(?![-_]redis)", r"(bb8)(?![-_]redis)") or "r2d2"
 
     def size(call: Call) -> Value | None:
         if not isinstance(call.receiver, Handle):

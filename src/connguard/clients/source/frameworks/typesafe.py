@@ -87,25 +87,19 @@ class Config:
 
 
 def configured_pools(context: Context, config: Config) -> Iterator[Opening]:
-    taken: set[str] = set()
-    for rule in (
-        rule for rule in catalog.table("source")["configured"] if rule["library"] in context.project.dependencies
-    ):
+    project, taken = context.project, set[str]()
+    for rule in catalog.table("source")["configured"]:
         row = library(rule["library"])
-        for block in dict.fromkeys(found[1] for key in config.values if (found := re.fullmatch(rule["url"], key))):
-            urls = (
-                config.get(key)
-                for key in config.values
-                if key.startswith(f"{block}.") and re.fullmatch(rule["url"], key)
-            )
-            url = next((one for one in urls if one.present), ABSENT)
+        named = project.dependencies.get(row.name) or project.mention("jvm", re.compile(rule.get("named", "(?!)")))
+        found = (re.fullmatch(rule["url"], key) for key in config.values if named)
+        for block, url in ((key[1], config.get(key[0])) for key in found if key):
             if block in taken or "test" in block.split(".") or (is_foreign(url) and not variables_of(url)):
                 continue
             taken.add(block)
             size = _first(config, [key.format(block) for key in rule["size"]])
-            missing = row.default_size(url.source if not variables_of(url) else context.project.dependencies[row.name])
-            if config.get(f"{block}.connectionPool").text() == "disabled":
-                size = Unknown("the pool", "is turned off", config.get(f"{block}.connectionPool").source)
+            if (pooling := config.get(f"{block}.connectionPool")).text() == "disabled":
+                size = Unknown("the pool", "is turned off", pooling.source)
+            missing = row.default_size(named if variables_of(url) else url.source)
             figure = size_of(row, config.doubt.otherwise(size), missing)
             yield Opening(row.name, figure, (Turn(block),), url, consumed=variables_of(size))
 
