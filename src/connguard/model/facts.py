@@ -54,6 +54,7 @@ class Workload:
     is_function: bool = False  # serves one request at a time
     reserves: Range = ZERO  # what it takes out of the account's shared limit
     region: str = ""  # each has a limit of its own; empty when not known
+    requests: Range | None = None  # how many one instance serves at once, where that is written
 
 
 @dataclass(slots=True)

@@ -72,6 +72,7 @@ class Client:
     inputs: str = ""  # of an unread module or chart: see Finding.inputs
     settings: tuple[Value, ...] = field(default=(), compare=False)  # the variables, arguments, files or inputs it gets
     pointers: Mapping[str, str] = field(default_factory=dict)  # by config key: a pointer to the likely number, as YAML
+    requests: Range | None = None  # how many one instance serves at once, where that is written
 
     @property
     def peak_instances(self) -> Range:
