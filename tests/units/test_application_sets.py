@@ -2,7 +2,7 @@
 
 import pytest
 from support import ends, named, require
-from support.layouts import chart, deployment, peaks, scan
+from support.layouts import chart, deployment, peaks, places, scan
 
 
 def application_set(generator, source="{path: k8s}"):
@@ -46,7 +46,13 @@ def test_a_chart_whose_values_generate_applications(tmp_path):
 apiVersion: argoproj.io/v1alpha1
 kind: Application
 metadata: {name: {{ .name }}}
-spec: {source: {path: {{ .path }}, helm: {valuesObject: {{ toJson .values }}}}}
+spec:
+  source:
+    path: {{ .path }}
+    helm:
+      values: |
+        name: {{ .name }}
+        {{- with .values }}{{ toYaml . | nindent 8 }}{{ end }}
 {{ end }}"""
     files = {
         "apps/Chart.yaml": "apiVersion: v2\nname: apps\nversion: 1.0.0",
@@ -54,7 +60,9 @@ spec: {source: {path: {{ .path }}, helm: {valuesObject: {{ toJson .values }}}}}
         "apps/values-prod.yaml": "apps:\n- name: api\n  path: chart\n  values:\n    replicas: 9",
         "apps/values-dev.yaml": "apps: [{name: api, path: chart, values: {}}]",
     }
-    assert peaks(scan(tmp_path, chart() | files)) == {"prod": 45, "dev": 10}
+    scanned = scan(tmp_path, chart() | files)
+    assert peaks(scanned) == {"prod": 45, "dev": 10}
+    assert places(scanned, environment="prod")[0] == "apps/values-prod.yaml:5"
 
 
 def test_applications_in_the_values_of_a_remote_chart(tmp_path):

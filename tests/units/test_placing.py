@@ -46,6 +46,18 @@ def test_a_folder_among_the_environments_is_one(tmp_path, folder, name):
     assert peaks(scan(tmp_path, files)) == {"prod": 45, name: 15}
 
 
+@pytest.mark.parametrize("pattern", ["k8s/{}/api.yaml", "k8s/api-{}.yaml"])
+def test_what_stands_beside_two_environments_and_is_like_them_is_one(tmp_path, pattern):
+    counts = {"prod": 9, "staging": 2, "lab": 1}
+    files = {pattern.format(name): deployment(replicas=count, namespace=name) for name, count in counts.items()}
+    assert peaks(scan(tmp_path, files)) == {"prod": 45, "staging": 10, "lab": 5}
+
+
+def test_a_folder_with_more_than_production_has_is_no_environment(tmp_path):
+    files = {f"k8s/{name}/api.yaml": deployment() for name in ("prod", "staging", "apps")}
+    assert peaks(scan(tmp_path, files | {"k8s/apps/job.yaml": deployment("job", 20)}))["prod"] == 110
+
+
 def test_a_file_that_staging_borrows_stays_in_production(tmp_path):
     require("kustomize")
     overlay = "resources: [../live/prod/api.yaml]\nreplicas: [{name: api, count: 1}]"

@@ -39,6 +39,10 @@ class Targets:
         self.presumed: set[str] = set()
         self.public_hosts: dict[str, set[str]] = defaultdict(set)
         self.database_section, self.pooler_section = Section(layers, "databases"), Section(layers, "poolers")
+        self._order: dict[str, int] = {}  # of the ids
+        self._by_name: dict[str, list[str]] = defaultdict(list)  # ids, by themselves in lower case
+        self._by_match: dict[str, list[str]] = defaultdict(list)  # ids, by each `match` that is no glob
+        self._globs: list[tuple[str, str]] = []  # the other patterns, with their ids
         self._trails, self._elsewhere = trails, elsewhere
         self._declared_names: dict[str, Pooler] = {}  # of discovered poolers that the config calls something else
         self.only = self._add_only(ceiling) if ceiling else None
@@ -54,10 +58,20 @@ class Targets:
     def add(self, listener: Listener) -> None:
         if isinstance(listener, Pooler):
             self.poolers[listener.id] = listener
-            self.entries[listener.id] = self.pooler_section.entry_for(listener)
+            self._enter(listener.id, self.pooler_section.entry_for(listener))
         elif not self.only:
             self.databases[listener.id] = listener
-            self.entries[listener.id] = self.database_section.entry_for(listener)
+            self._enter(listener.id, self.database_section.entry_for(listener))
+
+    def _enter(self, id: str, entry: Value) -> None:
+        self.entries[id] = entry
+        self._order.setdefault(id, len(self._order))
+        self._by_name[id.lower()].append(id)
+        for pattern in _patterns(entry):
+            if is_glob(pattern):
+                self._globs.append((pattern, id))
+            else:
+                self._by_match[pattern].append(id)
 
     def imply(self, database: Database, match: tuple[str, ...]) -> Database:
         if database.id not in self.databases:
@@ -82,15 +96,15 @@ class Targets:
             return first
         names = [*hosts, *(f"{host}:{port}" for host in hosts if port)]
         names += (f"secret:{spelling}".lower() for secret in secrets for spelling in spellings_of(secret))
-        listeners: list[Listener] = [*self.poolers.values(), *self.databases.values()]
-        for listener in listeners:
-            if _fits(self.entries[listener.id], names) or (
-                listener.id in self.declared_only and listener.id.lower() in hosts
-            ):
-                return listener
+        ids = [id for name in names for id in self._by_match.get(name, ())]
+        ids += (id for pattern, id in self._globs if matches([pattern], names))
+        ids += (id for host in hosts for id in self._by_name.get(host, ()) if id in self.declared_only)
+        if ids:
+            id = min(ids, key=lambda id: (id not in self.poolers, self._order[id]))
+            return self.poolers.get(id) or self.databases[id]
         # One that was discovered in another environment only is needed here as soon as something matches it.
         for name, entry in () if self.only else self.database_section.entries.items():
-            if name not in self.database_section.used and not is_glob(name) and _fits(entry, names):
+            if name not in self.database_section.used and not is_glob(name) and matches(_patterns(entry), names):
                 return self.imply(undiscovered(name, name, entry.source, None), ())
         return None
 
@@ -131,7 +145,8 @@ class Targets:
         for host in texts(entry.child("match")):
             found = self._trails.follow(Endpoint(host=host.lower()), "", "", ())[0].found
             if len(found) == 1 and isinstance(pooler := found[0], Pooler) and not self.entries[pooler.id].present:
-                self._declared_names[name], self.entries[pooler.id] = pooler, entry
+                self._declared_names[name] = pooler
+                self._enter(pooler.id, entry)
                 return
         self.add(Pooler(name, name, entry.source, ()))
         self.declared_only.append(name)
@@ -144,7 +159,7 @@ class Targets:
         entries = self.database_section.entries
         name, entry = next(iter(entries.items())) if len(entries) == 1 else (ONLY_SERVER, Map({}))
         self.databases[name] = undiscovered(name, name, None, None)
-        self.entries[name] = Map({**entry.entries(), "max_connections": Scalar(ceiling)})
+        self._enter(name, Map({**entry.entries(), "max_connections": Scalar(ceiling)}))
         self.declared_only.append(name)
         return self.databases[name]
 
@@ -157,8 +172,8 @@ class Targets:
         ]
 
 
-def _fits(entry: Value, names: Sequence[str]) -> bool:
-    return matches([_plain(pattern).lower() for pattern in texts(entry.child("match"))], names)
+def _patterns(entry: Value) -> list[str]:
+    return [_plain(pattern).lower() for pattern in texts(entry.child("match"))]
 
 
 def _plain(pattern: str) -> str:

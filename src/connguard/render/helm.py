@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
@@ -61,7 +62,8 @@ def render_remote(job: Job, chart: RemoteChart, release: Release, source: Source
     """Offline, the chart is left out."""
     name = release.name or chart.name
     if not job.online or not chart.repository.startswith(("https://", "http://", "oci://")):
-        job.left_out.append(unread_release(name, chart.name, release.namespace, source, values_of(job, release)))
+        unread = unread_release(name, chart.name, release.namespace, source, values_of(job, release))
+        job.left_out.append(replace(unread, why=f"{source.file} takes its chart from outside the repository"))
         return []
     options = [f"--version={chart.version}"] if chart.version else []
     if chart.repository.startswith("oci://"):

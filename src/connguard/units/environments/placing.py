@@ -3,20 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
-from itertools import pairwise
 
 from connguard.catalog.environments import PRODUCTION, canonical, listed
 from connguard.model.facts import Database, Fact, Workload
-from connguard.units.environments.service_names import environments_by_path, plain_name
+from connguard.units.environments.service_names import environments_by_path
+from connguard.units.environments.siblings import sibling_environments
 from connguard.units.environments.splitting import fitting
-from connguard.units.environments.things import identity_of, members_of
+from connguard.units.environments.things import likenesses, members_of
 from connguard.units.found import Found
-from connguard.units.path_words import DEFAULT, by_importance, environment_in, is_place
+from connguard.units.path_words import DEFAULT, by_importance, environment_in
 
 Place = tuple[str, ...]
 
 NAMED = "its path names this environment"
-SIBLING = "its folder stands among those of the environments, and deploys what production does"
+SIBLING = "it stands among the files or folders of environments, and deploys what production does"
 COUNTERPART = "it names no environment, and deploys what a lesser one does"
 OTHER_FORM = "it names no environment, and deploys what production does"
 NEAREST = "it names no environment, so it joins the nearest ones in the tree"
@@ -48,21 +48,19 @@ class _Layout:
                 self._unplaced.append(unit)
 
     def place_siblings(self) -> None:
-        """overlays/canary beside overlays/prod is an environment, here and wherever else a folder has that name."""
-        folders = {unit: _listed_folder(unit.plan.place) for unit in self._unplaced}
-        names = {name for unit, name in folders.items() if name and self._rivals([unit], [PRODUCTION])}
-        for unit in (unit for unit, name in folders.items() if name in names):
-            self._settle(unit, folders[unit], SIBLING)
-        self._unplaced = [unit for unit, name in folders.items() if name not in names]
+        names = sibling_environments(self._unplaced, self.groups)
+        for unit, name in names.items():
+            self._settle(unit, name, SIBLING)
+        self._unplaced = [unit for unit in self._unplaced if unit not in names]
 
     def place_counterparts(self, production: str) -> None:
         """A lesser environment still runs what it has no form of its own for."""
-        lesser = {name: _likenesses(group) for name, group in self.groups.items() if name != PRODUCTION}
-        lesser_only = set[object]().union(*lesser.values()) - _likenesses(self.groups.get(PRODUCTION, ()))
+        lesser = {name: likenesses(group) for name, group in self.groups.items() if name != PRODUCTION}
+        lesser_only = set[object]().union(*lesser.values()) - likenesses(self.groups.get(PRODUCTION, ()))
         moves = []
         for at, branch in self._branches():
             nearest = self._below[at]
-            if (rivals := self._rivals(branch, nearest)) or lesser_only & _likenesses(branch):
+            if (rivals := self._rivals(branch, nearest)) or lesser_only & likenesses(branch):
                 others = {name: self._spare(branch, name, lesser[name]) for name in nearest - {PRODUCTION}}
                 moves.append((branch, OTHER_FORM if PRODUCTION in rivals else COUNTERPART, others))
         for branch, why, others in moves:
@@ -103,9 +101,9 @@ class _Layout:
     def _rivals(self, units: Sequence[Found], names: Iterable[str]) -> set[str]:
         return {name for name in names if any(self._members[unit].deploys & self._deployed[name] for unit in units)}
 
-    def _spare(self, branch: Sequence[Found], name: str, likenesses: Set[object]) -> list[Found]:
+    def _spare(self, branch: Sequence[Found], name: str, present: Set[object]) -> list[Found]:
         positions = fitting([self._members[unit] for unit in branch], map(self._members.__getitem__, self.groups[name]))
-        return [branch[position] for position in positions if likenesses.isdisjoint(_likenesses([branch[position]]))]
+        return [branch[position] for position in positions if present.isdisjoint(likenesses([branch[position]]))]
 
 
 def _folders(place: Place) -> Iterator[Place]:
@@ -113,22 +111,10 @@ def _folders(place: Place) -> Iterator[Place]:
     return (place[:depth] for depth in range(len(place), -1, -1))
 
 
-def _listed_folder(place: Place) -> str:
-    """The x of overlays/x, unless it is a base or a region."""
-    inside = (name for above, name in pairwise(place) if above.lower() in listed("folders"))
-    return next((name for name in inside if not ("." in name or name in listed("layers") or is_place(name))), "")
-
-
 def _is_lasting(unit: Found, name: str) -> bool:
     """It is production, or has a folder, var file or values file of its own and is no developer's."""
     has_own = unit.plan.inputs or unit.plan.parent or unit.plan.alone or name in map(canonical, unit.plan.place)
     return name == PRODUCTION or (bool(has_own) and name not in listed("throwaway"))
-
-
-def _likenesses(units: Iterable[Found]) -> set[object]:
-    """Equal for api, api-staging and staging/api."""
-    identities = (identity_of(workload) for unit in units for workload in unit.workloads)
-    return {(identity.kind, plain_name(identity.name)) for identity in identities if identity}
 
 
 def _part_for(name: str, unit: Found, joined: Set[str]) -> Sequence[Fact]:

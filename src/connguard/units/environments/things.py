@@ -1,11 +1,13 @@
 """Whether two units deploy the same thing: one kind, namespace, name and image."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeGuard
 
 from connguard.model.address import RESOURCE, Address
 from connguard.model.facts import Alias, Database, Fact, Pooler, Scaler, Template, Unread, Workload
+from connguard.units.environments.service_names import plain_name
 from connguard.units.environments.splitting import Member
 from connguard.units.found import Found
 from connguard.units.path_words import stem
@@ -31,7 +33,7 @@ def members_of(units: Sequence[Found]) -> list[Member]:
         originals = _originals(unit, namesakes)
         deploys = unit.stands_for.union(*map(keys, (*unit.workloads, *originals)))
         deploys |= {identity for fact in unit.facts if isinstance(fact, Database) and (identity := identity_of(fact))}
-        deploys |= {fact.id for fact in unit.facts if isinstance(fact, Unread) and fact.kind == "Helm release"}
+        deploys |= {fact.id for fact in unit.facts if _is_release(fact)}
         if unit.plan.tool is Tool.TERRAFORM and not _is_service_template(unit):
             deploys.add(unit.plan.path)
         configures = frozenset(key for fact in unit.facts for key in _settings(fact))
@@ -44,6 +46,18 @@ def identity_of(fact: Workload | Database) -> Address | None:
     if identity is None or "${" in identity.name:
         return None
     return identity._replace(scope="") if identity.scope == "default" else identity
+
+
+def likenesses(units: Iterable[Found]) -> set[object]:
+    """What they deploy, whatever the environment: equal for api, api-staging and staging/api."""
+    facts = [fact for unit in units for fact in unit.facts]
+    identities = (identity_of(fact) for fact in facts if isinstance(fact, Workload))
+    releases = {plain_name(fact.name) for fact in facts if _is_release(fact)}
+    return {*releases, *((identity.kind, plain_name(identity.name)) for identity in identities if identity)}
+
+
+def _is_release(fact: Fact) -> TypeGuard[Unread]:
+    return isinstance(fact, Unread) and fact.kind == "Helm release"
 
 
 def _is_service_template(unit: Found) -> bool:

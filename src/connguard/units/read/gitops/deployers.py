@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 from connguard.files.tree import Tree, is_within, join
 from connguard.formats import yaml
+from connguard.formats.lines import AssembledText
 from connguard.model.facts import Fact, Unread
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, Map, Scalar, Value, located, merged, plain
+from connguard.model.values import ABSENT, List, Map, Scalar, Value, located, merged, plain
 from connguard.render.job import as_json
 from connguard.render.numbers import as_in_file
 from connguard.units.plan import Plan, Tool
@@ -78,7 +79,17 @@ class Deployer:
         source = text.source or self.source
         in_place = as_in_file(self.tree, text.spelling(), source)
         found = yaml.document(in_place or text.spelling(), source.file)
-        return found if in_place else located(plain(found), source._replace(column=1))
+        return found if in_place else _placed(found, text, source._replace(column=1))
+
+
+def _placed(value: Value, text: Value, source: Source) -> Value:
+    """At `source`, but for the numbers that a chart is known to have copied into the text from its own values."""
+    if isinstance(value, Map):
+        return Map({key: _placed(item, text, source) for key, item in value.items.items()}, source)
+    if isinstance(value, List):
+        return List([_placed(item, text, source) for item in value.items], source)
+    places = text.places if isinstance(text, AssembledText) else {}
+    return located(plain(value), places.get(value.source.line - 1, source) if value.source else source)
 
 
 def picked(settings: Value, *keys: str) -> Value:

@@ -44,7 +44,7 @@ def repeated(facts: list[Fact], plan: Plan) -> list[Fact]:
 
 
 def _is_server(fact: Fact) -> bool:
-    from connguard.adapters.apps.compose import is_a_server
+    from connguard.adapters.apps.builds import is_a_server
 
     containers = fact.containers[:1] if isinstance(fact, Workload) and not fact.is_job else ()
     return isinstance(fact, Database) or any(is_a_server(container.image.spelling()) for container in containers)
