@@ -3,6 +3,7 @@
 from connguard.model import ranges
 from connguard.model.facts import Surge
 from connguard.model.ranges import Range
+from connguard.model.source import Source
 
 
 def doubling(why: Range) -> Surge:
@@ -13,3 +14,8 @@ def doubling(why: Range) -> Surge:
 def up_to_percent(maximum_percent: Range) -> Surge:
     """The whole may grow to this percentage of the steady count, rounded down."""
     return lambda instances: ranges.percent_down(instances, ranges.less(maximum_percent, ranges.constant(100)))
+
+
+def overlapping_runs(source: Source | None) -> Surge:
+    """Of scheduled work that nothing keeps apart."""
+    return doubling(ranges.assumed(1, "overlapping runs", "a run may overlap the next, but no more", source))

@@ -74,6 +74,11 @@ def test_a_process_that_reads_no_web_concurrency_is_given_none(scan):
     assert per_instance(scan(files), "worker") == (2, 2)
 
 
+def test_phps_children_follow_the_dynos_memory(scan):
+    files = {"Procfile": "web: heroku-php-nginx\n", "app.json": json.dumps({"env": {"DB_HOST": "db", "DB_POOL": 1}})}
+    assert per_instance(scan(files), "web") == (1, None)
+
+
 def test_rails_has_a_web_process_that_its_procfile_leaves_out(scan):
     assert scan({"Procfile": "worker: sidekiq\n", "bin/rails": ""}).names == ["web", "worker"]
 

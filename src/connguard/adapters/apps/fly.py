@@ -41,7 +41,9 @@ def _facts(tree: Tree, path: str, config: Value) -> Iterator[Fact]:
     variables = (parts.set_elsewhere(app.source), *mapped(config.child("env")))
     groups = config.child("processes").entries() or {_ONLY_GROUP: Value(app.source)}
     for group, line in groups.items():
-        container = Container(group, line.source, build.child("image"), variables, arguments=parts.words_of(line))
+        container = Container(group, line.source, build.child("image"), variables)
+        container.entrypoint = parts.words_of(config.get("experimental", "entrypoint"))
+        container.arguments = parts.words_of(line.otherwise(config.get("experimental", "cmd")))
         floor = _floor(config, group, container)
         instances = _scaled(commands, group) or floor
         found = parts.workload(path, _KIND, f"{name}-{group}" if len(groups) > 1 else name, instances, container)

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from connguard.adapters import rollouts
 from connguard.adapters.apps import parts
 from connguard.adapters.apps.deployment import Deployment, Standing, Variables
+from connguard.adapters.apps.mounts import content_of
 from connguard.adapters.apps.plans import database_of
 from connguard.adapters.platforms.text import split
 from connguard.files.tree import Tree, folder_of, join
@@ -164,6 +165,8 @@ def _workload(app: _App, process: str, line: Value, variables: Sequence[EnvVar],
         parts.web_concurrency(app.platform, size) if is_python and not docker.get("build", "docker").present else ()
     )
     source = line.source or Source(app.path)
+    if re.search(parts.facts_about("procfile")["sizes_itself"], line.spelling()):
+        injected = [EnvVar("WEB_CONCURRENCY", Unknown("WEB_CONCURRENCY", "follows the container's memory", source))]
     container = Container(process, source, env=(parts.set_elsewhere(source), *injected, *variables))
     container.entrypoint = parts.in_a_shell(line)
     counts = [count.count("scale") for count, _ in scaled]
@@ -189,8 +192,4 @@ def _workload(app: _App, process: str, line: Value, variables: Sequence[EnvVar],
 def _script(tree: Tree, folder: str, line: Value) -> str:
     """A command with the text of the start scripts that it names."""
     files = (parts.file_at(tree, word, folder) for word in parts.words_of(line))
-    return " ".join((line.spelling(), *(tree.parsed_or(file, _text, "") for file in files if file)))
-
-
-def _text(text: str, path: str) -> str:
-    return text
+    return " ".join((line.spelling(), *(content_of(tree, file).spelling() for file in files if file)))

@@ -20,14 +20,14 @@ def mounts_of(tree: Tree, path: str | None, target: Value) -> Iterator[Mount]:
     place = target.spelling()
     if path and (below := tree.below(path)):
         for file in filter(is_config, below if len(below) <= _MOST_FILES else ()):
-            yield Mount(posixpath.join(place, posixpath.relpath(file, path)), _content(tree, file))
+            yield Mount(posixpath.join(place, posixpath.relpath(file, path)), content_of(tree, file))
     elif path and tree.is_file(path):
-        yield Mount(place, _content(tree, path))
+        yield Mount(place, content_of(tree, path))
     elif is_config(place):
         yield Mount(place, Unknown(posixpath.basename(place), "is not in the repository", target.source))
 
 
-def _content(tree: Tree, path: str) -> Value:
+def content_of(tree: Tree, path: str) -> Value:
     try:
         return Scalar(tree.read(path), Source(path))
     except UnreadableError as error:

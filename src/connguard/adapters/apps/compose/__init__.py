@@ -1,7 +1,9 @@
 """Docker Compose and Swarm: each service of the files that are deployed together."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 
 from connguard.adapters.apps import builds, parts
 from connguard.adapters.apps.builds import is_a_server as is_a_server
@@ -10,9 +12,10 @@ from connguard.adapters.apps.compose.variables import from_template, in_env_file
 from connguard.adapters.apps.deployment import Variables
 from connguard.adapters.apps.mounts import mounts_of
 from connguard.adapters.platforms import setting
+from connguard.adapters.platforms.text import split
 from connguard.files.tree import Tree, folder_of, join
 from connguard.model import ranges
-from connguard.model.address import Address
+from connguard.model.address import SERVICE, Address
 from connguard.model.containers import Container, EnvFrom, EnvVar, Mount
 from connguard.model.facts import Fact, Scale, Service, Surge, Workload, no_surge
 from connguard.model.ranges import Range
@@ -66,46 +69,51 @@ def load(tree: Tree, stack: Stack, env: Variables) -> Project:
 
 
 def facts_of(tree: Tree, stack: Stack, env: Variables) -> Iterator[Fact]:
-    project, path = load(tree, stack, env), stack.files[-1]
-    awaited = {
-        name
-        for service in project.services.values()
-        for name, link in service.child("depends_on").entries().items()
-        if link.child("condition").text() == "service_completed_successfully"
-    }
-    by_image = {
-        one.child("image").spelling(): one.child("build")
-        for one in project.services.values()
-        if one.child("build").present
-    }
+    project, home = load(tree, stack, env), folder_of(stack.files[0])
+    needs = [need for service in project.services.values() for need in service.child("depends_on").entries().items()]
+    awaited = {name for name, need in needs if need.child("condition").text() == "service_completed_successfully"}
     for name, service in project.services.items():
-        container = container_of(tree, project, name)
-        found = parts.workload(path, KIND, name, _count(service, stack.scales.get(name, ())), container)
-        found.identity = Address(KIND, name, folder_of(stack.files[0]))
-        found.namespace = f"{folder_of(stack.files[0])} {stack.environment}"
+        count = _count(service, stack.scales.get(name, ()))
+        found = parts.workload(stack.files[-1], KIND, name, count, container_of(tree, project, name))
+        found.identity, found.namespace = Address(KIND, name, home), f"{home} {stack.environment}"
         found.is_job = name in awaited or service.get("deploy", "mode").spelling().endswith("-job")
         found.surge = no_surge if stack.is_swarm is False else _surge(service.get("deploy", "update_config"))
-        build = service.child("build")
-        _build(
-            tree,
-            found,
-            by_image.get(container.image.spelling(), ABSENT)
-            if container.image.present and not build.present
-            else build,
-        )
-        aliases = (
-            alias
-            for network in service.child("networks").entries().values()
-            for alias in network.child("aliases").elements()
-        )
-        names = [name, *filter(None, (each.text() for each in (service.child("hostname"), *aliases)))]
-        yield from parts.listening(found, names)
-        # Other projects reach it by the name of its container, or over a network that they share.
-        is_shared = any(
-            project.top.get("networks", each, "external").present for each in service.child("networks").entries()
-        )
-        known_as = filter(None, (service.child("container_name").text(), *(names if is_shared else ())))
-        yield from (Service(each.lower(), "", found.labels) for each in known_as)
+        _build(tree, found, _build_of(project, service))
+        _await_servers(found, project, service)
+        yield from _listening(found, project, service)
+
+
+def _build_of(project: Project, service: Value) -> Value:
+    """Its own, or that of another service which builds its image."""
+    image = service.child("image").spelling()
+    alike = (other for other in project.services.values() if image and other.child("image").spelling() == image)
+    return reduce(Value.otherwise, (each.child("build") for each in alike), service.child("build"))
+
+
+def _await_servers(found: Workload, project: Project, service: Value) -> None:
+    """What waits for a database uses it, by settings in its image or in an env file that is not there."""
+    (container,) = found.containers
+    needed = {name: project.services.get(name, ABSENT) for name in service.child("depends_on").entries()}
+    servers = [name for name, one in needed.items() if builds.is_a_server(one.child("image").spelling())]
+    stored = [entry.variables for entry in container.env if isinstance(entry, EnvFrom)]
+    values = [*service.child("environment").entries().values(), *(v for each in stored for v in each.entries().values())]
+    is_told = any(name in re.split(r"[^\w.-]+", value.spelling()) for name in servers for value in values)
+    if len(servers) == 1 and not is_told and (not found.code or any(each.rest() for each in stored)):
+        address = Address(SERVICE, servers[0].lower(), found.namespace)
+        container.env += (EnvFrom(Unknown("its settings", "are not in the files", found.source, (address,))),)
+
+
+def _listening(found: Workload, project: Project, service: Value) -> Iterator[Fact]:
+    networks = service.child("networks").entries()
+    aliases = [alias for network in networks.values() for alias in network.child("aliases").elements()]
+    links = (split(link, ":") for other in project.services.values() for link in other.child("links").elements())
+    aliases += (link[-1] for link in links if link and link[0].text() == found.name)
+    names = [found.name, *filter(None, (each.text() for each in (service.child("hostname"), *aliases)))]
+    yield from parts.listening(found, names)
+    # Other projects reach it by the name of its container, or over a network that they share.
+    is_shared = any(project.top.get("networks", each, "external").present for each in networks)
+    known_as = filter(None, (service.child("container_name").text(), *(names if is_shared else ())))
+    yield from (Service(each.lower(), "", found.labels) for each in known_as)
 
 
 def _count(service: Value, scales: Sequence[Value]) -> Range | Scale:
