@@ -126,14 +126,16 @@ def test_the_template_of_an_absent_env_file_gives_the_host_but_no_size(scan):
 
 
 def test_a_service_that_waits_for_a_database_is_its_client(scan):
-    scanned = scan({
-        "compose.prod.yml": """
+    scanned = scan(
+        {
+            "compose.prod.yml": """
             services:
               stats: {image: example/stats, depends_on: [audit-db]}
               main-db: {image: "postgres:17"}
               audit-db: {image: "postgres:17"}
         """
-    })
+        }
+    )
     assert scanned.target("stats") == "audit-db"
 
 

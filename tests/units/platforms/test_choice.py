@@ -93,6 +93,14 @@ def test_each_overlay_is_an_environment_over_the_base(counted):
     assert counted(files) == {"prod": ["web"], "staging": ["web"]}
 
 
+def test_an_overlay_of_no_known_purpose_does_not_hide_its_base(counted, tmp_path):
+    counted(
+        {**CODE, "compose.yaml": STACK + "    scale: 9\n", "extras/compose.small.yaml": "services: {web: {scale: 1}}"}
+    )
+    workloads = (one for env in report(tmp_path)["environments"] for one in env["workloads"] if one["name"] == "web")
+    assert sorted(one["instances"]["high"] for one in workloads) == [1, 9]
+
+
 def test_a_file_for_staging_does_not_displace_productions(counted):
     found = counted({**CODE, "compose.yaml": STACK, "compose.staging.yaml": STACK})
     assert (len(found), found["staging"]) == (2, ["web"])

@@ -161,7 +161,7 @@ def _workload(app: _App, process: str, line: Value, variables: Sequence[EnvVar],
     scaled = list(app.scaled(process))
     size = next((size for _, size in reversed(scaled) if size.present), formation.child("size"))
     is_python = re.search(parts.facts_about("procfile")["reads_web_concurrency"], _script(app.tree, folder, line))
-    injected = (
+    injected: Iterable[EnvVar] = (
         parts.web_concurrency(app.platform, size) if is_python and not docker.get("build", "docker").present else ()
     )
     source = line.source or Source(app.path)

@@ -125,12 +125,12 @@ class _Finder:
         standing, sign = (Standing.CERTAIN, None) if is_named else _judged(path, signs)
         if standing is Standing.NEVER:
             return not_deployed(PLATFORM, path, *(sign or Sign("nothing shows that it is deployed", None)))
-        is_production = is_named or stack.environment in ("", "prod")
+        is_production = is_named or (stack.environment in ("", "prod") and _is_named_as_deployed(path))
         self.taken |= project.used - {path} - (set() if is_production else set(stack.files))
         return self._deployment(stack, standing, sign)
 
     def _stack_ending_in(self, path: str, commands: Sequence[Start]) -> Stack:
-        """As any command starts it, or else over the base beside it, if it lacks an image of its own."""
+        """As any command starts it, or else over the nearest base, if it lacks an image of its own."""
         environment = parts.environment_named(path)
         for start in commands:
             if (
@@ -141,9 +141,11 @@ class _Finder:
                 return Stack(start.stack.files, environment, is_swarm=start.stack.is_swarm or None)
         services = self._tree.parsed_or(path, yaml.document, ABSENT).child("services").entries()
         lacking = {name for name, service in services.items() if not _is_whole(service)}
-        beside = (join(folder_of(path), name) for name in self._tree.folders[folder_of(path)])
-        bases = sorted((each for each in beside if each != path and is_compose(self._tree, each)), key=_rank_as_base)
-        for base in (each for each in bases if lacking and not _developing_word(each)):
+        folders = dict.fromkeys((folder_of(path), folder_of(folder_of(path)), self._tree.repository_of(path)))
+        beside = (join(folder, name) for folder in folders for name in self._tree.folders.get(folder, ()))
+        bases = [each for each in beside if lacking and each != path and is_compose(self._tree, each)]
+        bases.sort(key=lambda base: (folder_of(base) != folder_of(path), *_rank_as_base(base)))
+        for base in (each for each in bases if not _developing_word(each)):
             theirs = self._tree.parsed_or(base, yaml.document, ABSENT).child("services").entries()
             if any(_is_whole(theirs.get(name, ABSENT)) for name in lacking):
                 return Stack((base, path), environment)

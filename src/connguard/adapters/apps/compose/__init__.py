@@ -96,7 +96,10 @@ def _await_servers(found: Workload, project: Project, service: Value) -> None:
     needed = {name: project.services.get(name, ABSENT) for name in service.child("depends_on").entries()}
     servers = [name for name, one in needed.items() if builds.is_a_server(one.child("image").spelling())]
     stored = [entry.variables for entry in container.env if isinstance(entry, EnvFrom)]
-    values = [*service.child("environment").entries().values(), *(v for each in stored for v in each.entries().values())]
+    values = [
+        *service.child("environment").entries().values(),
+        *(v for each in stored for v in each.entries().values()),
+    ]
     is_told = any(name in re.split(r"[^\w.-]+", value.spelling()) for name in servers for value in values)
     if len(servers) == 1 and not is_told and (not found.code or any(each.rest() for each in stored)):
         address = Address(SERVICE, servers[0].lower(), found.namespace)
