@@ -30,7 +30,7 @@ def broken(line, name="mail.yaml"):
 
 
 def regions(**sizes):
-    files = {"connguard.yaml": CONFIG}
+    files = {"connguard.yaml": CONFIG + "    shared: false\n"}
     for region, most in sizes.items():
         files |= shop(most, folder=f"k8s/prod/{region}")
         files[f"k8s/prod/{region}/kustomization.yaml"] = "resources: [api.yaml, hpa.yaml]\n"

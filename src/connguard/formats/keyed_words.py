@@ -38,11 +38,13 @@ class Kind(Enum):
     FLAG = auto()
     NAME = auto()  # the `name` beside it
     HINT = auto()  # a call or a variable in the expression that holds it
+    BLOCK = auto()  # the start of statements, whose numbers are their own
 
 
 class Step(NamedTuple):
     text: str
     kind: Kind
+    is_call: bool = False
 
 
 class Keyed(NamedTuple):
@@ -73,7 +75,7 @@ def keyed_words(text: str) -> Iterator[Keyed]:
         if line.name:
             outer = [each for each in outer if each[0] != column - 0.5] + [(column - 0.5, (line.name,))]
         elif not carried:
-            outer.append((column, line.opened()))
+            outer.append((column, line.opened(row)))
 
 
 class _Line:
@@ -103,7 +105,7 @@ class _Line:
                 text = token["number"] or token["word"]
                 yield Keyed(self._trail_of(before), text, number, token.start() + 1)
                 is_a_name = after in "(\"'" or "." in text or text.isupper() or not (self._words or self._trail)
-                self._value(text, is_hint=is_a_name and not token["number"])
+                self._value(text, is_a_name and not token["number"], is_call=after == "(")
 
     def _is_a_tag(self, sets: str, after: str) -> bool:
         """As in workers:12, which is an image."""
@@ -127,7 +129,7 @@ class _Line:
         if nests and not bracket and not start and step.text.lower() not in _NAMING:
             self._frames[-1] = bracket, len(self._trail)
 
-    def _value(self, text: str, is_hint: bool) -> None:
+    def _value(self, text: str, is_hint: bool, is_call: bool) -> None:
         last = self._trail[-1] if self._trail else None
         if last and last.kind is Kind.KEY and last.text.lower() in _NAMING:
             self._trail[-1] = Step(text, Kind.NAME)
@@ -135,7 +137,7 @@ class _Line:
         elif last and last.kind is Kind.FLAG and len(self._trail) > self._frames[-1][1]:
             self._trail.pop()
         elif is_hint:
-            self._trail.append(Step(text, Kind.HINT))
+            self._trail.append(Step(text, Kind.HINT, is_call))
         if not text[-1].isdigit() or text[0].isalpha():
             self._words.append(text)
 
@@ -161,8 +163,9 @@ class _Line:
         is_alone = last and content.strip("\"', \\") == last.text
         return (last,) if last and is_alone and last.kind in (Kind.FLAG, Kind.HINT) else ()
 
-    def opened(self) -> tuple[Step, ...]:
-        if any(step.kind is Kind.KEY for step in self._trail):
-            return tuple(step for step in self._trail if step.kind is not Kind.FLAG)
-        is_a_call = self._frames[-1][0] == "("
-        return tuple(Step(word, Kind.HINT if is_a_call else Kind.KEY) for word in self._words[:5])
+    def opened(self, row: str) -> tuple[Step, ...]:
+        has_a_call = any(step.is_call for step in self._trail)
+        block = [Step("", Kind.BLOCK)] if row.endswith(("{", " do")) or (has_a_call and row.endswith(":")) else []
+        if has_a_call or any(step.kind is Kind.KEY for step in self._trail):
+            return *(step for step in self._trail if step.kind is not Kind.FLAG), *block
+        return *(Step(word, Kind.KEY) for word in self._words[:5]), *block

@@ -14,6 +14,9 @@ _NUMBER = re.compile(r"(-?\d[\d_]{0,17}(?:\.\d+)?)(?:[:-](\d{1,9}))?L?")
 _SWITCHES = {"true": 1, "yes": 1, "on": 1, "false": 0, "no": 0, "off": 0}
 _MACHINE = re.compile("class|type|tier|sku|size", re.IGNORECASE)
 _CALLS = ("count", "scale", "max", "min")
+_OF_CONNECTIONS = re.compile(
+    r"connection_?string|database|dsn|idle_?timeout\w*|connect(ion)?_?timeout\w*", re.IGNORECASE
+)
 _SCALES = re.compile(r"(?:ps:|--|\s)scale\s+(?:[\w-]+=\d+\s+)*[\w-]+=\Z")
 
 
@@ -40,7 +43,7 @@ class Sizes(NamedTuple):
     trails: frozenset[tuple[Step, ...]]  # of all values, sizes or not
 
     def has(self, path: tuple[str, ...]) -> bool:
-        return any(_texts(trail[: len(path)]) == path for trail in self.trails)
+        return any(_texts(trail)[: len(path)] == path for trail in self.trails)
 
 
 def sizes_in(text: str, file: str) -> Sizes:
@@ -53,8 +56,16 @@ def sizes_in(text: str, file: str) -> Sizes:
         for word in words
         if (name := word.text.rpartition(".")[2]) in numbered and (found := _keyed(word.trail))
     }
+    # `max` beside `database` is a pool's, whatever holds them.
+    connections = {word.trail[:-1] for word in words if word.trail and _OF_CONNECTIONS.fullmatch(word.trail[-1].text)}
+    words = [_of_a_pool(word) if word.trail[:-1] in connections else word for word in words if word.trail]
     sizes = (size for word in words for size in _size(word, file, rows[word.line - 1], short, aliases))
     return Sizes(list(sizes), frozenset(word.trail for word in words))
+
+
+def _of_a_pool(word: Keyed) -> Keyed:
+    is_bare = word.trail[-1].text.lower().replace("_", "") in ("max", "maxsize") and not _keyed(word.trail)
+    return word._replace(trail=(*word.trail[:-1], Step("pool", Kind.KEY), word.trail[-1])) if is_bare else word
 
 
 def _short_flags(text: str) -> dict[str, str]:
@@ -66,8 +77,6 @@ def _short_flags(text: str) -> dict[str, str]:
 
 
 def _size(word: Keyed, file: str, row: str, short: dict[str, str], aliases: dict[str, Sort]) -> Iterator[Size]:
-    if not word.trail:
-        return
     trail, last, is_number = word.trail, word.trail[-1], bool(_NUMBER.fullmatch(word.text))
     if not (is_number or word.text.lower() in _SWITCHES or any(_MACHINE.search(step.text) for step in trail[-3:])):
         return
@@ -89,20 +98,26 @@ def _size(word: Keyed, file: str, row: str, short: dict[str, str], aliases: dict
 @lru_cache(maxsize=4096)
 def _keyed(trail: tuple[Step, ...]) -> tuple[int, Sort] | None:
     """How much of the trail makes it a size, and of which sort. The nearest key that says anything decides."""
-    is_held = False
+    passed: list[Step] = []
     for end in range(len(trail), 0, -1):
         step = trail[end - 1]
-        if step.kind is Kind.KEY and is_holder(step.text):
-            is_held = True
-        elif step.kind is not Kind.NAME or (is_held and trail[end : end + 1] and "val" in trail[end].text.lower()):
-            before = [each.text for each in trail[: end - 1] if each.kind is not Kind.NAME]
-            is_a_call = step.kind is Kind.HINT and step.text.isalpha() and step.text.lower() in _CALLS
-            if not is_a_call and (sort := sort_in_context(*before[-4:], step.text)):
+        if step.kind is Kind.BLOCK:
+            if any(each.kind is Kind.HINT and each.text != "return" for each in passed[-1:]):
+                break
+            continue
+        is_a_holder = step.kind is Kind.KEY and is_holder(step.text)
+        is_named = step.kind is Kind.NAME and bool(passed) and "val" in passed[-1].text.lower()
+        if not is_a_holder and (is_named or step.kind is not Kind.NAME):
+            before = [each.text for each in trail[: end - 1] if each.is_call or each.kind in (Kind.KEY, Kind.FLAG)]
+            if not (step.is_call and step.text.lower() in _CALLS) and (
+                sort := sort_in_context(*before[-4:], step.text)
+            ):
                 return end, sort
             if step.kind is not Kind.HINT:
                 break
+        passed.append(step)
     return None
 
 
 def _texts(trail: Sequence[Step]) -> tuple[str, ...]:
-    return tuple(step.text for step in trail)
+    return tuple(step.text for step in trail if step.text)

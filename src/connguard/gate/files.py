@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from connguard.catalog import environments, paths
 from connguard.catalog.sizes import Sort, mention
@@ -26,13 +27,17 @@ def is_for_development(path: str) -> bool:
     """By a folder that is called so, or by a part of the file's name. dev-portal is a service."""
     *folders, name = path.lower().split("/")
     dotted = name.lstrip(".").split(".")
-    marks = [*folders, *dotted, *re.split("[-_]", dotted[0])[1:][-1:]]
-    named = [word for word in marks if word in environments.spellings() or _is_throwaway(word)]
-    return bool(named) and _is_throwaway(named[-1]) and not any(map(environments.is_production, named))
+    # `review` may as well be a service, except where only an environment would stand.
+    certain = [*dotted[1:], *re.split("[-_]", dotted[0])[1:][-1:]]
+    certain += (folder for parent, folder in pairwise(folders) if parent.startswith(("env", "overlay")))
+    named = [word for word in (*folders, dotted[0], *certain) if word in environments.spellings() or word == "local"]
+    if any(map(environments.is_production, named)):
+        return False
+    return any(map(_is_development, named[-1:])) or not set(certain).isdisjoint(environments.listed("throwaway"))
 
 
-def _is_throwaway(word: str) -> bool:
-    return environments.canonical(word) in ("dev", *environments.listed("throwaway"))
+def _is_development(word: str) -> bool:
+    return environments.canonical(word) in ("dev", "test", "local")
 
 
 class Text:
@@ -73,18 +78,21 @@ class Text:
 
     def _sort(self, size: Size) -> Sort:
         sort, context = size.sort, " ".join(size.path)
-        if any(_is_throwaway(key.lower()) or shows("of_tests", key) for key in size.path):
+        if any(_is_development(key.lower()) or shows("of_tests", key) for key in size.path):
             return Sort.NONE
-        is_of_a_server = any(_names_a_server(key) for key in size.path[:-1]) and not shows("poolers", context)
         if sort is Sort.INSTANCE_CLASS:
             is_database = shows("sql", context) or shows("database_classes", size.text)
             return sort if is_database and not self.is_application else Sort.NONE
         if Sort.CEILING in sort and Sort.POOL in sort:
             is_server = shows("server_settings", f"{self.path} {context} {self.block_of(size)}")
             sort = Sort.CEILING if is_server and not self.is_application else Sort.POOL
-        if sort & COUNTS and is_of_a_server:
+        if sort & COUNTS and self._is_of_a_server(size):
             return Sort.CEILING if shows("capacity_units", context) else Sort.NONE
         return sort if (self._in_source(size) if self.is_application else self._in_settings(size)) else Sort.NONE
+
+    def _is_of_a_server(self, size: Size) -> bool:
+        is_its_own = size.path[0] == "spec" and shows("server_operators", self.block_of(size))
+        return (is_its_own or any(map(_names_a_server, size.path[:-1]))) and not shows("poolers", " ".join(size.path))
 
     def _in_source(self, size: Size) -> bool:
         """Programs count many things, so the file has to open a pool, start processes, or be their settings."""

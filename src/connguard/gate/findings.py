@@ -59,7 +59,7 @@ def _moved(change: Raise) -> str:
     key = path[-1] if len(path[-1]) > 7 or path[-1].startswith("-") else ".".join(path[-2:])
     if was and now:
         return f"{key} goes from {was.text} to {now.text}"
-    return f"{key} is added as {now.text}" if now else f"{key}, which was {change.size.text}, is removed"
+    return f"{key} is added as {now.text}" if now else f"{key} is no longer {change.size.text}"
 
 
 def _value(change: Raise, section: str, accounts: Accounts) -> str:

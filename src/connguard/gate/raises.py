@@ -116,12 +116,13 @@ def amount(size: Size) -> float:
 
 
 def _is_lifted(cap: Size, file: Text) -> bool:
-    """What it capped is still there, and nothing of its name is."""
+    """What it capped is still there, and no number of its name is."""
     if not cap.sort & _CAPS or amount(cap) == INFINITE or cap.is_fallback or not file.text:
         return False
     holder = cap.path[:-2] if {"POOL", "SCALING"} & {*split("".join(cap.path[-2:-1]))} else cap.path[:-1]
+    is_still_set = any(size.path == cap.path for size in file.all_sizes.found)
     is_placed = file.is_application or len(holder) > 0 or cap.key.startswith("-")
-    return is_placed and (not holder or file.all_sizes.has(holder)) and not file.all_sizes.has(cap.path)
+    return is_placed and (not holder or file.all_sizes.has(holder)) and not is_still_set
 
 
 def _harmful_position(switch: Size) -> int:

@@ -2,12 +2,15 @@
 
 from connguard.model.change import Change, Comparison
 from connguard.model.findings import OPEN_KINDS
+from connguard.model.result import Status
 from connguard.report import changes
+from connguard.report.breaking import outlook
+from connguard.report.declarations import closing_lines
 from connguard.report.gaps import grouped
 from connguard.report.page import COLOURS, Page
 from connguard.report.text import View
 
-_SHOWN = 8
+_SHOWN = 3
 
 
 def render(comparison: Comparison, view: View) -> str:
@@ -22,8 +25,10 @@ def render(comparison: Comparison, view: View) -> str:
     page.rest(len(comparison.changes), most)
     if comparison.new_gaps:
         page.heading("New gaps")
-    for group in grouped(comparison.after, *OPEN_KINDS, findings=comparison.new_gaps):
-        page.bullet(group.message, group.first.source)
+    groups = grouped(comparison.after, *OPEN_KINDS, findings=comparison.new_gaps)
+    for group in groups[:most]:
+        page.bullet(group.message, group.first.source, closing_lines(group.first))
+    page.rest(len(groups), most)
     if comparison.loosenings:
         page.heading("This change loosens the config")
     for loosening in comparison.loosenings:
@@ -37,6 +42,8 @@ def _change(page: Page, change: Change, most: int | None) -> None:
     name, standing = changes.title(change.load), changes.standing(change).upper()
     page.painted(page.paint(name, bold=True), "   ", page.paint(standing, COLOURS[change.blame], bold=True))
     page.paragraph(f"peak {changes.peaks(change)}, budget {changes.budgets(change)}", "  ")
+    if change.blame is Status.OVER and change.load.database:
+        page.paragraph(outlook(change.load.database), "  ")
     for cause in change.causes[:most]:
         page.cited(f"  {changes.explanation(cause)}", cause.source)
     page.rest(len(change.causes), most)
