@@ -42,6 +42,8 @@ def counted(tmp_path):
         ("compose.yaml", STACK),
         ("compose.yaml", "services: [broken"),
         ("docker-compose.prod.yml", STACK),
+        ("docker-compose.prod.yml", STACK.replace("  db: {image: postgres}\n", "")),
+        ("test-harness/compose.yml", STACK),
         ("Procfile", "web: node index.js"),
         ("app.json", '{"addons": ["heroku-postgresql"], "formation": {"web": {"quantity": 1}}}'),
         ("vercel.json", "{}"),

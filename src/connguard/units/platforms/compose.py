@@ -15,6 +15,7 @@ from connguard.formats import yaml
 from connguard.model.errors import UnreadableError
 from connguard.model.values import ABSENT, Value
 from connguard.units.find.scope import Scope
+from connguard.units.path_words import environment_in
 from connguard.units.platforms.compose_commands import Start, starts, swarm_scales
 from connguard.units.platforms.compose_signs import Sign, Signs
 from connguard.units.read.configured import matches
@@ -71,17 +72,18 @@ def _is_plain(path: str) -> bool:
 
 
 def _developing_word(path: str) -> str:
-    """In the file's name, or as the whole name of a folder. A word for production outweighs those before it."""
+    """A word for production outweighs those before it. A folder may be named for a service, such as dev-portal."""
     *folders, name = path.lower().split("/")
     facts, found = parts.facts_about("compose"), ""
-    for word in (*(folder.lstrip(".") for folder in folders if folder != "build"), *parts.words_in(name)):
+    of_tests = (word for folder in folders for word in parts.words_in(folder) if word in facts["testing_words"])
+    for word in (*of_tests, *(folder.lstrip(".") for folder in folders if folder != "build"), *parts.words_in(name)):
         found = word if word in facts["developing_words"] else "" if canonical(word) == "prod" else found
     return found
 
 
 def _is_named_as_deployed(path: str) -> bool:
     named = parts.words_in(path.rpartition("/")[2])
-    return bool(parts.environment_named(path) or set(named) & set(parts.facts_about("compose")["deploying_words"]))
+    return not {environment_in(path), *named}.isdisjoint(parts.facts_about("compose")["deploying_words"])
 
 
 class _Finder:
@@ -131,7 +133,7 @@ class _Finder:
 
     def _stack_ending_in(self, path: str, commands: Sequence[Start]) -> Stack:
         """As any command starts it, or else over the nearest base, if it lacks an image of its own."""
-        environment = parts.environment_named(path)
+        environment = environment_in(path)
         for start in commands:
             if (
                 start.stack.files[-1] == path
@@ -172,12 +174,13 @@ def _rank_as_base(path: str) -> tuple[bool, bool]:
 
 
 def _judged(path: str, signs: Signs) -> tuple[Standing, Sign | None]:
-    """A stack with a database of its own, beside other manifests, is mostly there for people who host it themselves."""
+    """Beside manifests for the same code, a stack is mostly there for people who host it themselves."""
     if _is_named_as_deployed(path):
         by_name = Sign("its name says that it is deployed", None)
         if signs.of_development:
             return Standing.DOUBTFUL, by_name
-        return Standing.LIKELY if signs.servers and signs.applications else Standing.CERTAIN, by_name
+        adds_to_others = not signs.applications or (signs.of_scale and not signs.servers)
+        return Standing.CERTAIN if adds_to_others else Standing.LIKELY, by_name
     if not signs.applications and not _is_plain(path) and signs.servers and not signs.open_port:
         return Standing.SUPPORTING, Sign("it runs a database that only other containers can reach", None)
     if doubt := signs.of_development or signs.open_port:
