@@ -73,6 +73,17 @@ def test_namesakes_with_other_images_add_and_keep_their_own_scalers(tmp_path):
     assert peaks(scan(tmp_path, files)) == {"default": 65}
 
 
+def test_a_proxy_before_the_application_does_not_make_it_another_thing(tmp_path):
+    proxy = "containers:\n        - {name: proxy, image: gcr.io/cloud-sql-connectors/cloud-sql-proxy:2}"
+    files = {"api.yaml": deployment(), "api-proxied.yaml": deployment().replace("containers:", proxy)}
+    assert list(peaks(scan(tmp_path, files)).values()) == [10, 10]
+
+
+def test_what_is_named_for_production_does_not_join_staging(tmp_path):
+    files = {"staging/api.yaml": deployment(), "apps/maps.yaml": deployment("maps-prod", 8)}
+    assert peaks(scan(tmp_path, files)) == {"prod": 40, "staging": 10}
+
+
 def test_var_files_that_name_other_services_add(tmp_path):
     files = {"main.tf": function("var.name", variables=("name", "limit"))}
     files |= {f"prod/{name}.tfvars": f'name = "{name}"\nlimit = {count}' for name, count in (("a", 7), ("b", 20))}
@@ -81,5 +92,5 @@ def test_var_files_that_name_other_services_add(tmp_path):
 
 def test_explain_names_the_rule(tmp_path):
     write(tmp_path, {"connguard.yaml": CONFIG, "prod/api.yaml": deployment(), "job.yaml": deployment("job")})
-    assert "In prod, because its path names this environment" in run(tmp_path, "explain", "api").output
+    assert "In prod, because its path" in run(tmp_path, "explain", "api").output
     assert "joins the nearest" in " ".join(run(tmp_path, "explain", "job").output.split())

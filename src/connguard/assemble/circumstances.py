@@ -1,29 +1,66 @@
 """Signs of SQL around a workload whose own settings show none."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 
 from connguard.assemble.inventory import Inventory
 from connguard.assemble.pods import Pod
 from connguard.catalog.words import split, words
 from connguard.containers import images
 from connguard.containers.variable_names import Role, classify
+from connguard.files.tree import Tree, folder_of, join
 from connguard.formats.secret_names import secret_named
 from connguard.model.address import CLOUD_SECRET, Address
-from connguard.model.containers import Endpoint, Runtime, Stage, Usage
+from connguard.model.containers import Endpoint, Mount, Runtime, Stage, Usage
+from connguard.model.facts import Database
+
+_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++\b")
 
 
 class Circumstances:
     """Each lead is an endpoint whose label says why the workload counts."""
 
-    def __init__(self, inventory: Inventory, clients: Sequence[tuple[Pod, Sequence[Usage]]]) -> None:
-        self._inventory, self._clients = inventory, clients
+    def __init__(
+        self, inventory: Inventory, clients: Sequence[tuple[Pod, Sequence[Usage]]], tree: Tree | None = None
+    ) -> None:
+        self._inventory, self._clients, self._tree = inventory, clients, tree
 
     def lead(self, pod: Pod, runtime: Runtime) -> Endpoint | None:
         if runtime.stage is not Stage.MAIN or not images.is_application(runtime.image.spelling() or "application"):
             return None
-        ways = (self._shared_secret, self._shared_image, self._parameters, _connection_strings)
-        return next((lead for way in ways for lead in way(runtime)), None) or next(self._admissions(pod, runtime), None)
+        ways = (self._shared_secret, self._shared_image, self._parameters, _connection_strings, self._notes)
+        leads = chain((lead for way in ways for lead in way(runtime)), self._admissions(pod, runtime))
+        return next(chain(leads, self._namesake(pod, runtime)), None)
+
+    def _notes(self, runtime: Runtime) -> Iterator[Endpoint]:
+        """Where a secret cannot be read, the README beside the manifest often lists what it holds."""
+        refs = tuple(ref for source in runtime.unread_env for ref in source.refs if ref.is_secret)
+        if not (refs and self._tree and runtime.source):
+            return
+        path = join(folder_of(runtime.source.file), "README.md")
+        text = self._tree.parsed_or(path, lambda text, _: text, "") if self._tree.is_file(path) else ""
+        names = ((name, classify(name)) for name in _VARIABLE.findall(text))
+        variable = next((name for name, kind in names if kind.is_sql and kind.role in (Role.URL, Role.HOST)), None)
+        if variable and (listed := tuple(ref for ref in refs if ref.name in text)):
+            yield Endpoint(f"{path} lists {variable} for {listed[0].name}", runtime.source, addresses=listed)
+
+    def _namesake(self, pod: Pod, runtime: Runtime) -> Iterator[Endpoint]:
+        """shop, with settings that cannot be read, beside the server shop-db."""
+        has_secret_files = any(ref.is_secret for mount in _mounts(pod) for ref in mount.content.refs)
+        if runtime.unread_env or has_secret_files:
+            for database in self._by_owner.get(tuple(split(pod.workload.name)), ()):
+                yield Endpoint(f"{database.name} is named for it", runtime.source, addresses=database.addresses)
+
+    @cached_property
+    def _by_owner(self) -> dict[tuple[str, ...], list[Database]]:
+        found: dict[tuple[str, ...], list[Database]] = {}
+        for database in (each for each in self._inventory.databases if not each.primary):
+            *owner, last = split(database.name) or [""]
+            if classify(f"{last}_HOST").is_sql:
+                found.setdefault(tuple(owner), []).append(database)
+        return found
 
     def _shared_secret(self, runtime: Runtime) -> Iterator[Endpoint]:
         whole = [ref for source in runtime.unread_env for ref in source.refs]
@@ -87,6 +124,10 @@ def _connection_strings(runtime: Runtime) -> Iterator[Endpoint]:
         is_anothers = classify(name).role is Role.FOREIGN or words("other_strings").intersection(parts)
         if is_one and not is_anothers and any(ref.is_secret for ref in value.refs) and value.text() is None:
             yield Endpoint(f"{name} may be a database's", value.source, addresses=value.refs)
+
+
+def _mounts(pod: Pod) -> Iterator[Mount]:
+    return (mount for container in pod.workload.containers for mount in container.mounts)
 
 
 def _endpoints(usages: Iterable[Usage]) -> Iterator[Endpoint]:

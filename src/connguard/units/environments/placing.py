@@ -15,7 +15,7 @@ from connguard.units.path_words import DEFAULT, by_importance, environment_in
 
 Place = tuple[str, ...]
 
-NAMED = "its path names this environment"
+NAMED = "its path, or the name of what it deploys, says so"
 SIBLING = "it stands among the files or folders of environments, and deploys what production does"
 COUNTERPART = "it names no environment, and deploys what a lesser one does"
 OTHER_FORM = "it names no environment, and deploys what production does"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 
-from connguard.catalog.environments import PRODUCTION, listed, spellings
+from connguard.catalog.environments import PRODUCTION, is_production, listed, spellings
 from connguard.model.facts import Alias, Callers, Unread, Workload
 from connguard.units.found import Found
 from connguard.units.path_words import environment_in, stem, words
@@ -13,7 +13,10 @@ Words = tuple[str, ...]
 
 
 def environments_by_path(units: Sequence[Found]) -> Iterator[str]:
-    """For each unit, the environment that its path names, or else an empty name."""
+    """For each unit, the environment that its path names, or else an empty name.
+
+    Names of things count only for production: a -dev may be the default of a variable that the pipeline sets.
+    """
     services = _service_names(units)
     names = [_environment(unit, services) for unit in units]
     in_use = {PRODUCTION, *(name for name, unit in zip(names, units, strict=True) if not _is_empty(unit))}
@@ -26,7 +29,10 @@ def plain_name(name: str) -> Words:
 
 def _environment(unit: Found, services: Set[Words]) -> str:
     plan = unit.plan
-    if not plan.environment or plan.alone or not services:
+    if not plan.environment:
+        names = [words(fact.name) for fact in unit.facts if isinstance(fact, Workload | Unread)]
+        return PRODUCTION if names and all(name and is_production(name[-1]) for name in names) else ""
+    if plan.alone or not services:
         return plan.environment
     kept = [part for part in plan.place if not any(_overlap(words(stem(part)), name) for name in services)]
     if len(kept) == len(plan.place):

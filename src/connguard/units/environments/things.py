@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeGuard
 
+from connguard.clients.settings.unread_inputs import endpoints_among
+from connguard.containers.images import is_application
 from connguard.model.address import RESOURCE, Address
 from connguard.model.facts import Alias, Database, Fact, Pooler, Scaler, Template, Unread, Workload
 from connguard.units.environments.service_names import plain_name
@@ -21,19 +23,19 @@ def members_of(units: Sequence[Found]) -> list[Member]:
             namesakes[identity.kind, identity.name].append(workload)
     images: dict[Address | None, set[str]] = defaultdict(set)
     for workload in (workload for alike in namesakes.values() for workload in alike):
-        images[identity_of(workload)] |= {_image_name(workload)} - {""}
+        images[identity_of(workload)] |= _image_names(workload)
 
     def keys(workload: Workload) -> set[Hashable]:
         """An image that is not known may be any of them."""
-        identity, image = identity_of(workload), _image_name(workload)
-        return {(identity, each) for each in ([image] if image else images[identity] or [""])} if identity else set()
+        identity = identity_of(workload)
+        return {(identity, each) for each in _image_names(workload) or images[identity] or [""]} if identity else set()
 
     members = []
     for unit in units:
         originals = _originals(unit, namesakes)
         deploys = unit.stands_for.union(*map(keys, (*unit.workloads, *originals)))
         deploys |= {identity for fact in unit.facts if isinstance(fact, Database) and (identity := identity_of(fact))}
-        deploys |= {fact.id for fact in unit.facts if _is_release(fact)}
+        deploys |= {fact.id for fact in unit.facts if _is_release(fact) and endpoints_among(fact.inputs)}
         if unit.plan.tool is Tool.TERRAFORM and not _is_service_template(unit):
             deploys.add(unit.plan.path)
         configures = frozenset(key for fact in unit.facts for key in _settings(fact))
@@ -95,14 +97,15 @@ def _runs_all_of(workload: Workload, other: Workload) -> bool:
     )
 
 
-def _image_name(workload: Workload) -> str:
-    """Of the first container that stays. Empty if it is not known."""
-    name = next(_images(workload), "").rpartition("/")[2]
-    return "" if "${" in name else name
+def _image_names(workload: Workload) -> set[str]:
+    """Of its applications, without proxies and agents. None, if one is not known."""
+    everything = list(_images(workload))
+    names = {image.rpartition("/")[2] for image in list(filter(is_application, everything)) or everything}
+    return set() if any("${" in name or not name for name in names) else names
 
 
 def _images(workload: Workload) -> Iterator[str]:
-    for container in sorted(workload.containers, key=lambda container: container.stage.value):
+    for container in workload.containers:
         *path, name = container.image.spelling().split("/")
         yield "/".join(("", *(step for step in path if "." not in step), name.partition("@")[0].partition(":")[0]))
 
