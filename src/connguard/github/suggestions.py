@@ -28,7 +28,7 @@ def suggestions(offers: Sequence[Offer], tree: Tree, base: Diff, tip: Diff) -> l
     chosen: dict[tuple[str, int], Suggestion] = {}
     for offer in offers:
         edits = offer.remedy.edits
-        if not offer.remedy.edits_literals or len(chosen) + len(edits) > _MOST:
+        if offer.remedy.starves or not offer.remedy.edits_literals or len(chosen) + len(edits) > _MOST:
             continue
         files = edited(tree, edits) if all(_is_suggestible(edit, tree, base, tip) for edit in edits) else None
         parts = [_suggest(offer, edit, files, tip) for edit in edits] if files else []

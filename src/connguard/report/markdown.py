@@ -157,7 +157,8 @@ def _unread(content: Content, most: int) -> str:
     new = set(map(id, content.comparison.new_gaps if content.comparison else ()))
     earlier = [finding for finding in content.result.findings if finding.kind in OPEN_KINDS and id(finding) not in new]
     groups = grouped(content.result, *OPEN_KINDS, findings=sorted(earlier, key=Ranking(content.result).rank))
-    return folded(f"What was not read ({counted(len(earlier), 'gap')})", _gap_blocks(groups, content, most))
+    title, blocks = f"What was not read ({counted(len(earlier), 'gap')})", _gap_blocks(groups, content, most)
+    return folded(title, blocks, is_open=content.status is Status.INCOMPLETE and not content.comparison)
 
 
 def _gap_blocks(groups: Sequence[Group], content: Content, most: int) -> list[str]:

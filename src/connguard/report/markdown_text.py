@@ -50,10 +50,10 @@ def table(headings: Sequence[str], alignment: str, rows: Iterable[Sequence[str]]
     return "\n".join(f"| {' | '.join(row)} |" for row in (headings, rule, *rows))
 
 
-def folded(summary: str, blocks: Iterable[str]) -> str:
+def folded(summary: str, blocks: Iterable[str], is_open: bool = False) -> str:
     """`summary` is HTML, so it must hold nothing scanned."""
     body = joined(blocks)
-    return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>" if body else ""
+    return f"<details{' open' * is_open}><summary>{summary}</summary>\n\n{body}\n\n</details>" if body else ""
 
 
 def joined(blocks: Iterable[str]) -> str:
