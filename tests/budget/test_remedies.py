@@ -1,6 +1,6 @@
 import pytest
 from support import ends, named, report, run, write
-from support.manifests import autoscaler, deployment, resource, stream
+from support.manifests import autoscaler, container, deployment, pod, resource, stream
 
 CEILING = ("--max-connections", "200")  # a budget of 149
 
@@ -91,7 +91,7 @@ def scaled(name, most, pool, **env):
 
 def test_first_comes_what_costs_nothing(tmp_path):
     found = remedies(tmp_path, *scaled("api", 12, 30, RAILS_MAX_THREADS=5), *scaled("mail", 2, 9, RAILS_MAX_THREADS=3))
-    assert next(iter(found)) == "api: DB_POOL 30 → 5, all that its threads can use"
+    assert next(iter(found)) == "api: DB_POOL 30 → 5, all that it can use at once"
 
 
 def test_then_an_even_cut_of_the_heaviest_workload(tmp_path):
@@ -161,3 +161,10 @@ def test_one_fix_ends_overruns_that_share_a_setting_and_those_that_do_not(tmp_pa
     files = {"all.yaml": stream(resource("ConfigMap", "sizes", data={"pool": "40"}), *services)}
     assert run(write(tmp_path, files | {"connguard.yaml": config}), "fix", "--write").exit_code == 0
     assert report(tmp_path)["status"] == "ok"
+
+
+def test_a_pool_larger_than_the_requests_of_an_instance_costs_nothing_to_trim(tmp_path):
+    template = pod(container(env={"DB_POOL": 30}), containerConcurrency=4)
+    template["metadata"]["annotations"] = {"autoscaling.knative.dev/max-scale": "10"}
+    found = remedies(tmp_path, resource("Service", "api", "serving.knative.dev/v1", spec={"template": template}))
+    assert next(iter(found)) == "api: DB_POOL 30 → 4, all that it can use at once"

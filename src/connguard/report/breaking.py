@@ -128,7 +128,7 @@ def _overrun(result: Judged) -> str:
 
 def _tipping(tipping: Tipping, severity: Severity, is_exact: bool) -> str:
     name, count, all_of = title_of(tipping.client), f"{tipping.instance:,}", counted(tipping.of, "instance")
-    others = some_of(map(title_of, tipping.after), 2)
+    others = counted(len(tipping.after), "other") if tipping.after[2:] else " and ".join(map(title_of, tipping.after))
     if severity is Severity.REST:
         text = f"Full with nothing scaled, once {name} has filled the pools of {count} of its {all_of}"
     elif severity is Severity.SCALE:

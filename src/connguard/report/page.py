@@ -1,5 +1,6 @@
 """Lines for a terminal: cleaned, wrapped and coloured in one place."""
 
+import re
 import textwrap
 from collections.abc import Iterable
 
@@ -67,16 +68,18 @@ class Page:
             self.line(line)
 
     def _wrapped(self, text: str, indent: str, hanging: str, most: int | None) -> list[str]:
-        """With more than `most` lines the middle goes: a message starts with its cause and ends with the next step."""
+        """Past `most` lines, sentences go from the middle: a message starts with its cause and ends with what to do."""
         wrapper = textwrap.TextWrapper(
             self.view.width, indent, hanging or indent, break_on_hyphens=False, break_long_words=False
         )
         room = self.view.width - len(hanging or indent)
         words = clean(text).split(" ")
-        lines = wrapper.wrap(" ".join(words if self.view.verbose else (shortened(word, room) for word in words)))
-        if most and len(lines) > most:
-            return [*lines[: most - 2], f"{lines[most - 2][: self.view.width - 1]}…", lines[-1]]
-        return lines
+        text = " ".join(words if self.view.verbose else (shortened(word, room) for word in words))
+        first, *rest = re.split(r"(?<=\.) (?=[A-Z])", text)
+        for kept in (rest, rest[:1] + rest[1:][-1:], rest[-1:], []):
+            if len(lines := wrapper.wrap(" ".join((first, *kept)))) <= (most or len(lines)):
+                return lines
+        return [*lines[: (most or 1) - 1], f"{lines[(most or 1) - 1][: self.view.width - 1]}…"]
 
     def heading(self, text: str) -> None:
         self.gap()

@@ -107,7 +107,8 @@ class Questions:
         name, client = finding.environment.partition("/")[0], self._clients.get((finding.environment, finding.subject))
         if name == "prod" or finding.kind is not Kind.QUESTION:
             return ""
-        if client and not client.code and (client.inputs or len(client.targets) > len(client.connections)):
+        is_unread = finding.closed_by and {"instances", "pool"} <= dict(finding.closed_by.settings).keys()
+        if client and not client.code and (is_unread or len(client.targets) > len(client.connections)):
             return f"If it opens no connection, answer {yaml_key(key_of(client))}: {{database: none}}."
         if is_lower(name) and finding.source and (path := _path_naming(name, finding.source.file)):
             return f"If {name} need not be judged, answer exclude: [{json.dumps(path)}]."

@@ -33,7 +33,14 @@ _BAREST = Room(0, 0, 0, 0, 0, 0, 1, 0, 0, 3, has_ladder=False, has_details=False
 _FIGURES: _Steps = ({"has_ladder": True}, {"rows": 2}, {"others": 2}, {"has_details": True})
 _ESSENTIALS: dict[Status, _Steps] = {
     Status.OVER: ({"remedies": 2}, *_FIGURES, {"remedies": 3}, {"edits": 2}, {"questions": 1}),
-    Status.INCOMPLETE: ({"questions": 1}, {"entries": 3}, {"questions": 2}, *_FIGURES, {"questions": 3}),
+    Status.INCOMPLETE: (
+        {"questions": 1},
+        {"entries": 2},
+        {"message_lines": 5},
+        {"questions": 2},
+        *_FIGURES,
+        {"questions": 3},
+    ),
     Status.OK: (*_FIGURES, {"assumptions": 3}),
 }
 _THE_REST: _Steps = (

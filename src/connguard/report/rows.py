@@ -25,7 +25,14 @@ def cells_of(share: Share) -> tuple[str, ...]:
             return name, *factors, peak_cell(share.peak)
         name += " and others"
     elif share.proxy:
-        return f"{name} (pooler)", short(share.proxy.instances), _rollout(share.proxy.surge), "", "", short(share.peak)
+        return (
+            f"{name} (pooler{', and direct' * share.is_merged})",
+            short(share.proxy.instances),
+            _rollout(share.proxy.surge),
+            "",
+            "",
+            short(share.peak),
+        )
     return name, "", "", "", "", short(share.peak)
 
 

@@ -26,7 +26,7 @@ def headline(page: Page, title: str, status: Status, word: str, figures: str, ma
     """`word` starts with the status."""
     word = status.upper() + word.removeprefix(status)
     spare = page.view.width - len(word) - 6
-    if not may_wrap and spare - len(figures) >= 2 * _SHORTEST_NAME:
+    if not may_wrap and spare - len(figures) >= _LONGEST_NAME:
         title = shortened(title, spare - len(figures))
     title = shortened(title, spare + 3)
     start = (page.paint(title, bold=True), "   ", page.paint(word, COLOURS[status], bold=True))
@@ -130,6 +130,7 @@ def _table(page: Page, shares: Sequence[Share], room: Room) -> None:
     if room.has_details and any(share.peak is ZERO and share.client and share.client.account for share in shares):
         page.paragraph("Functions that share the account's limit fill it once, the costliest first.", "  ", dim=True)
     counts = [] if has_room else [holder.instances for share in shown if (holder := share.client or share.proxy)]
+    counts = [each for each in counts if each.high > 1 or room.settings is None]
     for figures in (counts, [share.connection.pool for share in shown if share.connection]):
         _settings(page, figures, room.settings)
 

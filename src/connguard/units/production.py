@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from connguard.catalog.environments import PRODUCTION
@@ -17,33 +18,24 @@ class Production:
     def __init__(self, fleets: Sequence[Fleet]) -> None:
         """With no environment of that name, it is the first."""
         self._fleets = [each for each in fleets if each.name.partition("/")[0] == PRODUCTION] or fleets[:1]
-        self._paths: set[str] | None = None
 
     def kept_in(self, findings: Iterable[Finding]) -> tuple[Finding, ...]:
-        return tuple(
-            replace(each, message=_OFFER.sub("", each.message), closed_by=None) if self._would_go(each) else each
-            for each in findings
-        )
+        return tuple(self._kept(each) if _OFFER.search(each.message) else each for each in findings)
 
-    def _would_go(self, finding: Finding) -> bool:
-        closing = finding.closed_by
-        excluded = dict(closing.settings).get("exclude") if closing else None
-        path = excluded[2:-2] if excluded else ""
-        if not path or not _OFFER.search(finding.message):  # others ask for it to be declared first
-            return False
-        return environment_in(path.rpartition("/")[2]) == PRODUCTION or path in self._counted()
+    def _kept(self, finding: Finding) -> Finding:
+        """A message that says "and exclude it" has it declared first, so only "or exclude it" is withdrawn."""
+        silent = replace(finding, message=_OFFER.sub("", finding.message))
+        if not (excluded := dict(finding.closed_by.settings if finding.closed_by else ()).get("exclude")):
+            return silent if finding.source and environment_in(finding.source.file) == PRODUCTION else finding
+        path = excluded[2:-2]
+        would_go = environment_in(path.rpartition("/")[2]) == PRODUCTION or path in self._counted
+        return replace(silent, closed_by=None) if would_go else finding
 
+    @cached_property
     def _counted(self) -> set[str]:
         """The files that its clients and servers are written in, and the folders above them."""
-        if self._paths is None:
-            sources = (
-                source
-                for fleet in self._fleets
-                for source in (
-                    *(s for each in fleet.clients if each.connections for s in (each.source, each.instances.source)),
-                    *(each.source for each in fleet.servers.values() if not each.match),
-                )
-            )
-            files = {source.file for source in sources if source}
-            self._paths = files | {str(folder) for file in files for folder in PurePosixPath(file).parents}
-        return self._paths
+        clients = [each for fleet in self._fleets for each in fleet.clients if each.connections]
+        sources = [source for each in clients for source in (each.source, each.instances.source)]
+        sources += (each.source for fleet in self._fleets for each in fleet.servers.values() if not each.match)
+        files = {source.file for source in sources if source}
+        return files | {str(folder) for file in files for folder in PurePosixPath(file).parents}

@@ -7,6 +7,7 @@ from connguard.adapters.kubernetes.defaults import default
 from connguard.adapters.kubernetes.pods import workload
 from connguard.adapters.manifest import Manifest
 from connguard.adapters.platforms import cloud_run
+from connguard.adapters.platforms.requests import requests_at_once
 from connguard.formats.secret_names import secret_named
 from connguard.model import ranges
 from connguard.model.address import KUBERNETES_SECRET
@@ -23,16 +24,18 @@ def service(manifest: Manifest) -> Iterator[Workload]:
         revision.child("autoscaling.knative.dev/maxScale")
     )
     fewest = cloud_run.fewest(own, revision)
+    requests = requests_at_once(template.get("spec", "containerConcurrency"), "containerConcurrency")
     if not _is_cloud_run(manifest, template):
         instances = _max_scale(maximum) * _revisions(manifest) if _is_split(manifest) else _max_scale(maximum)
-        yield replace(workload(manifest, template, instances, cloud_run.SURGE), kind="Knative Service", fewest=fewest)
+        pods = workload(manifest, template, instances, cloud_run.SURGE)
+        yield replace(pods, kind="Knative Service", fewest=fewest, requests=requests)
         return
     is_manual = own.child("run.googleapis.com/scalingMode").spelling().lower() == "manual"
     manual = own.child("run.googleapis.com/manualInstanceCount") if is_manual else ABSENT
     whole = own.child("run.googleapis.com/maxScale")
     instances = cloud_run.service_instances(maximum, whole, manifest.source, manual, manifest.spec.child("traffic"))
     pods = replace(workload(manifest, template, instances, cloud_run.SURGE), fewest=None if is_manual else fewest)
-    yield _on_cloud_run(pods, cloud_run.SERVICE, revision)
+    yield _on_cloud_run(replace(pods, requests=requests), cloud_run.SERVICE, revision)
 
 
 def cloud_run_job(manifest: Manifest) -> Iterator[Workload]:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from connguard.adapters.platforms import cloud_run, minimum
 from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.env_entries import listed
+from connguard.adapters.platforms.requests import requests_at_once
 from connguard.adapters.terraform.code import code_behind
 from connguard.adapters.terraform.secrets import secret_at
 from connguard.adapters.terraform.workloads import workload
@@ -18,6 +19,7 @@ from connguard.terraform.interface import Resource, Root
 
 _MAXIMUM = "max_instance_count"
 _MINIMUM = "min_instance_count"
+_REQUESTS = ("max_instance_request_concurrency", "container_concurrency")
 _MANUAL = "manual_instance_count"
 
 
@@ -101,6 +103,7 @@ def _workload(resource: Resource, root: Root, kind: str, instances: Range, templ
         surge=cloud_run.SURGE,
         containers=containers or (Container(resource.name, resource.source),),
         attachments=attachments,
+        requests=next(filter(None, (requests_at_once(template.child(key), key) for key in _REQUESTS)), None),
         code=code_behind(List([container.image for container in containers]), root),
     )
 

@@ -56,7 +56,7 @@ class Knobs:
             for knob in self._add(
                 "pool", _without(connection.per_instance, connection.processes), environment, client.id
             ):
-                needed, ample = _use_of(knob.leaf, connection, client.is_function)
+                needed, ample = _use_of(knob.leaf, connection, client)
                 if needed > knob.needed:
                     knob.needed, knob.neediest = needed, client.name
                 knob.ample = max(knob.ample, ample)
@@ -80,16 +80,17 @@ class Knobs:
         return added
 
 
-def _use_of(leaf: Range, connection: Connection, is_function: bool) -> tuple[Count, Count]:
-    """What a process's threads need of one setting, and the most that they can use."""
-    threads, pool = connection.threads, connection.pool
-    if not threads or any(setting_of(each) == setting_of(leaf) for each in threads.leaves()):
+def _use_of(leaf: Range, connection: Connection, client: Client) -> tuple[Count, Count]:
+    """What a process's threads need of one setting, and the most that they or its requests can use."""
+    users, pool = [each for each in (connection.threads, client.requests) if each], connection.pool
+    if not users or any(setting_of(each) == setting_of(leaf) for figure in users for each in figure.leaves()):
         return 0, INFINITE  # where one setting gives both, they come down together
-    most = max(threads.high, _FUNCTION_POOL * is_function)
+    least = min(each.low for each in users) if connection.threads else 0  # requests may well take turns
+    most = max(min(each.high for each in users), _FUNCTION_POOL if client.is_function or client.requests else 0)
     if leaf.role is Role.OVERFLOW:
-        return min(leaf.low, max(0, threads.low - pool.low)), max(0, most - pool.low)
+        return min(leaf.low, max(0, least - pool.low)), max(0, most - pool.low)
     if setting_of(pool.chosen()) == setting_of(leaf):
-        return min(leaf.low, threads.low), most
+        return min(leaf.low, least), most
     return 0, INFINITE
 
 

@@ -56,7 +56,7 @@ class _Search:
         self._top = int(max(limits, default=0)) + 1  # no setting without a limit fits at this value
 
     def costless(self) -> list[Remedy]:
-        """As few pools as will do come down to what their threads can use. Or else those without a limit get one."""
+        """As few pools as will do come down to what they can use at once. Or else those without a limit get one."""
         roomy = [knob for knob in self._knobs if self._trimmed(knob) < self._now(knob)]
         fits = self._test(roomy)
 
@@ -67,7 +67,7 @@ class _Search:
         if too_few < len(roomy):
             edits = _edits({knob: self._trimmed(knob) for knob in roomy[: too_few + 1]})
             return self._offer(
-                "trim", edits, "trim {} pools to what their threads can use", ", all that its threads can use"
+                "trim", edits, "trim {} pools to what they can use at once", ", all that it can use at once"
             )
         unlimited = [knob for knob in self._knobs if knob.leaf.is_unlimited]
         remedies = self._offer("pool", self._lowered(unlimited), "limit {} pools") if unlimited else []
