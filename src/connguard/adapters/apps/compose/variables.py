@@ -42,11 +42,13 @@ def in_env_file(tree: Tree, path: str, variables: Mapping[str, Value]) -> dict[s
 
 def from_template(tree: Tree, absent: str, services: Collection[str]) -> dict[str, Value]:
     """An env file that is not committed is copied from a template. Its service names stay; its sizes may be edited."""
-    folder, is_template = folder_of(absent), re.compile(facts_about("compose")["env_templates"]).fullmatch
-    own = absent.rpartition("/")[2]
-    names = (name for name in tree.folders.get(folder, ()) if is_template(name.replace(own, ".env", 1)))
-    path, found = join(folder, next(names, own)), dict[str, Value]()
-    for name, value in tree.parsed(path, dotenv.sections)[""].items() if tree.is_file(path) else ():
+    own, is_template = absent.rpartition("/")[2], re.compile(facts_about("compose")["env_templates"]).fullmatch
+    near = (
+        (home, name) for home in (folder_of(absent), tree.repository_of(absent)) for name in tree.folders.get(home, ())
+    )
+    path = next((join(home, name) for home, name in near if is_template(name.replace(own, ".env", 1))), None)
+    found: dict[str, Value] = {}
+    for name, value in tree.parsed(path, dotenv.sections)[""].items() if path else ():
         host = re.split(r"[:/]", value.spelling().rpartition("@")[2])[0]
         if host in services and re.search(r"HOST|SERVER|URL|URI|DSN", name):
             found[name] = value
