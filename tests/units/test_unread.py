@@ -62,6 +62,13 @@ def test_a_dockerfile_in_utf_16(tmp_path):
     assert (report["status"], "UTF-16" in said(report, "unreadable-file")) == ("incomplete", True)
 
 
+@pytest.mark.parametrize(
+    ("command", "status"), [("kubectl scale deploy/api --replicas=9", "incomplete"), ("make", "ok")]
+)
+def test_a_broken_pipeline_is_a_gap_if_it_scales(tmp_path, command, status):
+    assert scan(tmp_path, {**API, ".gitlab-ci.yml": f"ship: [\n  script: {command}\n"})["status"] == status
+
+
 def test_a_folder_that_cannot_be_listed(tmp_path, monkeypatch):
     def scandir(path, listing=os.scandir):
         if str(path).endswith("closed"):

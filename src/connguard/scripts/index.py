@@ -125,6 +125,18 @@ def running_in(tree: Tree, path: str, program: str, given: Mapping[str, Fragment
         yield from filter(None, (call_of(path, command, program) for command in part.outcome.commands))
 
 
+def unparsed(tree: Tree, pattern: str) -> Iterator[tuple[str, UnreadableError]]:
+    """The files that hold a lower-case pattern, and that `commands` passes over."""
+    for path in tree.derived(_own_scripts, _own_scripts):
+        try:
+            if (script := tree.parsed(path, _Script)).may_hold([pattern]):
+                _ = [part.outcome for part in script.parts([pattern])]
+        except UnreadableError as error:
+            with suppress(UnreadableError):
+                text = tree.read_bytes(path).decode(errors="replace").replace("\0", "").lower()
+                yield from [(path, error)] if re.search(pattern, text) else []
+
+
 def variables(tree: Tree, prefix: str) -> Iterator[tuple[str, Value]]:
     """Each value that is given to a variable whose name starts so, whichever command it reaches."""
     for _, command in commands(tree, prefix.lower()):

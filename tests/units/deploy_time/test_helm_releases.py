@@ -48,6 +48,11 @@ def test_the_releases_of_one_script_add_up(tmp_path):
     assert peaks(scanned(tmp_path, {"deploy.sh": script, "charts/api/templates/app.yaml": NAMED})) == {"default": 30}
 
 
+def test_many_releases_that_are_sized_alike_are_a_range(tmp_path):
+    script = "for each in a b c d e f; do helm install api charts/api -n $each; done"
+    assert peaks(scanned(tmp_path, script)) == {"default": (10, 60)}
+
+
 def test_each_caller_of_a_reusable_workflow_is_an_environment(tmp_path):
     command = "helm upgrade api charts/api --set replicas=${{ inputs.n }}"
     called = f"on: workflow_call\njobs:\n  a:\n    steps:\n      - run: {command}"

@@ -5,13 +5,16 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
+from dataclasses import replace
 from functools import reduce
 
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats.published_charts import source_of
 from connguard.model.findings import Declaration, Finding, gap
 from connguard.model.names import some_of
+from connguard.model.ranges import Range
 from connguard.model.rules import Rule
+from connguard.model.source import Origin
 from connguard.model.values import ABSENT, Map, Scalar, Value, alternatives, keyed_leaves, merged
 from connguard.render.helm import unread_release
 from connguard.render.numbers import digest_of_sizes
@@ -24,6 +27,7 @@ from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Plan, Tool
 from connguard.units.read.configured import nested
 
+_MOST_RENDERS = 3  # of releases that are sized alike
 _SIZES_NOTHING = re.compile(r"(?i)secret|image|tag|version|cred|auth|/dev/|^-$")  # in the name of a values file
 
 
@@ -57,7 +61,7 @@ class _Chart:
         for own in (job.values() for job in jobs.values()):
             largest = max(own, key=lambda job: (len(_distinct(job)), sum(map(self._says_more, job))))
             if len(_distinct(largest)) > 1 or any(map(self._says_more, largest)):
-                scripted += map(self._plan, _distinct(largest))
+                scripted += self._plans_of(_distinct(largest))
         plans = replacing(self.inferred, scripted)
         gaps: dict[Plan, list[Finding]] = defaultdict(list)
         for environment, job in ((name, job) for name, own in jobs.items() for job in own.values()):
@@ -65,6 +69,20 @@ class _Chart:
             for plan in judged:
                 gaps[plan] += self._gaps(job, judged)
         return [with_gaps(plan, gaps[plan]) for plan in plans]
+
+    def _plans_of(self, releases: Sequence[Release]) -> Iterator[Plan]:
+        """Each render starts helm twice, so of many releases that are sized alike, one stands for all."""
+        alike: dict[object, list[Release]] = defaultdict(list)
+        for each in releases:
+            sizes = [(key, value.spelling()) for key, value in each.settings.items() if _may_size(key)]
+            alike[*each.files, *sizes].append(each)
+        for first, *others in alike.values():
+            if len(others) < _MOST_RENDERS:
+                yield from map(self._plan, (first, *others))
+            else:
+                why = f"{first.call.file} installs its chart {len(others) + 1} times"
+                copies = Range(1, len(others) + 1, Origin.UNKNOWN, "releases", first.call.source, why)
+                yield replace(self._plan(first), copies=copies)
 
     def _for_each_file(self, release: Release) -> list[Release]:
         """values-$ENV.yaml stands for the file of each environment. A file that is not found stays as it is written."""
@@ -101,7 +119,7 @@ class _Chart:
     def _values(self, files: Sequence[str], more: Sequence[Value]) -> Value:
         return reduce(merged, (*(helm.read(self.tree, file) for file in files), *more), ABSENT)
 
-    def _plan(self, release: Release) -> Plan:
+    def _plan(self, release: Release) -> Scripted:
         files = (file for file in release.files if self.tree.is_file(file) and file != join(self.folder, "values.yaml"))
         known = (
             (key, value) for key, value in release.settings.items() if value.present and "${" not in value.spelling()
@@ -157,6 +175,10 @@ def _distinct(job: Sequence[Release]) -> list[Release]:
     """A later command for one release takes the place of an earlier one."""
     named = {(each.name, each.namespace): each for each in job if HOLE not in each.name + each.namespace}
     return list(named.values()) or [job[-1]]
+
+
+def _may_size(key: str) -> bool:
+    return key.endswith(".enabled") or is_size(key)
 
 
 def _exceeds(key: str, value: Value, held: Value) -> bool:

@@ -10,6 +10,7 @@ from connguard.catalog.environments import PRODUCTION, is_lower, listed
 from connguard.catalog.sizes import Sort, sort_of
 from connguard.model.facts import Fact
 from connguard.model.findings import Finding
+from connguard.model.ranges import Range
 from connguard.model.values import Value
 from connguard.scripts import index
 from connguard.scripts.calls import Call
@@ -26,6 +27,7 @@ class Scripted(Plan):
     """A unit as a command deploys it. Its `values` are Helm values, Terraform variables or placeholders."""
 
     workspace: str = ""
+    copies: Range | None = field(default=None, compare=False)  # it stands for that many releases
     gaps: tuple[Finding, ...] = field(default=(), compare=False)  # they stand only if it deploys a workload
     content: tuple[Fact | Value, ...] = field(default=(), compare=False)  # in place of what the path holds
 

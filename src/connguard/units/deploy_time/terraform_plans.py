@@ -30,6 +30,7 @@ from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Plan, Tool
 
 _PROGRAM = "terraform|tofu"
+_VERBS = r"(?:terraform|tofu)(?:\S* .*|-)(?:plan|apply|workspace)|command (?:plan|apply)|command: *.?(?:plan|apply)"
 _SWITCHES = r"-(?!-?(?:var|var-file|chdir|out|target|backend-config)$).*"
 _SIZES_NOTHING = re.compile(r"(?i)secret|cred|backend|image|version|auth|private")  # in the name of a var file
 
@@ -58,7 +59,7 @@ def with_runs(scope: Scope, plans: Sequence[Plan]) -> list[Plan]:
 def _runs(scope: Scope) -> Iterator[tuple[str, _Run]]:
     """Each with the folder that it names."""
     selected: dict[tuple[str, str], Value] = {}
-    for call in lasting(scope, _PROGRAM, "plan|apply|workspace"):
+    for call in lasting(scope, _PROGRAM, _VERBS):
         arguments, env, job = call.arguments(_SWITCHES), call.command.env, (call.file, call.command.job)
         verbs = [word.spelling() for word in arguments.operands] + re.findall("plan|apply", call.program)
         if verbs[:2] in (["workspace", "select"], ["workspace", "new"]) and len(verbs) > 2:

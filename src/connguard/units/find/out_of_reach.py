@@ -1,4 +1,4 @@
-"""What belongs to the repository and cannot be looked at: absent submodules, closed folders, unreadable Dockerfiles."""
+"""What belongs to the repository and cannot be looked at: absent submodules, closed folders, broken scripts."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,8 @@ from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding, Kind, excluding, gap, unreadable
 from connguard.model.rules import Rule
 from connguard.model.source import Source
-from connguard.scripts import dockerfile
+from connguard.scripts import dockerfile, index
+from connguard.units.deploy_time.runs import is_lasting
 from connguard.units.find.scope import Scope, enclosing
 
 _SUBMODULE = re.compile(r"^[ \t]*+path[ \t]*+=[ \t]*+\"?([^\"\n]++)", re.MULTILINE | re.IGNORECASE)
@@ -30,6 +31,8 @@ def out_of_reach(scope: Scope) -> Iterator[Finding]:
                 tree.parsed(path, dockerfile.parse)
             except UnreadableError as error:
                 yield from [unreadable(path, error.cause)] * ("regular file" not in error.cause)
+    for path, fault in index.unparsed(tree, catalog.table("deploy_time")["sizing_commands"]):
+        yield from [unreadable(path, fault.cause, fault.source)] if is_lasting(scope, path) else []
     for home in tree.repositories:
         if tree.is_file(file := join(home, ".gitmodules")):
             for name, source in tree.parsed_or(file, _submodules, []):
