@@ -76,9 +76,11 @@ def commands(tree: Tree, *mentioning: str) -> Iterator[tuple[str, Command]]:
     return _commands(tree, mentioning, _MOST_CALLERS)
 
 
-def _commands(tree: Tree, patterns: Sequence[str], depth: int, besides: str = "") -> Iterator[tuple[str, Command]]:
+def _commands(
+    tree: Tree, patterns: Sequence[str], depth: int, besides: str = "", in_file: str = ""
+) -> Iterator[tuple[str, Command]]:
     for path in tree.derived(_own_scripts, _own_scripts):
-        if path != besides and (plain := tree.parsed_or(path, _Script, None)) and plain.may_hold(patterns):
+        if path != besides and (plain := tree.parsed_or(path, _Script, None)) and plain.may_hold((in_file, *patterns)):
             for caller, script in tree.derived((_as_run, path, depth), partial(_as_run, plain=plain, depth=depth)):
                 for part in _sound_parts(script, patterns):
                     for command in part.outcome.commands:
@@ -105,9 +107,12 @@ def _as_run(tree: Tree, plain: _Script, depth: int) -> list[tuple[str, _Script]]
     return called[:_MOST_CALLS] + alone * (not called or len(called) > _MOST_CALLS or "workflow_dispatch" in text)
 
 
-def running(tree: Tree, program: str, *mentioning: str) -> Iterator[Call]:
-    """Each call of a program or a pipeline's action. `program` is a pattern for its name, such as "terraform|tofu"."""
-    found = commands(tree, *mentioning, rf"(?:{program})(?![a-z])")
+def running(tree: Tree, program: str, *mentioning: str, in_file: str = "") -> Iterator[Call]:
+    """Each call of a program or a pipeline's action. `program` is a pattern for its name, such as "terraform|tofu".
+
+    `in_file` is one more pattern, which may stand anywhere in the call's file.
+    """
+    found = _commands(tree, (*mentioning, rf"(?:{program})(?![a-z])"), _MOST_CALLERS, in_file=in_file)
     return filter(None, (call_of(path, command, program) for path, command in found))
 
 

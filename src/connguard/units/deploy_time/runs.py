@@ -10,7 +10,6 @@ from connguard.catalog.environments import PRODUCTION, is_lower, listed
 from connguard.catalog.sizes import Sort, sort_of
 from connguard.model.facts import Fact
 from connguard.model.findings import Finding
-from connguard.model.ranges import Range
 from connguard.model.values import Value
 from connguard.scripts import index
 from connguard.scripts.calls import Call
@@ -27,7 +26,6 @@ class Scripted(Plan):
     """A unit as a command deploys it. Its `values` are Helm values, Terraform variables or placeholders."""
 
     workspace: str = ""
-    copies: Range | None = field(default=None, compare=False)  # it stands for that many releases
     gaps: tuple[Finding, ...] = field(default=(), compare=False)  # they stand only if it deploys a workload
     content: tuple[Fact | Value, ...] = field(default=(), compare=False)  # in place of what the path holds
 
@@ -44,9 +42,9 @@ def with_gaps(plan: Plan, gaps: Sequence[Finding]) -> Plan:
     return Scripted(**kept) if gaps else plan
 
 
-def lasting(scope: Scope, program: str, *mentioning: str) -> Iterator[Call]:
+def lasting(scope: Scope, program: str, *mentioning: str, in_file: str = "") -> Iterator[Call]:
     """The calls of a program, less those of tests and of excluded files. They may lie outside the scanned paths."""
-    for call in index.running(scope.tree, program, *mentioning):
+    for call in index.running(scope.tree, program, *mentioning, in_file=in_file):
         is_rehearsal = any(word.spelling().startswith("--dry-run") for word in call.command.words)
         if not is_rehearsal and is_lasting(scope, call.file, call.command.job):
             yield call

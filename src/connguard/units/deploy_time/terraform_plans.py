@@ -59,7 +59,7 @@ def with_runs(scope: Scope, plans: Sequence[Plan]) -> list[Plan]:
 def _runs(scope: Scope) -> Iterator[tuple[str, _Run]]:
     """Each with the folder that it names."""
     selected: dict[tuple[str, str], Value] = {}
-    for call in lasting(scope, _PROGRAM, _VERBS):
+    for call in lasting(scope, _PROGRAM, _VERBS, in_file=r"var.?file|-var\b|workspace|tf_var_|variables:"):
         arguments, env, job = call.arguments(_SWITCHES), call.command.env, (call.file, call.command.job)
         verbs = [word.spelling() for word in arguments.operands] + re.findall("plan|apply", call.program)
         if verbs[:2] in (["workspace", "select"], ["workspace", "new"]) and len(verbs) > 2:

@@ -22,7 +22,7 @@ from connguard.model.source import Origin, Source
 from connguard.scripts.shell.assignments import HOLE, is_looped, likely
 from connguard.units.deploy_time.live_lookups import keeps_live_count
 from connguard.units.deploy_time.resizing import Change, changes_in
-from connguard.units.deploy_time.runs import COUNTS, Scripted, environment_of, is_thrown_away, lasting
+from connguard.units.deploy_time.runs import COUNTS, environment_of, is_thrown_away, lasting
 from connguard.units.find.scope import Scope
 from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT, environment_in
@@ -76,8 +76,7 @@ class Widener:
             workload = replace(workload, instances=wider) if wider is not workload.instances else workload
         if unit.plan.tool is Tool.HELM and keeps_live_count(self._scope.tree, workload):
             workload = replace(workload, drifts="its chart keeps the live count, and no autoscaler is in sight")
-        releases = unit.plan.copies if isinstance(unit.plan, Scripted) else None
-        if copies := releases or (None if workload.namespace else self._copies(unit)):
+        if not workload.namespace and (copies := self._copies(unit)):
             workload = replace(workload, copies=workload.copies * copies)
         yield workload
         for change in changes:
