@@ -173,3 +173,20 @@ def test_init_starts_with_production_takes_none_and_ends_in_a_verdict(tmp_path):
     done = run(write(tmp_path, files), "init", "--ask", input="200\nnone\n50\n")
     assert done.stdout.index("prod · db") < done.stdout.index("pool for proxy") < done.stdout.index("dev · db")
     assert "prod   OK   peak 10, budget 149" in done.stdout and report(tmp_path)["status"] == "ok"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("exclude:\n- old  # gone\n", 'exclude:\n- old  # gone\n- "bad.yaml"\n'),
+        ("exclude: [old]\n", 'exclude: [old, "bad.yaml"]\n'),
+    ],
+)
+def test_init_adds_its_answers_to_a_config_that_is_there(tmp_path, before, after):
+    known = "# ours\ndatabases: {main: {max_connections: 200}}\n"
+    files = {"api.yaml": unsized("api"), "bad.yaml": "kind: Deployment\nspec: [\n", "connguard.yaml": known + before}
+    done = run(write(tmp_path, files), "init", "--ask", input="y\n4\n2\n")
+    assert "default   OK   peak 16" in done.stdout
+    assert (
+        tmp_path / "connguard.yaml"
+    ).read_text() == f"{known}{after}workloads:\n  api:\n    pool: 4\n    processes: 2\n"

@@ -14,7 +14,7 @@ from connguard.cli.installation import github_home, schema_url
 from connguard.cli.live_options import live_options
 from connguard.edits.settings import with_settings
 from connguard.edits.starter import Starter
-from connguard.edits.writing import create, overwrite
+from connguard.edits.writing import create, editable_text, overwrite
 from connguard.files.tree import Tree
 from connguard.model.errors import UsageError
 from connguard.model.names import key_of, matches, names_of, title_of
@@ -122,10 +122,7 @@ def _record(
         page.paragraph(f"{environment} · {title_of(server)}: accepted a peak of {peak:,} (budget {each.budget}).")
         page.paragraph(outlook(each), "  ")
     file = found.file or config.FILE_NAMES[0]
-    try:
-        old = tree.read_bytes(file).decode() if found.file else f"{Starter(schema_url(github_home()))}\n"
-    except UnicodeDecodeError:
-        raise UsageError(f"{file} is not saved as UTF-8, so it was left alone.") from None
+    old = editable_text(tree, file) if found.file else f"{Starter(schema_url(github_home()))}\n"
     text = with_settings(old, settings)
     after = scan(tree.overlaid({file: text.encode}), request)
     accepted = {(environment, each.server.id) for environment, each in overruns}

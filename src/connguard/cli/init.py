@@ -14,7 +14,7 @@ from connguard.cli.installation import Home, github_home, schema_url
 from connguard.cli.interview import interview
 from connguard.cli.live_options import live_options
 from connguard.edits.starter import Starter
-from connguard.edits.writing import create
+from connguard.edits.writing import create, editable_text, overwrite
 from connguard.files.tree import Tree
 from connguard.model.errors import UsageError
 from connguard.model.findings import OPEN_KINDS
@@ -51,17 +51,19 @@ _NEXT_STEP = {
 @click.option("--hook", is_flag=True, help=f"Add {integrations.HOOK_FILE}.")
 @click.option("--ask/--no-ask", default=None, help="Ask for each gap. Default: only on a terminal.")
 def command(workflow: bool, hook: bool, ask: bool | None, live: "Sources | None", **inputs: Any) -> None:
-    """Writes a connguard.yaml for what cannot be read from PATHS. It never overwrites a file."""
+    """Writes a connguard.yaml for what cannot be read from PATHS, or adds your answers to the one that is there."""
     if "-" in inputs["paths"]:
         raise UsageError("A config cannot be written for standard input. Name the files instead.")
     tree, request = open_inputs(**inputs)
     home = github_home()
     existing = config.load(tree, request.paths, request.config).file
-    if existing and not (workflow or hook):
-        raise UsageError(f"{existing} is there already. `connguard scan` prints the lines to add to it.")
+    ask = sys.stdin.isatty() and sys.stdout.isatty() if ask is None else ask
     if not existing:
-        ask = sys.stdin.isatty() and sys.stdout.isatty() if ask is None else ask
         _write_config(tree, replace(request, with_remedies=False), home, ask, live)
+    elif not (workflow or hook):
+        if not ask:
+            raise UsageError(f"{existing} is there already. Pass --ask, or add the lines that `connguard scan` prints.")
+        _extend_config(tree, replace(request, with_remedies=False), existing)
     if workflow and _add(tree, integrations.WORKFLOW_FILE, integrations.workflow(home, request.paths)) and not home:
         click.echo(f"In it, replace {integrations.UNKNOWN_ACTION} with the repository that holds connguard.")
     if hook:
@@ -88,6 +90,21 @@ def _write_config(tree: Tree, request: Request, home: Home | None, ask: bool, li
             starter.add(declaration, group.environment, "" if position else group.message, is_answered=False)
     if _add(tree, file, str(starter)):
         click.echo(f"\n{verdicts(result, view_of(tree))}\n{_NEXT_STEP[result.status]}")
+
+
+def _extend_config(tree: Tree, request: Request, file: str) -> None:
+    from connguard.edits.settings import with_answers
+
+    old = editable_text(tree, file)
+
+    def rescan(answers: str) -> Result:
+        return scan(tree.overlaid({file: with_answers(old, answers).encode}), request)
+
+    starter, result = interview(Starter(""), scan(tree, request), rescan, view_of(tree))
+    if (text := with_answers(old, str(starter))) != old:
+        overwrite(tree.root, file, text)
+        click.echo(f"\nAdded the answers to {clean(view_of(tree).path(file))}.")
+    click.echo(f"\n{verdicts(result, view_of(tree))}", nl=False)
 
 
 def _add_live_ceilings(starter: Starter, written: Result, running: Result) -> None:

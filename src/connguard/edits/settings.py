@@ -4,16 +4,24 @@ import json
 from collections.abc import Iterator, Mapping
 
 from ruamel.yaml import YAML
-from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from connguard.model.errors import UsageError
 from connguard.report.declarations import yaml_key
 
-Settings = Mapping[str, "Settings | int | str"]
+Settings = Mapping[str, "_Setting"]
+_Setting = Settings | list[object] | int | str
 _Change = tuple[int, int, str]  # from, to, and the text that takes that place
 
 
+def with_answers(text: str, answers: str) -> str:
+    """`answers` is a config too."""
+    settings = YAML(typ="safe", pure=True).load(answers)
+    return with_settings(text, settings) if settings else text
+
+
 def with_settings(text: str, settings: Settings) -> str:
+    """Lists are added to."""
     newline = "\r\n" if "\r\n" in text else "\n"
     text += newline * (text != "" and not text.endswith("\n"))
     top = YAML(typ="safe", pure=True).compose(text)
@@ -39,23 +47,34 @@ def _changes(text: str, node: MappingNode, settings: Settings) -> Iterator[_Chan
             raise UsageError(f"{key} is shared through the anchor &{child.anchor}. Add this by hand: {_flow(wanted)}")
         if isinstance(child, MappingNode) and isinstance(wanted, Mapping):
             yield from _changes(text, child, wanted)
+        elif isinstance(child, SequenceNode) and isinstance(wanted, list):
+            yield _appended(text, child, wanted)
         else:
+            wanted = [child.value, *wanted] if isinstance(wanted, list) and child.value else wanted
             start, end = child.start_mark.index, _end(text, child)
             yield start, end, " " * (start == end) + _flow(wanted)
-    if not (missing := {key: wanted for key, wanted in settings.items() if key not in present}):
-        return
+    if missing := {key: wanted for key, wanted in settings.items() if key not in present}:
+        yield _appended(text, node, missing)
+
+
+def _appended(text: str, node: MappingNode | SequenceNode, more: Settings | list[object]) -> _Change:
     if node.flow_style:
-        at = _end(text, node.value[-1][1]) if node.value else node.end_mark.index - 1
-        yield at, at, ", " * bool(node.value) + _flow(missing)[1:-1]
-    else:
-        at = text.index("\n", _end(text, node)) + 1
-        yield at, at, _block(missing, node.value[0][0].start_mark.column)
+        at = _end_of_items(text, node) if node.value else node.end_mark.index - 1
+        return at, at, ", " * bool(node.value) + _flow(more)[1:-1]
+    at = text.index("\n", _end(text, node)) + 1
+    if isinstance(more, list):
+        return at, at, "".join(f"{' ' * node.start_mark.column}- {_flow([item])[1:-1]}\n" for item in more)
+    return at, at, _block(more, node.value[0][0].start_mark.column)
 
 
 def _end(text: str, node: Node) -> int:
     """Where its last character is. A block's own end lies beyond the comments that follow it."""
     if isinstance(node, ScalarNode) or node.flow_style:  # type: ignore[attr-defined]
         return len(text[: node.end_mark.index].rstrip())
+    return _end_of_items(text, node)
+
+
+def _end_of_items(text: str, node: Node) -> int:
     ends = (_end(text, each) for item in node.value for each in (item if isinstance(item, tuple) else (item,)))
     return max(ends)  # an alias has the place of its anchor, so the last item need not end last
 
@@ -68,7 +87,7 @@ def _block(settings: Settings, indent: int) -> str:
     )
 
 
-def _flow(value: Settings | int | str) -> str:
+def _flow(value: _Setting) -> str:
     if not isinstance(value, Mapping):
         return json.dumps(value, ensure_ascii=False)
     return "{" + ", ".join(f"{yaml_key(key)}: {_flow(each)}" for key, each in value.items()) + "}"

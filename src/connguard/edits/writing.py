@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from connguard.edits.journal import replace_all
+from connguard.files.tree import Tree
 from connguard.model.errors import UsageError
 
 
@@ -22,6 +23,14 @@ def on_trial(root: Path, files: Mapping[Path, bytes]) -> Iterator[None]:
             if changed := {path: content for path, content in originals.items() if path.read_bytes() != content}:
                 replace_all(root, changed)
         raise
+
+
+def editable_text(tree: Tree, file: str) -> str:
+    """With its byte order mark and line ends."""
+    try:
+        return tree.read_bytes(file).decode()
+    except UnicodeDecodeError:
+        raise UsageError(f"{file} is not saved as UTF-8, so it was left alone.") from None
 
 
 def overwrite(root: Path, file: str, text: str) -> None:

@@ -38,6 +38,8 @@ class Rung(NamedTuple):
 
 def standing(result: Judged) -> str:
     """Such as "over at scale"."""
+    if isinstance(result, ServerResult) and result.status is Status.OK and result.verdict:
+        return f"{result.status} as accepted"
     return f"{result.status} {_WHEN[result.severity]}" if result.severity else str(result.status)
 
 
