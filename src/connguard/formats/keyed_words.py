@@ -83,6 +83,7 @@ class _Line:
         self._outer, self._trail = outer, list(carried)
         self._frames = [("", 0)]  # each open bracket, with where its part of the trail starts
         self._words: list[str] = []
+        self._words_before_brace = 0  # a template's tags are no prose
         self.name: Step | None = None
 
     def read(self, row: str, number: int) -> Iterator[Keyed]:
@@ -115,7 +116,7 @@ class _Line:
         own = self._trail
         if before.rstrip().endswith(("+", "-", "/", "%")) and not before.endswith(":-") and before.strip() != "-":
             own = [step for step in own if step.kind is not Kind.HINT]
-        if len(self._words) > _PROSE and not any(step.kind is Kind.FLAG for step in own[-2:]):
+        if len(self._words) - self._words_before_brace > _PROSE and not any(step.kind is Kind.FLAG for step in own[-2:]):
             own = own[-1:] if own and before.strip("\"' ")[-1:] in ":=" else []
         if not own and len(self._words) == 1:  # workers 4
             own = [Step(self._words[0], Kind.KEY)]
@@ -149,6 +150,7 @@ class _Line:
             # What a call was asked for stays, for the fallback after it.
             self._trail[start:] = [step for step in self._trail[start:] if step.kind is Kind.HINT and mark != "}"]
             self._frames = self._frames[:-1] or [("", 0)]
+            self._words_before_brace = len(self._words) if mark == "}" else self._words_before_brace
         elif mark != ",":
             del self._trail[start:]
         elif not (self._trail and self._trail[-1].kind is Kind.FLAG):

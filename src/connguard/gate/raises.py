@@ -9,7 +9,7 @@ from connguard.budget.compare.pairing import pair
 from connguard.catalog.sizes import Sort
 from connguard.catalog.words import split
 from connguard.files.tree import Tree
-from connguard.formats.sizes import Size
+from connguard.formats.sizes import Size, sizes_in
 from connguard.gate.files import Text, may_hold_sizes
 from connguard.gate.signs import shows
 from connguard.model import limits
@@ -117,12 +117,13 @@ def amount(size: Size) -> float:
 
 def _is_lifted(cap: Size, file: Text) -> bool:
     """What it capped is still there, and no number of its name is."""
-    if not cap.sort & _CAPS or amount(cap) == INFINITE or cap.is_fallback or not file.text:
+    is_a_cap = cap.sort & _CAPS or (cap.sort is Sort.INSTANCES and cap.number == 0)
+    if not is_a_cap or amount(cap) == INFINITE or cap.is_fallback or not file.text:
         return False
     holder = cap.path[:-2] if {"POOL", "SCALING"} & {*split("".join(cap.path[-2:-1]))} else cap.path[:-1]
     is_still_set = any(size.path == cap.path for size in file.all_sizes.found)
     is_placed = file.is_application or len(holder) > 0 or cap.key.startswith("-")
-    return is_placed and (not holder or file.all_sizes.has(holder)) and not is_still_set
+    return is_placed and not is_still_set and (not holder or sizes_in(file.text, file.path).has(holder))
 
 
 def _harmful_position(switch: Size) -> int:
