@@ -69,11 +69,13 @@ def _of_a_member(path: Sequence[str]) -> Sort:
 
 
 def is_no_client(*names: str) -> bool:
-    """Whether the last word that tells names another store, or something else that opens no SQL connection."""
-    parts = [word for name in names for word in split(name)]
-    sql = words("sql", "postgres", "mysql", "pooler")
-    after = max((at + 1 for at, word in enumerate(parts) if word in sql), default=0)
-    return _no_clients().search(" ".join(parts[after:]).lower()) is not None
+    """Whether the last name that tells is that of something that opens no SQL connection. kafka-consumer may."""
+    for parts in map(split, reversed(names)):
+        if words("sql", "postgres", "mysql", "pooler").intersection(parts):
+            return False
+        if _no_clients().search(" ".join(parts).lower()) or (parts and words("foreign").issuperset(parts)):
+            return not set(parts).intersection(table("sizes")["of_programs"])
+    return False
 
 
 @cache

@@ -116,7 +116,9 @@ class _Line:
         own = self._trail
         if before.rstrip().endswith(("+", "-", "/", "%")) and not before.endswith(":-") and before.strip() != "-":
             own = [step for step in own if step.kind is not Kind.HINT]
-        if len(self._words) - self._words_before_brace > _PROSE and not any(step.kind is Kind.FLAG for step in own[-2:]):
+        if len(self._words) - self._words_before_brace > _PROSE and not any(
+            step.kind is Kind.FLAG for step in own[-2:]
+        ):
             own = own[-1:] if own and before.strip("\"' ")[-1:] in ":=" else []
         if not own and len(self._words) == 1:  # workers 4
             own = [Step(self._words[0], Kind.KEY)]

@@ -1,12 +1,12 @@
 """Whether the fleet accounts for a raised size."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from functools import cached_property
 
 from connguard.assemble.clients import RULED_OUT
 from connguard.catalog.sizes import Sort, is_no_client
-from connguard.catalog.words import split, words
 from connguard.containers import images
 from connguard.files.tree import folder_of, is_within, join
 from connguard.formats.sizes import Size, sizes_in
@@ -123,8 +123,8 @@ class Accounts:
             return bool(is_certain) or not shows("sql", block)
         if owners or shows("sql", block):
             return False
-        names = (*file.path.split("/")[-3:], *size.path)
-        if is_no_client(*names) or any(words("foreign").intersection(split(name)[:1]) for name in names):
+        names = (*posixpath.splitext(file.path)[0].split("/")[-3:], *size.path)
+        if is_no_client(*names[:-1]) or shows("front_ends", " ".join(names)):
             return True
         used = _IMAGE.findall(block)
         return bool(used) and all(images.is_bystander(image) or images.is_web_server(image) for image in used)
