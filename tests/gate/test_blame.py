@@ -30,9 +30,9 @@ def broken(line, name="mail.yaml"):
 
 
 def regions(**sizes):
-    files = {"connguard.yaml": CONFIG + "    shared: false\n"}
+    files = {}
     for region, most in sizes.items():
-        files |= shop(most, folder=f"k8s/prod/{region}")
+        files |= shop(most, config=CONFIG + "    shared: false\n", folder=f"k8s/prod/{region}")
         files[f"k8s/prod/{region}/kustomization.yaml"] = "resources: [api.yaml, hpa.yaml]\n"
     return files
 

@@ -46,7 +46,7 @@ class Clients:
         """Those that show no sign of their own are looked at again, beside those that do."""
         first = [self._of_pod(pod) for pod in pods]
         known = [(pod, usages) for pod, (_, usages) in zip(pods, first, strict=True) if usages]
-        around = Circumstances(inventory, known)
+        around = Circumstances(inventory, known, self._config.tree)
         return [
             client if usages else self._of_pod(pod, around)[0]
             for pod, (client, usages) in zip(pods, first, strict=True)

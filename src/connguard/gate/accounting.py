@@ -73,8 +73,8 @@ class Accounts:
 
     def _is_out_of_scope(self, size: Size, file: Text) -> bool:
         """Source is sought in the whole repository, and deployment files only below the scanned paths."""
-        if file.path in self._not_deployed:
-            return True
+        if file.path in self._not_deployed and shows("compose", file.path):
+            return True  # any other such file is only guessed to be idle: a buildpack may run the Procfile
         if any(is_within(file.path, top) for top in self._edit.scanned or (".",)):
             return False
         if any(client.code and is_within(file.path, client.code) for client in self._counted):
@@ -116,7 +116,7 @@ class Accounts:
         block = file.block_of(size)
         if size.sort & _OF_SERVERS:
             return self._has_a_written_ceiling(size, file)
-        if size.sort & COUNTS and self._servers_around(size, file):
+        if size.sort & COUNTS and (self._servers_around(size, file) or shows("other_scalers", block)):
             return True
         if owners and not any(map(self._may_connect, owners)):
             is_certain = any(client.why == RULED_OUT for client in owners) or self._owners.certain(size, file)

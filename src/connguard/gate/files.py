@@ -78,6 +78,8 @@ class Text:
 
     def _sort(self, size: Size) -> Sort:
         sort, context = size.sort, " ".join(size.path)
+        if "." in size.text and size.number is not None and not shows("capacity_units", context):
+            return Sort.NONE  # a version
         if any(_is_development(key.lower()) or shows("of_tests", key) for key in size.path):
             return Sort.NONE
         if sort is Sort.INSTANCE_CLASS:
