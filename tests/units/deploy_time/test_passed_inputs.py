@@ -33,6 +33,13 @@ def test_a_variable_that_names_the_environment(tmp_path):
     assert peaks(scan(tmp_path, {"tf/main.tf": main, WORKFLOW: f"jobs: {{a: {job}}}"})) == {"prod": 40, "dev": 4}
 
 
+@pytest.mark.parametrize("name", ["${{ vars.FILE }}", "${{ vars.FILE || 'prod.tfvars' }}"])
+def test_a_var_file_that_is_a_variable_adds_no_unit(tmp_path, name):
+    workflow = f"jobs:\n  a:\n    steps:\n      - run: cd tf && terraform apply -var-file={name}"
+    files = {"tf/main.tf": DEFAULTED, "tf/prod.tfvars": "max_instances = 40", WORKFLOW: workflow}
+    assert peaks(scan(tmp_path, files)) == {"prod": 40}
+
+
 def test_a_var_file_that_only_the_command_connects_to_its_root(tmp_path):
     files = {"tf/main.tf": DEFAULTED, "sizes/large.vars": "max_instances = 40\n"}
     files["Makefile"] = "apply:\n\tcd tf && terraform apply -var-file ../sizes/large.vars\n"

@@ -15,6 +15,7 @@ LOOPED, READ = "takes any number of values", "is read as the script runs"  # why
 
 _NUMBER = re.compile(r"(?<![^\s=])\d+(?![^\s,])")
 _NAME = re.compile(r"[\w.-]+")
+_WITH_FALLBACK = re.compile(r"([\w.-]++) *+\|\| *+('[\w./-]*+'|\d++)")  # in a workflow's expression
 _ARGUMENTS = tuple("@123456789")
 _MOST_PARTS = 5_000
 _LONGEST = 100_000
@@ -81,6 +82,9 @@ def appended(before: Fragments, added: Fragments) -> Fragments:
 
 
 def variable(name: str, scope: Mapping[str, Fragments], source: Source | None) -> Fragments:
+    if either_or := _WITH_FALLBACK.fullmatch(name):
+        given = scope.get(either_or[1].removeprefix("env."), ())
+        return given if joined(given).text() else [Defaulted(either_or[1], either_or[2].strip("'"), source)]
     called = _NAME.match(name)  # the rest of an expression may hold a credential
     return scope.get(name, [Unknown(called[0] if called else "an expression", "is not set in this file", source)])
 

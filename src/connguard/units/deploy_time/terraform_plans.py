@@ -116,8 +116,9 @@ def _var_files(tree: Tree, root: str, call: Call, written: str) -> list[str]:
     """A path starts at the root. A file that git ignores counts if it is on disk."""
     within = call._replace(file=join(root, "_"), command=call.command._replace(folder="."))
     listed = [path for path in tree.files if is_var_file(path)] if HOLE in written else tree.files
-    on_disk = (p for p in within.paths(tree, written) if p.rpartition("/")[2] in tree.on_disk(folder_of(p)))
-    return within.matches(tree, written, listed) or call.matches(tree, written, listed) or list(on_disk)[:1]
+    paths = filter(is_var_file, within.paths(tree, written))
+    ignored = [path for path in paths if path.rpartition("/")[2] in tree.on_disk(folder_of(path))]
+    return within.matches(tree, written, listed) or call.matches(tree, written, listed) or ignored[:1]
 
 
 def _has_workspaces(tree: Tree, root: str) -> bool:
