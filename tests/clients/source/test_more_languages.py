@@ -167,3 +167,25 @@ def test_hocon_as_windows_saves_it(opened, saved):
     conf = 'include "base"\n// the pool\n"db" : {\n  hosts = [\n "a" ]\n  maxConnections: "12",\n}\n'
     files = scala("slick", conf=saved(conf)) | {"src/main/resources/base.conf": saved("db.url = ${DATABASE_URL}\n")}
     assert opened(files) == 12
+
+
+JAVA_BEAN = "class Db { @Bean X a(Own own) { var c = new HikariDataSource(); c.setMaximumPoolSize(own.getSlots()); } }"
+BOUND = '@ConfigurationProperties(prefix = "shop")\n'
+IN_JAVA = {"src/main/java/Db.java": JAVA_BEAN, "src/main/java/Own.java": BOUND + "class Own { private int slots = 4; }"}
+
+
+@pytest.mark.parametrize(
+    ("files", "properties", "expected"),
+    [
+        (IN_JAVA, "shop.slots=26", 26),
+        (IN_JAVA, "till.slots=26", 4),
+        (IN_JAVA | {"src/main/java/Other.java": "class Other { private int slots; }"}, "shop.slots=26", "1+"),
+        (
+            kotlin(f"@Bean\nfun a(o: Own) = {sized('o.slots')}", Own=BOUND + "class Own(val slots: Int)"),
+            "shop.slots=7",
+            7,
+        ),
+    ],
+)
+def test_properties_that_spring_binds_to_a_class(opened, files, properties, expected):
+    assert opened(SPRING | files | {"src/main/resources/application.properties": properties}) == expected

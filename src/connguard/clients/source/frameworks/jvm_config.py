@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from connguard import catalog
@@ -9,12 +10,19 @@ from connguard.clients.source.openings import Context, Opening
 from connguard.clients.source.pool_calls import Sites
 from connguard.clients.source.pool_search import read_source
 from connguard.clients.source.project import Project
+from connguard.code.imports import text_of
 from connguard.code.values import from_variables, read_from, variables_of
 from connguard.files.tree import folder_of
 from connguard.formats.layers import Layer
+from connguard.model.source import Source
 from connguard.model.values import ABSENT, Scalar, Unknown, Value, spliced
 
 _FILE = re.compile(r"application(?:-([\w.-]+))?\.(?:ya?ml|properties)")
+_BOUND_CLASS = re.compile(r"""@ConfigurationProperties\((?:\w+ *= *)?"([\w.-]+)"[^{=]{0,300}?\b(?:class|record) """)
+_NUMBER_FIELD = re.compile(
+    r"(?:private (?:final )?(?:int|Integer) (?P<java>\w+)|va[lr] (?P<kotlin>\w+): Int\??)"
+    r"(?: = (?P<first>\d{1,9}))?(?=\s*[;,)\n])"
+)
 _DEEPEST_PLACEHOLDER = 8
 _LONGEST = 4096
 
@@ -26,6 +34,28 @@ def relaxed(key: str) -> str:
 def read_sources(context: Context, prepare: Callable[[Sites], None]) -> list[Opening]:
     languages = catalog.table("source")["ecosystems"]["jvm"]["languages"]
     return [opening for language in languages for opening in read_source(context, language, prepare)]
+
+
+def bound_numbers(project: Project, config: "Properties") -> dict[str, Value]:
+    """The whole-number fields of @ConfigurationProperties classes, by name. Not those whose name another class has."""
+    paths = (*project.sources("java"), *project.sources("kotlin"))
+    texts = {path: text_of(project.tree, path) for path in paths}
+    if not any(_BOUND_CLASS.search(text) for text in texts.values() if "@ConfigurationProperties" in text):
+        return {}
+    declared = Counter(one["java"] or one["kotlin"] for text in texts.values() for one in _NUMBER_FIELD.finditer(text))
+    found: dict[str, Value] = {}
+    for path, text in texts.items():
+        prefix = _BOUND_CLASS.search(text) if "@ConfigurationProperties" in text else None
+        for field in _NUMBER_FIELD.finditer(text) if prefix else ():
+            name, start = field["java"] or field["kotlin"], relaxed(prefix[1] if prefix else "")
+            keys = {relaxed(key) for key in config.keys if relaxed(key).startswith(start)}
+            is_nested = len(re.findall(r"\b(?:class|record) [A-Z]", text)) > 1
+            keys = {key for key in keys if key.endswith(relaxed(name))} if is_nested else keys & {start + relaxed(name)}
+            source = Source(path, text.count("\n", 0, field.start()) + 1)
+            value = config.get(min(keys)) if keys else Scalar(field["first"], source)
+            if declared[name] == 1 and len(keys) < 2 and (number := value.integer()) is not None:
+                found[name] = Scalar(number, value.source, value.refs)
+    return found
 
 
 def config_folders(project: Project) -> Mapping[str, Sequence[tuple[str, str]]]:

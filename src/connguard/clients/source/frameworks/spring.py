@@ -6,7 +6,13 @@ from functools import partial
 
 from connguard.catalog.libraries import library
 from connguard.clients.source.frameworks import quartz
-from connguard.clients.source.frameworks.jvm_config import Properties, config_folders, read_sources, relaxed
+from connguard.clients.source.frameworks.jvm_config import (
+    Properties,
+    bound_numbers,
+    config_folders,
+    read_sources,
+    relaxed,
+)
 from connguard.clients.source.openings import FOREIGN, Context, Opening, is_foreign, parameter, size_of
 from connguard.clients.source.pool_calls import Sites
 from connguard.clients.source.project import Project, first_match
@@ -44,7 +50,7 @@ def read(context: Context) -> Iterator[Opening]:
     configs = {home: _active(context, files) for home, files in config_folders(project).items()}
     about_sql = {home: found for home, found in configs.items() if any("datasource" in key for key in found[0].keys)}
     for home, (config, profiles, doubt) in (about_sql or dict(list(configs.items())[:1])).items():
-        declared = read_sources(context, partial(_bind, config, profiles))
+        declared = read_sources(context, partial(_bind, project, config, profiles))
         yield from declared
         for name in _KEYS:
             is_used = name in project.dependencies or (name == "r2dbc" and config.get(_KEYS[name][1]).present)
@@ -135,7 +141,7 @@ def _holds(expression: str, profiles: Sequence[str]) -> bool:
     return not expression or "1" in truths
 
 
-def _bind(config: Properties, profiles: Sequence[str], sites: Sites) -> None:
+def _bind(project: Project, config: Properties, profiles: Sequence[str], sites: Sites) -> None:
     """Gives Spring's annotations their meaning."""
 
     def bound(call: Call) -> Value:
@@ -150,6 +156,10 @@ def _bind(config: Properties, profiles: Sequence[str], sites: Sites) -> None:
         value = config.resolve(call.argument(0))
         return value if value.integer() is None else Scalar(value.integer(), value.source, value.refs)
 
+    fields = bound_numbers(project, config)
+    getters = {f".get{name[0].upper()}{name[1:]}": value for name, value in fields.items()}
+    sites.by_field = fields.get
+    sites.hooks |= dict.fromkeys(getters.keys() - sites.hooks.keys(), lambda call: getters[call.suffix])
     sites.hooks["@ConfigurationProperties"] = bound
     sites.hooks["@Value"] = injected
     sites.hooks["@Profile"] = lambda call: Scalar(_holds(text, profiles)) if (text := call.argument(0).text()) else None
