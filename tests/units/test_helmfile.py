@@ -97,3 +97,15 @@ def test_a_remote_chart_is_sized_from_its_merged_values(tmp_path):
 def test_what_cannot_be_read_is_a_gap(tmp_path, files):
     scanned = scan(tmp_path, chart() | files)
     assert (scanned["status"], bool(said(scanned, "unreadable-file"))) == ("incomplete", True)
+
+
+def test_regions_are_clusters_of_one_environment(tmp_path):
+    state = "environments: {prod-eu: {}, prod-us: {}}\nreleases: [{name: api, chart: chart}]"
+    assert peaks(scan(tmp_path, chart() | {"helmfile.yaml": state})) == {"prod/eu": (10, 20), "prod/us": (10, 20)}
+
+
+def test_a_configured_environment_takes_its_own(tmp_path):
+    files = {"helmfile.yaml.gotmpl": STATE, "env/production.yaml": "api: {pods: 12}"}
+    files["api.yaml.gotmpl"] = "replicas: {{ .Values.api.pods }}"
+    scanned = scan(tmp_path, chart() | files, config="environments: {prod: {paths: [.]}}")
+    assert (scanned["status"], peaks(scanned)) == ("ok", {"prod": 60})

@@ -22,9 +22,7 @@ _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++\b")
 class Circumstances:
     """Each lead is an endpoint whose label says why the workload counts."""
 
-    def __init__(
-        self, inventory: Inventory, clients: Sequence[tuple[Pod, Sequence[Usage]]], tree: Tree | None = None
-    ) -> None:
+    def __init__(self, inventory: Inventory, clients: Sequence[tuple[Pod, Sequence[Usage]]], tree: Tree) -> None:
         self._inventory, self._clients, self._tree = inventory, clients, tree
 
     def lead(self, pod: Pod, runtime: Runtime) -> Endpoint | None:
@@ -37,7 +35,7 @@ class Circumstances:
     def _notes(self, runtime: Runtime) -> Iterator[Endpoint]:
         """Where a secret cannot be read, the README beside the manifest often lists what it holds."""
         refs = tuple(ref for source in runtime.unread_env for ref in source.refs if ref.is_secret)
-        if not (refs and self._tree and runtime.source):
+        if not (refs and runtime.source):
             return
         path = join(folder_of(runtime.source.file), "README.md")
         text = self._tree.parsed_or(path, lambda text, _: text, "") if self._tree.is_file(path) else ""

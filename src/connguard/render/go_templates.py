@@ -10,7 +10,7 @@ from connguard.model.errors import UnreadableError
 from connguard.render import programs
 from connguard.render.job import as_json
 
-_ACTION = re.compile(r"\{\{(?!-?\s*/\*)(?:`[^`]*+`|(?!\}\}).)*+\}\}", re.DOTALL)
+_ACTION = re.compile(r"\{\{(?!-?\s*/\*)(?:`[^`]{0,2000}+`|(?!\}\}|\{\{).)*+\}\}", re.DOTALL)
 _TOKEN = re.compile(
     r'"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?P<pipe>\|\s*+)?(?<![.$\w])'
     r"(?P<function>requiredEnv|env|envExec|exec|fetchSecretValue|expandSecretRefs|readFile|isFile|getOrNil|get)\b"

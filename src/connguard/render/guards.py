@@ -4,7 +4,7 @@ import re
 
 from connguard.catalog.sizes import mention
 
-_ACTION = re.compile(r"\{\{(?!-?\s*/\*)(?:(?!\}\}).)*+\}\}", re.DOTALL)
+_ACTION = re.compile(r"\{\{(?!-?\s*/\*)(?:(?!\}\}|\{\{).)*+\}\}", re.DOTALL)
 _TEXT = r'"(?:[^"\\]|\\.)*+"|`[^`]*+`'
 _MESSAGE = rf'{_TEXT}|\((?:{_TEXT}|\([^()]*+\)|[^()"`])*+\)|\$\w+'
 _GUARD = re.compile(rf"{_TEXT}|(?<![.$\w])(?:(?P<fail>fail)\b|required\s++(?P<message>{_MESSAGE}))")

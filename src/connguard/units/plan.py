@@ -52,7 +52,7 @@ class Plan:
     @property
     def place(self) -> tuple[str, ...]:
         """Where it stands in the tree."""
-        own = (*parts(self.path), *parts(self._input or "."))
+        own = (*parts(self.path), *parts(self._input or self.variant or "."))
         return (*self.parent.place, self.deployer, *own) if self.parent else own
 
     @property

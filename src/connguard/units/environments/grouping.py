@@ -8,7 +8,7 @@ from connguard.model.names import some_of
 from connguard.model.rules import Rule
 from connguard.units.environments.splitting import Variant, split
 from connguard.units.environments.things import kept_apart, members_of
-from connguard.units.found import Found as Found
+from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT
 
 

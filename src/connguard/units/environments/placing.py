@@ -1,14 +1,14 @@
 """Which environments a unit is in. The first rule that applies decides, and the unit remembers which."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 
 from connguard.catalog.environments import PRODUCTION, canonical, listed
 from connguard.model.facts import Database, Fact, Workload
 from connguard.units.environments.service_names import environments_by_path
 from connguard.units.environments.siblings import sibling_environments
-from connguard.units.environments.splitting import fitting
+from connguard.units.environments.splitting import claimed, fitting
 from connguard.units.environments.things import likenesses, members_of
 from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT, by_importance, environment_in
@@ -57,11 +57,12 @@ class _Layout:
         """A lesser environment still runs what it has no form of its own for."""
         lesser = {name: likenesses(group) for name, group in self.groups.items() if name != PRODUCTION}
         lesser_only = set[object]().union(*lesser.values()) - likenesses(self.groups.get(PRODUCTION, ()))
+        taken = {name: claimed(map(self._members.__getitem__, self.groups[name])) for name in lesser}
         moves = []
         for at, branch in self._branches():
             nearest = self._below[at]
             if (rivals := self._rivals(branch, nearest)) or lesser_only & likenesses(branch):
-                others = {name: self._spare(branch, name, lesser[name]) for name in nearest - {PRODUCTION}}
+                others = {name: self._spare(branch, taken[name], lesser[name]) for name in nearest - {PRODUCTION}}
                 moves.append((branch, OTHER_FORM if PRODUCTION in rivals else COUNTERPART, others))
         for branch, why, others in moves:
             for unit in branch:
@@ -101,8 +102,8 @@ class _Layout:
     def _rivals(self, units: Sequence[Found], names: Iterable[str]) -> set[str]:
         return {name for name in names if any(self._members[unit].deploys & self._deployed[name] for unit in units)}
 
-    def _spare(self, branch: Sequence[Found], name: str, present: Set[object]) -> list[Found]:
-        positions = fitting([self._members[unit] for unit in branch], map(self._members.__getitem__, self.groups[name]))
+    def _spare(self, branch: Sequence[Found], taken: Set[Hashable], present: Set[object]) -> list[Found]:
+        positions = fitting([self._members[unit] for unit in branch], taken)
         return [branch[position] for position in positions if present.isdisjoint(likenesses([branch[position]]))]
 
 

@@ -6,7 +6,7 @@ unless the branches complete each other.
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence, Set
 from itertools import product
 from typing import NamedTuple
 
@@ -40,8 +40,12 @@ def split(members: Sequence[Member]) -> list[Variant]:
     return _split(members, list(range(len(members))), 0)
 
 
-def fitting(candidates: Sequence[Member], present: Iterable[Member]) -> list[int]:
-    """The positions of the candidates that can run beside `present`.
+def claimed(members: Iterable[Member]) -> set[Hashable]:
+    return {key for member in members for key in member.deploys | member.configures}
+
+
+def fitting(candidates: Sequence[Member], taken: Set[Hashable]) -> list[int]:
+    """The positions of the candidates that can run beside what is `taken`.
 
     None, if some are alternatives to each other, or if most are copies, as those of a quick start are.
     """
@@ -49,7 +53,6 @@ def fitting(candidates: Sequence[Member], present: Iterable[Member]) -> list[int
     copies = [member.is_copy for member in candidates if member.deploys]
     if len(deployed) > len(set(deployed)) or 2 * sum(copies) > len(copies):
         return []
-    taken = {key for member in present for key in member.deploys | member.configures}
     return [position for position, member in enumerate(candidates) if taken.isdisjoint(member.claims)]
 
 
@@ -128,7 +131,7 @@ def _completed(variant: Variant, lenders: list[list[int]], members: Sequence[Mem
     """prod/ may replace only a part of base/, and then the rest runs in production too."""
     chosen = list(variant.members)
     for branch in lenders:
-        positions = fitting([members[index] for index in branch], (members[index] for index in chosen))
+        positions = fitting([members[index] for index in branch], claimed(members[index] for index in chosen))
         chosen += [branch[position] for position in positions]
     return tuple(chosen)
 

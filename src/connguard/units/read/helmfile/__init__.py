@@ -9,7 +9,7 @@ from connguard.files.tree import Tree
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
 from connguard.model.values import ABSENT, Value
-from connguard.units.path_words import DEFAULT, environment_in, parts, stem
+from connguard.units.path_words import DEFAULT, environment_in, is_place, parts, stem
 from connguard.units.plan import Plan
 from connguard.units.read.helmfile.releases import deploy
 from connguard.units.read.helmfile.state import State
@@ -30,7 +30,8 @@ class Helmfiles:
             if plan.path not in self.opened and self._is_one(plan.path):
                 names = self._environments(plan.path)
                 for name in names:
-                    own = "" if name == DEFAULT else environment_in(name) or environment_in(plan.path) or name
+                    is_its_own = not (name == DEFAULT or is_place(name) or plan.environment)
+                    own = environment_in(name) or (name if is_its_own else "")
                     yield replace(plan, variant=name, alone=own)
 
     def follow(self, plan: Plan) -> Iterator[Plan | Fact]:
