@@ -149,6 +149,15 @@ def test_cloud_foundry_takes_its_variables_and_strategy_from_the_push(scan):
     assert (scanned.instances("shop"), scanned.peak_instances("shop")) == ((6, 6), (8, 8))
 
 
+def test_cloud_foundrys_autoscaler_raises_the_count(scan):
+    files = {**NODE, "manifest.yml": "applications:\n- {name: shop, instances: 2, services: [shop-autoscaler]}\n"}
+    assert scan(files).instances("shop") == (2, None)
+    files["push.sh"] = "cf attach-autoscaling-policy shop policy.json"
+    schedules = {"timezone": "UTC", "specific_date": [{"instance_max_count": 15}]}
+    files["policy.json"] = json.dumps({"instance_min_count": 2, "instance_max_count": 9, "schedules": schedules})
+    assert scan(files).instances("shop") == (15, 15)
+
+
 def test_kamal_destinations_replace_the_hosts(scan):
     scanned = scan(
         {

@@ -8,15 +8,16 @@ from typing import NamedTuple
 from connguard.adapters.apps import parts
 from connguard.adapters.apps.deployment import Deployment, Variables
 from connguard.adapters.apps.heroku import procfile
-from connguard.adapters.platforms import setting
+from connguard.adapters.platforms import minimum, setting
 from connguard.adapters.platforms.env_entries import mapped
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import yaml
 from connguard.formats.fragments import joined
 from connguard.formats.secret_names import secret_named
 from connguard.model import ranges
+from connguard.model.address import Address
 from connguard.model.containers import Container, EnvVar
-from connguard.model.facts import Fact, Surge, no_surge
+from connguard.model.facts import Fact, Scaler, Surge, no_surge
 from connguard.model.ranges import Range
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value, interpolate, merged, with_leaves
 from connguard.scripts import calls, index
@@ -100,15 +101,40 @@ def _application(tree: Tree, path: str, app: Value, push: Arguments) -> Iterator
             title = name if kind == "web" else f"{name}-{kind}"
             found = parts.workload(path, "Cloud Foundry app", title, count, *containers)
             found.code, found.dockerfile = () if is_static else code, ""
-            found.surge = _surge(push) if kind == "web" else no_surge
+            if kind == "web":
+                found.surge, found.addresses = _surge(push), (Address(path, name),)
+                if any("autoscal" in each.spelling().lower() for each in _services(app)):
+                    found.drifts = "it is bound to an autoscaler whose policy is not in sight"
             yield found
+    for policy in _policies(tree, name, app):
+        schedules = (each for kind in policy.child("schedules").entries().values() for each in kind.elements())
+        most = ranges.largest(
+            each.child("instance_max_count").count("instance_max_count") for each in (policy, *schedules)
+        )
+        fewest = minimum(policy.child("instance_min_count"), "instance_min_count")
+        yield Scaler(f"{path}:{name}/autoscaler", policy.source, (Address(path, name),), most, fewest=fewest)
+
+
+def _services(app: Value) -> list[Value]:
+    return [each.child("name") if isinstance(each, Map) else each for each in app.child("services").elements()]
+
+
+def _policies(tree: Tree, name: str, app: Value) -> Iterator[Value]:
+    """The autoscaler's, from its binding or from the command that attaches it."""
+    bound = (each.child("parameters") for each in app.child("services").elements())
+    yield from (policy for policy in bound if policy.child("instance_max_count").present)
+    for call in index.running(tree, r"cf\d?", "attach-autoscaling-policy"):
+        command, target, file, *_ = (*call.arguments(_SWITCHES).operands, ABSENT, ABSENT, ABSENT)
+        if command.text() == "attach-autoscaling-policy" and target.text() in (name, None):
+            unread = Unknown("its autoscaling policy", "is not in sight", call.source)
+            found = call.path(tree, file, tree.is_file)
+            yield tree.parsed_or(found, yaml.document, unread) if found else unread
 
 
 def _bound(app: Value) -> Iterator[EnvVar]:
     """The first bound database becomes DATABASE_URL."""
-    names = (each.child("name") if isinstance(each, Map) else each for each in app.child("services").elements())
     is_sql = re.compile(parts.facts_about("cloud_foundry")["sql_service"]).search
-    for name in [name for name in names if is_sql(name.spelling())][:1]:
+    for name in [name for name in _services(app) if is_sql(name.spelling())][:1]:
         refs = (secret_named(name.spelling()),)
         yield EnvVar("DATABASE_URL", Unknown("DATABASE_URL", "is set by a bound service", name.source, refs))
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import reduce
 
 from connguard.adapters.apps import builds, parts
-from connguard.adapters.apps.builds import is_a_server as is_a_server
 from connguard.adapters.apps.compose.project import Loader
 from connguard.adapters.apps.compose.variables import from_template, in_env_file
 from connguard.adapters.apps.deployment import Variables
