@@ -23,6 +23,8 @@ class Library:
     source: str
     dependencies: list[str]
     overflow: int = 0
+    least: int = 0
+    is_driver: bool = False
     zero: str = ""
     negative: str = ""
     blank: str = ""

@@ -11,6 +11,7 @@ from connguard.clients.settings.library_clues import Hints
 from connguard.clients.settings.mounted_config import mounted_database, mounted_properties, overriding_file
 from connguard.clients.settings.pool_sizes import Sizes, doubted
 from connguard.clients.settings.sql_evidence import awaited_database, evidence_in, has_a_place
+from connguard.clients.settings.unread_environment import as_a_fallback
 from connguard.clients.source import Application, read_application
 from connguard.containers.images import name_words
 from connguard.containers.start_commands import is_a
@@ -69,10 +70,10 @@ class OwnApplication:
             sign = found.sign
         if not sign:
             return None
-        if found and processes.origin is Origin.ASSUMED and (forks := found.forks()):
-            processes = ranges.unknown("processes", "its source forks workers of its own", forks)
+        processes = found.processes(processes) if found else processes
         pools, code = self._pools(found, threads), workspace.folder if found else None
-        return Usage(tuple(pools), processes, sign, threads=threads, migrates=self._migrates(), code=code)
+        usage = Usage(tuple(pools), processes, sign, threads=threads, migrates=self._migrates(), code=code)
+        return replace(usage, findings=found.findings) if found else usage
 
     def _concurrency(self) -> Concurrency:
         found = concurrency(self._commands, self._settings, self._runtime, self._workspace)
@@ -93,16 +94,17 @@ class OwnApplication:
         )
         if not (application and application.pools):
             return sizes.pools()
-        falls_back = not application.consumed <= self._settings.keys()
-        return [replace(pool, size=self._checked(pool.size, falls_back)) for pool in merged_pools(application, sizes)]
+        unset = application.consumed - self._settings.keys()
+        return [replace(pool, size=self._checked(pool.size, unset)) for pool in merged_pools(application, sizes)]
 
-    def _checked(self, size: Range, falls_back: bool) -> Range:
+    def _checked(self, size: Range, unset: frozenset[str]) -> Range:
         """A size from the source holds only if the deployment brings nothing unread that may replace it."""
         if any(size.source == value.source for value in self._settings.values()):
             return size
         if file := overriding_file(self._runtime.files):
             return ranges.unknown(size.label, f"a mounted {file} may set the pool", self._runtime.source)
-        return doubted(size, self._runtime) if falls_back or size.origin is Origin.DEFAULT else size
+        size = as_a_fallback(size, unset, self._runtime, self._commands)
+        return doubted(size, self._runtime) if unset or size.origin is Origin.DEFAULT else size
 
     def _migrates(self) -> bool:
         """Migrations that have a URL of their own do not go through the pools."""

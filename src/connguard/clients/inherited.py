@@ -35,23 +35,24 @@ def _lines(workload: Workload) -> set[tuple[str, Source | None]]:
 
 def has_no_sql(tree: Tree, folder: str, handler: str, variables: Collection[str]) -> bool:
     """Whether the source, or what a handler loads of it, was read and neither names SQL nor reads these variables."""
+    from connguard.clients.source.import_graph import imports_in
+    from connguard.clients.source.program import loaded_by_handler
     from connguard.clients.source.project import pattern, project_at
-    from connguard.clients.source.reachable_files import imported_words, loaded_by_handler
     from connguard.code.imports import text_of
-    from connguard.code.languages import language_of
+    from connguard.code.languages.traits import language_of, traits_of
 
     project = project_at(tree, folder)
     manifests = [path for ecosystem in project.ecosystems for path in project.manifests(ecosystem)]
     if not manifests or (project.dependencies and not handler):
         return False
     texts = {path: text_of(tree, path) for path in project.files if language_of(path)}
-    loaded = loaded_by_handler(texts, handler) if project.dependencies else texts
+    loaded = loaded_by_handler(project, handler) if project.dependencies else texts
     return bool(loaded) and not any(
         not text
         or pattern("speaks_of_sql").search(text)
         or _OFF_THE_SHELF.search(text)
         or any(name in text for name in variables)
-        or any(classify(word).is_sql for word in imported_words(text) or ())
-        for path, text in (loaded or {}).items()
+        or any(classify(one.name).is_sql for one in imports_in(text, traits_of(path).imports))
+        for path, text in loaded.items()
         if not path.endswith("__init__.py") or text
     )

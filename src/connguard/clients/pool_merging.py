@@ -20,7 +20,7 @@ def merged_pools(application: Application, sizes: Sizes) -> list[Pool]:
     free = [target for target in targets if target not in [taken for _, taken in pairs]]
     free = [target for target in free if not target.is_for_migrations] or ([] if pairs else free)
     if not loose:
-        unread = [sizes.pool(target) for target in free]
+        unread = [sizes.pool(target) for target in free if not application.ignores(target.names)]
         return [_settled(pool, target, application, rest) for pool, target in pairs] + unread
     if len(free) > 1:
         pairs += ((_any_of(loose, len(free)), target) for target in free)

@@ -43,12 +43,14 @@ def may_change_arguments(name: str, for_effect: bool) -> bool:
 
 
 def constant(reader: Expressions, name: str, source: Source) -> Value | None:
+    if name == "__name__" and (scripts := reader.policy.scripts) is not None:
+        return Scalar("__main__" if source.file in scripts else source.file, source)
     if name == "__dirname":
         return Scalar(".", source)
-    return _cpus(reader, source) if name == "os.cpus().length" else None
+    return cpus(reader, source) if name == "os.cpus().length" else None
 
 
-def _cpus(reader: Expressions, source: Source) -> Value:
+def cpus(reader: Expressions, source: Source) -> Value:
     if reader.node_cpus and reader.node_cpus.is_exact:
         return Scalar(reader.node_cpus.low, reader.node_cpus.source)
     return Unknown("the node's CPU count", "is not known (node_cpus)", source)
@@ -251,7 +253,7 @@ _KINDS: Mapping[str, Builtin] = {
     "formatted": _formatted,
     "fallback": _fallback,
     "field": _described,
-    "cpus": lambda reader, call, language: _cpus(reader, call.source),
+    "cpus": lambda reader, call, language: cpus(reader, call.source),
 }
 
 

@@ -76,6 +76,10 @@ class Expressions(ABC):
         finally:
             self._allowance, self._last_step = outer[0], min(outer[1] + self._steps - start, most)
 
+    @property
+    def is_spent(self) -> bool:
+        return self._steps > self.policy.most_steps_in_all
+
     def value(self, node: Node, scope: Scope) -> Value:
         return force(self.evaluate(node, scope))
 
@@ -170,6 +174,8 @@ class Expressions(ABC):
             return unfollowed(source, "its length") if owner.unlisted else Scalar(len(owner.items), owner.source)
         if isinstance(owner, Map):
             if name is None and isinstance(key, Unknown) and owner.items and not owner.unlisted:
+                if len(owner.items) > self.policy.most_rounds:
+                    return unfollowed(source, "which entry is meant")
                 return either([item for entry, item in owner.items.items() if entry != "test"] or [key], source)
             if name is not None and name in owner.items:
                 return owner.items[name]

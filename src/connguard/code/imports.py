@@ -146,4 +146,10 @@ class Imports:
     def _go_files(self, folder: str) -> tuple[str, ...]:
         names = self.tree.folders.get(folder, ())
         skipped = ("_test.go", ".pb.go", "_gen.go", ".gen.go")
-        return tuple(join(folder, name) for name in names if name.endswith(".go") and not f"_{name}".endswith(skipped))
+        files = (join(folder, name) for name in names if name.endswith(".go") and not f"_{name}".endswith(skipped))
+        return tuple(file for file in files if not _is_boilerplate(text_of(self.tree, file)))
+
+
+def _is_boilerplate(text: str) -> bool:
+    """Generated packages are large, and of them only a function that opens something matters."""
+    return "// Code generated " in text[:500] and "\nfunc Open(" not in text

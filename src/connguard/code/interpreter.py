@@ -1,5 +1,6 @@
 """Functions and classes, followed as far as the policy asks."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TypeVar
@@ -35,7 +36,7 @@ from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value, alternat
 
 T = TypeVar("T")
 _MUTATORS = frozenset({*APPENDERS, "clear", "insert", "pop", "remove", "reverse", "shift", "sort", "splice", "unshift"})
-_UNFOLLOWED_SHARE = 10  # a call that the policy does not ask for gets this part of its steps
+_ASYNC = re.compile(r"(\w+ )*async\b")
 
 
 class Interpreter(Classes):
@@ -44,6 +45,7 @@ class Interpreter(Classes):
     ) -> None:
         super().__init__(imports, env, node_cpus, policy or Policy())
         self._stack: tuple[Function, ...] = ()
+        self._spent: dict[Function, int] = {}
         self._entered: dict[Function, int] = {}  # when it last was, by the clock
 
     def unbound(self, name: str, scope: Scope | None, source: Source) -> Value:
@@ -82,7 +84,7 @@ class Interpreter(Classes):
             self.memory.way = way()
             return self.enter(closure, this, [], Map({}) if function.is_implicit else unknown)
 
-        self.contained(run, function.source.file, self.policy.most_steps, function)
+        self.contained(partial(self.memory.apart, run), function.source.file, self.policy.most_steps, function)
 
     def on_function(self, node: Function, scope: Scope) -> Value:
         closure = Closure(node, scope)
@@ -100,6 +102,7 @@ class Interpreter(Classes):
         if arguments.unlisted:
             keywords = Map(keywords.entries(), node.source, unlisted=unfollowed(node.source))
         call = Call(target.last_name, receiver, arguments.items, keywords, node.source, self.memory.way)
+        call = call._replace(manner=str(node.value or ""))
         if "super" in (target.value, *(part.value for part in target.parts[:1])) and (own := scope.holder(THIS)):
             if call.name in ("super", CONSTRUCTOR):
                 self.construct(force(receiver if receiver.present else callee), own.variables[THIS], call)
@@ -140,7 +143,7 @@ class Interpreter(Classes):
             for value in (call.receiver, *(call.arguments if has_names else ()))
         )
         is_method = node.parts[0].op == "member" and (call.name in _MUTATORS or not isinstance(call.receiver, Lazy))
-        return may_change or is_method or isinstance(callee, External)
+        return may_change or is_method or isinstance(callee, External) or node.parts[0].op == "load"
 
     def _call(
         self,
@@ -202,7 +205,9 @@ class Interpreter(Classes):
             self.construct(callee, this, call)
             return this
         if isinstance(callee, Closure):
-            return self.enter(callee, force(call.receiver), call.arguments, call.keywords)
+            run = partial(self.enter, callee, force(call.receiver), call.arguments, call.keywords)
+            goes_on = call.manner == "go" or (call.manner != "await" and _ASYNC.match(callee.function.text))
+            return self.memory.apart(run) if goes_on else run()
         name = callee.name if isinstance(callee, External) else f".{call.name}"
         return self._outside(call._replace(name=name), scope, for_effect)
 
@@ -213,18 +218,15 @@ class Interpreter(Classes):
     def _outside(self, call: Call, scope: Scope, for_effect: bool) -> Value:
         if result := self.hooked(call):
             return result
+        if isinstance(call.receiver, Handle):  # builders and wrappers hand it on, or something that stands for it
+            return call.receiver.with_refs(())
         for known in filter(None, (schemas.find(call), collections.find(call), builtins.find(call))):
             if result := known(self, call.forced(), scope.language):
                 return result
-        if isinstance(call.receiver, Handle):  # builders and wrappers hand the same object on
-            return call.receiver
         if call.suffix[1:] in _MUTATORS:
             self.unsettle(force(call.receiver), call.source)
         if builtins.may_change_arguments(call.name, for_effect):
-            for value in (call.receiver, *call.arguments):
-                for option in alternatives(force(value) if isinstance(value, Lazy) and value.is_call else value):
-                    if isinstance(option, Map) and not isinstance(option, Handle | Class | Module):
-                        self.spread(option, unfollowed(call.source, f"what {call.suffix[1:]}() sets"))
+            self._spoil((call.receiver, *call.arguments), unfollowed(call.source, f"what {call.suffix[1:]}() sets"))
         return External(f"{call.name.lstrip('.')}()", call.source)
 
     def enter(self, closure: Closure, this: Value, arguments: Sequence[Value], keywords: Value) -> Value:
@@ -235,9 +237,26 @@ class Interpreter(Classes):
         self._entered[function] = next(clock)
         invocation = Invocation(closure, this, arguments, keywords, closure.scope.inner(Frame()))
         run = partial(self.policy.result, invocation, partial(self._run, invocation))
-        if self.policy.follows(function.text) or (self._stack and not self.policy.follows(self._stack[-1].text)):
+        if self.policy.follows(function.text):
             return run()
-        return self.contained(run, function.source.file, self.policy.most_steps // _UNFOLLOWED_SHARE, function)
+        # Each helper has a share of steps for all its calls, so that the much used ones cannot starve the rest.
+        start, left = self._steps, self.policy.most_steps_for_a_helper - self._spent.get(function, 0)
+        is_outermost = not self._stack or self.policy.follows(self._stack[-1].text)
+        try:
+            if left <= 0:
+                doubt = unfollowed(function.source, f"what {closure.name}() sets")
+                self._spoil((this, *arguments) if _writes(function) else (), doubt)
+                return unfollowed(function.source, f"{closure.name}()")
+            return self.contained(run, function.source.file, left, function) if is_outermost else run()
+        finally:
+            self._spent[function] = self._spent.get(function, 0) + self._steps - start
+
+    def _spoil(self, values: Sequence[Value], doubt: Unknown) -> None:
+        """They are passed to something that may change them."""
+        for value in values:
+            for option in alternatives(force(value) if isinstance(value, Lazy) and value.is_call else value):
+                if isinstance(option, Map) and not isinstance(option, Handle | Class | Module):
+                    self.spread(option, doubt)
 
     def _run(self, invocation: Invocation) -> Value:
         closure, this, arguments, keywords, scope = invocation

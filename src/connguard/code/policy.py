@@ -1,6 +1,6 @@
 """What the interpreter asks of its caller."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from connguard.code.languages.syntax import Function, Node
 from connguard.code.objects import Closure, Invocation
@@ -17,7 +17,9 @@ class Policy:
     deepest_call = 12
     most_steps = 300_000  # for one module, or one function that nothing calls
     most_steps_in_all = 400_000
+    most_steps_for_a_helper = 100_000  # a function that is run only for its result
     most_rounds = 64  # of a loop that is run round by round
+    scripts: Collection[str] | None = None  # the files that are run and not imported, if those are known
     is_exhaustive = False  # it follows everything, so every import is loaded and no write can have been missed
 
     def __init__(self) -> None:

@@ -50,6 +50,7 @@ class Memory:
 
     def __init__(self) -> None:
         self.way: tuple[Turn, ...] = (Turn(None),)  # None: outside any run that counts
+        self.strand = 0  # when the innermost call began that its caller does not wait for
         self._journal: list[tuple[Slots, str, Value | None]] = []
         self._loads: list[range] = []  # when, by the clock, a module was loaded
 
@@ -65,6 +66,13 @@ class Memory:
             yield
         finally:
             self.way = before
+
+    def apart(self, run: Callable[[], Value]) -> Value:
+        outer, self.strand = self.strand, next(clock)
+        try:
+            return run()
+        finally:
+            self.strand = outer
 
     @contextmanager
     def loading(self, file: str) -> Iterator[None]:

@@ -52,13 +52,15 @@ class Statements(Bindings):
     on_skip = on_leave
 
     def on_defer(self, node: Node, scope: Scope) -> Value:
-        scope.frame.deferred.append(self.lazily(node.parts[0], scope))
+        scope.frame.deferred.append(partial(self.statement, node.parts[0], scope))
         return ABSENT
 
     def on_attempt(self, node: Node, scope: Scope) -> Value:
+        way = self.memory.way
         self.policy.tested(node, scope, partial(self._attempt, node, scope))
         returned, scope.frame.returned = scope.frame.returned, False
-        result = self.evaluate(node.parts[2], scope)
+        with self.memory.aside(way):
+            result = self.evaluate(node.parts[2], scope)
         scope.frame.returned |= returned
         return result
 

@@ -118,6 +118,7 @@ class Call(NamedTuple):
     source: Source
     way: tuple[Turn, ...]
     this: Value = ABSENT  # the program's own object, when the call is that of its base class's constructor
+    manner: str = ""  # "await" or "go", if one of them stands before it
 
     @property
     def suffix(self) -> str:

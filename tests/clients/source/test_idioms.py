@@ -583,7 +583,7 @@ def test_a_size_is_followed(opened, files, env, expected):
     assert opened(files, env) == expected
 
 
-@pytest.mark.parametrize(("imports", "expected"), [("db", 12), ("db, load", "15..27"), ("db, celery", "15..27")])
+@pytest.mark.parametrize(("imports", "expected"), [("db", 12), ("db, load", "12..27"), ("db, celery", "12..27")])
 def test_only_the_program_that_the_command_starts(opened, imports, expected):
     files = {
         "web.py": f"import {imports}",
@@ -620,7 +620,7 @@ GETTER = "_s = None\ndef get():\n  global _s\n  if _s is None:\n    _s = S()\n  
         (SETTINGS + "  model_config = SettingsConfigDict(yaml_file='c.yaml')" + SIZED, "11+"),
         ("class S:\n  n: int = 3\n  def __post_init__(self):\n    self.n = 50" + SIZED, "11+"),
         ("os.environ.setdefault('N', '40')\ncreate_engine(u, pool_size=int(os.getenv('N', 5)))", 50),
-        ("create_engine(u)\nuvicorn.run('a:app', host=where(), workers=4)", "15+"),
+        ("create_engine(u)\nuvicorn.run('a:app', host=where(), workers=4)", 60),
         ("create_engine(u)\nuvicorn.run('a:app', workers=1)", 15),
     ],
 )

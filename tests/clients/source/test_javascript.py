@@ -19,7 +19,7 @@ def package(*names, **versions):
         ("import { run } from 'graphile-worker'; run({ pgPool: new Pool() })", {}, 10),
         ("const Store = require('connect-pg-simple')(session); new Pool(); new Store({})", {}, 20),
         ("const Store = require('connect-pg-simple')(session); new Store({ pool: new Pool() })", {}, 10),
-        ("require('throng')({ workers: 8, start }); new Pool()", {}, "10+"),
+        ("require('throng')({ workers: 8, start }); new Pool()", {}, 80),
         ("new Pool({ max: -1 })", {}, "1+"),
         ("const max = 7; new Pool({ max })", {}, 7),
         ("const o = { max: 7 } as const; o.max = 9; new Pool(o)", {}, 9),
@@ -62,7 +62,7 @@ def package(*names, **versions):
         ("let p; function get() { return (p ??= new Pool({ max: 4 })) }; get(); get()", {}, 4),
         ("function open(local) { if (local) { return new Pool() } return new Pool({ ssl: true }) }", {}, 10),
         ("if (x()) { new Pool({ max: 3 }) } else { new Pool({ max: 9 }) }", {}, "3..9"),
-        ("new Pool({ max: 3 }); if (x()) { new Pool({ max: 9 }) }", {}, "9..12"),
+        ("new Pool({ max: 3 }); if (x()) { new Pool({ max: 9 }) }", {}, "3..12"),
         ("for (const url of shards) pools.push(new Pool({ max: 3 }))", {}, "3+"),
         ("shards.map((url) => new Pool({ max: 3 }))", {}, "3+"),
         (
@@ -86,7 +86,7 @@ def test_node_postgres(opened, code, env, expected):
         ("pg", "const pg = require('pg'); new pg.Pool({ max: 3 })", 3),
         ("pg", "import pg from 'pg'; const { Pool: P } = pg; new P({ max: 3 })", 3),
         ("pg", "import { Pool as PgPool } from 'pg'; export function open() { return new PgPool({ max: 3 }) }", 3),
-        ("pg", "const { Client } = require('pg'); new Client()", "1+"),
+        ("pg", "const { Client } = require('pg'); new Client()", 1),
         ("pg", "import { Pool } from 'undici'; import 'pg'; new Pool(url, { max: 3 })", "1+"),
         (
             "pg",

@@ -32,7 +32,8 @@ def test_node(opened, code, figure):
     [
         ("ALL = {}\ndef get(key):\n    if key not in ALL:\n        ALL[key] = create_engine(url(key))", "15+"),
         ("@lru_cache\ndef get(tenant):\n    return create_engine(url(tenant))", "15+"),
-        ("@lru_cache\ndef get(url):\n    return create_engine(url)", 15),
+        ("@lru_cache\ndef get(url):\n    return create_engine(url)", "15+"),
+        ("@lru_cache\ndef get(url):\n    return create_engine(url)\nget('a')\nget('b')\nget('a')", 30),
     ],
 )
 def test_python(opened, code, figure):

@@ -1,8 +1,8 @@
 """For each ecosystem, which readers apply."""
 
 import posixpath
-from collections.abc import Mapping
-from dataclasses import replace
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache, partial
 from importlib import import_module
 from typing import Any
@@ -10,18 +10,21 @@ from typing import Any
 from connguard import catalog
 from connguard.catalog import Row
 from connguard.catalog.libraries import library
-from connguard.clients.source.openings import FOREIGN, Context, Opening
-from connguard.clients.source.pool_search import read_source
+from connguard.clients.source.import_graph import imports_in
+from connguard.clients.source.openings import CONNECTION, FOREIGN, Context, Opening
+from connguard.clients.source.program import loaded_by_handler
 from connguard.clients.source.project import Project, first_match, pattern
-from connguard.clients.source.reachable_files import imported_words, loaded_by_handler
+from connguard.clients.source.started import started_in, with_started
 from connguard.code.imports import text_of
 from connguard.code.interpreter import guarded
+from connguard.code.languages import traits
 from connguard.code.values import Turn, read_from
 from connguard.containers.variable_names import Role, classify
 from connguard.files.tree import is_within, join
 from connguard.formats.dotenv import sections
 from connguard.model import ranges
-from connguard.model.source import Source
+from connguard.model.ranges import Range
+from connguard.model.source import Origin, Source
 from connguard.model.values import ABSENT, Unknown, Value
 
 
@@ -39,18 +42,47 @@ def find_openings(context: Context, has_unread_env: bool) -> list[Opening]:
     project = context.project
     env = {**_in_env_files(project), **context.env}
     context = context._replace(env=_PartlyReadEnv(env) if has_unread_env else env)
-    program = posixpath.basename(context.command[0]) if context.command else ""
-    running = [name for name in project.ecosystems if pattern("ecosystems", name, "programs").fullmatch(program)]
     openings: list[Opening] = []
     unseen: list[Opening] = []
-    for ecosystem in running or project.ecosystems:
+    for ecosystem in _running(context):
         libraries = _row(ecosystem)["libraries"]
         named = [name for name in libraries if name in project.dependencies]
         if named or _may_hide_a_library(context, ecosystem):
             found = guarded(partial(_read, context, ecosystem, named), project.folder)
             openings += [_unknown(named, found.reason, found.source)] if isinstance(found, Unknown) else found
+            if not isinstance(found, Unknown) and found and all(one.library == CONNECTION for one in found):
+                openings += _unseen(context, ecosystem, [name for name in named if not library(name).is_driver])[:1]
             unseen += [] if found or not _may_use(context, ecosystem) else _unseen(context, ecosystem, named)
     return [opening for opening in openings if opening is not FOREIGN] or unseen[:1]
+
+
+def _running(context: Context) -> Sequence[str]:
+    program, found = posixpath.basename(context.command[0]) if context.command else "", context.project.ecosystems
+    return [name for name in found if pattern("ecosystems", name, "programs").fullmatch(program)] or found
+
+
+def processes_of(context: Context, started: Range) -> Range:
+    """With those that its own code starts. Where its command or a variable gives a count, that is of the workers."""
+    running = _running(context)
+    if started.origin is Origin.ASSUMED and len(running) == 1 and (title := _row(running[0]).get("one_process")):
+        return ranges.default(1, "processes", title, started.source).playing(ranges.Role.PROCESSES)
+    for language in filter(None, map(_importing, running)):
+        own = started_in(context, language)
+        started = with_started(
+            own.workers if own.workers.high and started.origin is Origin.ASSUMED else started, own.helpers
+        )
+    return started
+
+
+def ignores(context: Context, openings: Sequence[Opening], variables: Iterable[str]) -> bool:
+    """Source that has no word of a variable does not connect by it, unless a library or framework reads it."""
+    languages = [_importing(name) or ("go" if name == "go" else "") for name in _running(context)]
+    if not all(languages) or not all(one.at and not one.unread for one in openings):
+        return False
+    words = [name.lower() for name in variables]
+    texts = (text.lower() for language in languages for text in _texts(context.project, language).values())
+    is_implicit = not words or any(word.startswith("pg") for word in words)
+    return not is_implicit and not any(word in text for text in texts for word in words)
 
 
 def _in_env_files(project: Project) -> dict[str, Value]:
@@ -76,8 +108,8 @@ def _may_use(context: Context, ecosystem: str) -> bool:
     language = _importing(ecosystem)
     if not language or isinstance(context.env, _PartlyReadEnv) or _is_told_of_sql(context):
         return True
-    if loaded := _loaded(context, ecosystem):
-        return any(_speaks_of_sql(" ".join(imported_words(text) or ())) for text in loaded.values())
+    if loaded_by_handler(context.project, context.handler):
+        return _speaks_of_sql(" ".join(_imported(context)))
     texts = _texts(context.project, language)
     return not texts or any(map(_speaks_of_sql, texts.values()))
 
@@ -94,7 +126,7 @@ def _is_told_of_sql(context: Context) -> bool:
 def _unseen(context: Context, ecosystem: str, named: list[str]) -> list[Opening]:
     """A lock file also lists what other packages depend on, and a file further up what other projects do."""
     project, why = context.project, "it depends on {}, and nothing in its source was seen to open a pool"
-    imported = {word for text in _loaded(context, ecosystem).values() for word in imported_words(text) or ()}
+    imported = {word for name in _imported(context) for word in (name, *re.split(r"[./]", name))}
 
     def is_its_own(name: str) -> bool:
         file = project.dependencies[name].file
@@ -105,10 +137,9 @@ def _unseen(context: Context, ecosystem: str, named: list[str]) -> list[Opening]
     return [_unknown([name], why.format(library(name).title), project.dependencies[name]) for name in own]
 
 
-def _loaded(context: Context, ecosystem: str) -> Mapping[str, str]:
-    """The files that a function's handler loads; empty if it has none or they cannot be told."""
-    language = _importing(ecosystem) if context.handler else None
-    return (loaded_by_handler(_texts(context.project, language), context.handler) if language else None) or {}
+def _imported(context: Context) -> set[str]:
+    loaded = loaded_by_handler(context.project, context.handler)
+    return {one.name for path, text in loaded.items() for one in imports_in(text, traits.traits_of(path).imports)}
 
 
 def _read(context: Context, ecosystem: str, named: list[str]) -> list[Opening]:
@@ -117,19 +148,7 @@ def _read(context: Context, ecosystem: str, named: list[str]) -> list[Opening]:
         if source := first_match(project.tree, project.sources(language), pattern("unparsed", language)):
             return [_unknown(named, f"it is set up in {language.title()} source, which is not read", source)]
     reader = import_module(f"{__package__}.frameworks.{_row(ecosystem)['reader']}")
-    return list(reader.read(context)) or _plain_connections(context, ecosystem)
-
-
-def _plain_connections(context: Context, ecosystem: str) -> list[Opening]:
-    """A function that does one thing at a time holds one connection for each that it opens, or closes each in turn."""
-    loaded = _loaded(context, ecosystem)
-    if not loaded or any(map(pattern("concurrency").search, loaded.values())):
-        return []
-    return [
-        replace(opening, way=(Turn(number), *(turn for turn in opening.way if turn.repeats)))
-        for number, opening in enumerate(read_source(context, _importing(ecosystem), table="connection_markers"))
-        if opening is not FOREIGN
-    ]
+    return list(reader.read(context))
 
 
 def _row(ecosystem: str) -> Row:

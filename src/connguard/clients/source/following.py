@@ -1,96 +1,217 @@
-"""Which of an application's functions are run to find its pools, and which of them open one only once."""
+"""Which of an application's functions are run to find its pools, and how often each may run."""
 
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import lru_cache, partial
 
-from connguard.code.getters import guarded_name
+from connguard import catalog
+from connguard.clients.source import singletons
+from connguard.clients.source.openings import HANDED, REQUEST
+from connguard.clients.source.project import pattern
+from connguard.clients.source.singletons import Guard
 from connguard.code.imports import Imports
 from connguard.code.interpreter import Interpreter
-from connguard.code.languages.syntax import Function
+from connguard.code.languages.syntax import Function, Node
 from connguard.code.languages.traits import traits_of
 from connguard.code.objects import Closure, Invocation
 from connguard.code.policy import Policy
-from connguard.code.values import Turn, clock, force, identity
+from connguard.code.state import Scope
+from connguard.code.values import PARAMETER, RECOVERY, Call, Turn, clock, force, unfollowed
 from connguard.model.ranges import Range
-from connguard.model.values import ABSENT, Map, Value
+from connguard.model.values import ABSENT, Map, Unknown, Value
 
-NEVER = re.compile(r"(?!)")
-KEYED_STORES = (".set", ".put", ".putIfAbsent", ".setdefault", ".Store", ".LoadOrStore")
-_KEEPS = rf"\w\] *=(?!=)|\.(?:{'|'.join(name[1:] for name in KEYED_STORES)})\( *\w"
-_TENANT = r"(?i)tenant|shard|customer|org|account|schema|(?:db|database)_?name"  # unlike a URL or settings, they vary
+_MATTERS = re.compile(r"\w\] *=(?!=)|\.(?:set|put|\w*Store|end|destroy|dispose|\$?disconnect|[cC]lose)\w*\(")
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """What has to be read of a program, whatever the env."""
+
+    files: tuple[str, ...] = ()
+    leading: re.Pattern[str] = re.compile(r"(?!)")  # matches the text of whatever may open a pool
+    called: frozenset[Function] = frozenset()  # not to be entered by themselves
+    unused: frozenset[Function] = frozenset()  # nothing in this program refers to them
+    handlers: frozenset[Function] = frozenset()  # called for each request
+    widely_used: frozenset[Function] = frozenset()  # from more places than are read
 
 
 class TowardPools(Policy):
-    """`leading` matches the text of whatever may open a pool. Such calls are always followed; others only on demand."""
+    """Calls that may lead to a pool are always followed; others only on demand."""
 
-    def __init__(
-        self, imports: Imports, env: Mapping[str, Value], node_cpus: Range | None, leading: re.Pattern[str] = NEVER
-    ) -> None:
+    deepest_call = 20
+    most_steps = 100_000
+    most_steps_for_a_helper = 10_000
+
+    def __init__(self, imports: Imports, env: Mapping[str, Value], node_cpus: Range | None, plan: Plan) -> None:
         super().__init__()
         self.reader = Interpreter(imports, env, node_cpus, self)
-        self.called: set[Function] = set()
-        self.singletons: list[range] = []  # when, by the clock, a getter without arguments ran
-        self._leading = leading
+        self.plan = plan
+        self._files = {file for path in plan.files for file in imports.unit_of(path)}
+        self.called = set(plan.called)
+        self.stack: tuple[tuple[Function, int], ...] = ()  # each with when it was entered
+        self.guards: list[Guard] = []
+        self.recursive: set[int] = set()  # calls that call themselves, by when they were entered
+        self.keyed: list[range] = []  # runs of a cached function with arguments that may be anything
+        self.unread: list[tuple[Unknown, bool]] = []  # with whether it may open a pool
         self._waiting: list[Closure] = []
-        self._kept: dict[object, tuple[Value, tuple[Turn, ...]]] = {}
+        self._leading_bodies: dict[Node, bool] = {}
+        self._handed: dict[object, tuple[Closure, tuple[Turn, ...]]] = {}
 
     def follows(self, text: str) -> bool:
-        return _matches(self._leading, text)
+        return _matches(self.plan.leading, text)
 
     def on_function(self, closure: Closure) -> None:
-        if self.follows(closure.function.text):
+        if closure.function.source.file in self._files and self.follows(closure.function.text):
             self._waiting.append(closure)
 
+    def on_unread(self, failure: Unknown, function: Function | None) -> None:
+        if not function or self.follows(function.text):
+            self.unread.append((failure, bool(function) or failure.name in self.plan.files))
+
+    def on_unfollowed(self, closure: Closure) -> None:
+        if not self.follows(closure.function.text) or any(turn.kind == RECOVERY for turn in self.reader.memory.way):
+            return
+        if starts := [start for function, start in self.stack if function is closure.function]:
+            self.recursive.update(starts)
+        else:
+            self.unread.append(
+                (Unknown(f"{closure.name}()", "is called too deep to be followed", closure.source), True)
+            )
+
+    def on_handed(self, closure: Closure, call: Call) -> None:
+        function, words = closure.function, catalog.table("source")["callbacks"]
+        event = call.argument(0).text() if call.name in words["listeners"] else None
+        self._note_called(function)
+        if (
+            call.name in words["once"]
+            or event in words["once"]
+            or (call.name in words["cached"] and not function.parts)
+        ):
+            given = [call.receiver] if call.name == "then" else []
+            self.reader.memory.apart(partial(self.reader.enter, closure, ABSENT, given, _any_arguments(function)))
+        elif not any(turn.at == function.source for turn in call.way):
+            is_recovery = call.name in words["recovery"] or event in words["recovery"]
+            is_request = call.name in words["routes"] or self.is_handler(function)
+            kind = RECOVERY if is_recovery else REQUEST if is_request else HANDED
+            way = (*call.way, Turn(next(clock), 0, not is_recovery, function.source, kind))
+            self._handed.setdefault((function, closure.scope.variables.born, call.way[0]), (closure, way))
+
+    def is_handler(self, function: Function) -> bool:
+        words = catalog.table("source")["per_request"]
+        parameters = (name.value for part in function.parts for name in part.walk() if name.op == "name")
+        return (
+            function in self.plan.handlers
+            or not set(parameters).isdisjoint(words["parameters"])
+            or any(map(pattern("per_request", "decorators").search, function.decorators))
+            or bool(pattern("per_request", "signatures").search(f"{function.value} {function.text.partition('{')[0]}"))
+        )
+
     def run_uncalled(self) -> None:
-        """Enters each function that may open a pool and that nothing was seen to call."""
-        entered: set[Function] = set()
-        while self._waiting:
-            closure = self._waiting.pop()
-            if closure.function not in self.called and closure.function not in entered:
-                entered.add(closure.function)
-                self.reader.rehearse(closure, lambda: (Turn(closure.function),))  # noqa: B023
+        """Enters the functions that were handed to something, and then those that nothing was seen to call."""
+        entered: set[object] = set()
+        while True:
+            self._unfill_places()
+            if key := next((key for key in self._handed if key not in entered), None):
+                closure, way = self._handed[key]
+                entered.add(key)
+                self.reader.rehearse(closure, partial(tuple, way))
+            elif not self._waiting:
+                return
+            elif (function := (closure := self._waiting.pop()).function) not in entered and self._is_root(function):
+                entered.add(function)
+                self.reader.rehearse(closure, partial(self._way_into, function))
+
+    def _is_root(self, function: Function) -> bool:
+        is_routed = function in self.plan.handlers or (bool(function.decorators) and self.is_handler(function))
+        return is_routed or function not in self.called or function in self.plan.widely_used
+
+    def _way_into(self, function: Function) -> tuple[Turn, ...]:
+        kind = REQUEST if self.is_handler(function) else HANDED if function in self.plan.widely_used else ""
+        return Turn(function), *[Turn(next(clock), 0, True, function.source, kind)] * bool(kind)
+
+    def _unfill_places(self) -> None:
+        """Each function that is entered by itself may be the first to ask for a singleton."""
+        for guard in self.guards:
+            if guard.slot and guard.slot[1] in guard.slot[0]:
+                self.reader.memory.store(*guard.slot, unfollowed(None, guard.slot[1]))
+            guard.slot = None
 
     def counts(self, way: Sequence[Turn]) -> bool:
         """Whether what happened on this way is not just a rehearsal of a function that something does call."""
-        return way[0].fork is not None and way[0].fork not in self.called
+        root = way[0].fork
+        return root not in self.plan.unused and self._is_root(root) if isinstance(root, Function) else root is not None
+
+    def _note_called(self, function: Function) -> None:
+        if self.reader.memory.way[0].fork not in (None, function):
+            self.called.add(function)
 
     def result(self, invocation: Invocation, run: Callable[[], Value]) -> Value:
-        closure, this, arguments, keywords, scope = invocation
-        function, way, start = closure.function, self.reader.memory.way, next(clock)
-        if way[0].fork is function:
-            scope.frame.last_line = self._last_line(function)
-        elif way[0].fork is not None:
-            self.called.add(function)
-        if not self.follows(function.text):
-            return run()
-        passed = list(map(force, (*arguments, *keywords.entries().values())))
-        if guarded_name(function.text):  # the first caller's pool serves all; only a size matters
-            passed = [value for value in passed if isinstance(value, Map) or value.integer() is not None]
-        key = function, identity(this) if closure.owner.present else None, tuple(map(identity, passed))
-        if key in self._kept and self.counts(self._kept[key][1]):
-            return self._kept[key][0]
-        result = run()
-        if function.cached:  # a cache is a map with the arguments for keys
-            for name in (part.last_name for part in function.parts if re.search(_TENANT, part.last_name)):
-                self.on_write(ABSENT, force(scope.variables.get(name, ABSENT)), result)
-        if (
-            guarded_name(function.text) or "??=" in function.text or function.cached
-        ):  # a singleton's getter opens its pool once
-            self._kept[key] = result, way
-            self.singletons += [] if passed else [range(start, next(clock))]
+        function, outer, start = invocation.closure.function, self.stack, next(clock)
+        self._note_called(function)
+        if self.reader.memory.way[0].fork is function:
+            invocation.scope.frame.last_line = self._last_line(function)
+        count, self.stack = len(self.guards), (*outer, (function, start))
+        try:
+            result = run()
+        finally:
+            self.stack = outer
+            for guard in self.guards[count:]:
+                guard.end = min(guard.end, next(clock))
+        if function.cached and self.follows(function.text):
+            self._note_cached(invocation, start)
         return result
 
-    def _last_line(self, function: Function) -> float:
-        """Where nobody awaits its result, a function is read only up to the last pool that it opens, sizes or keeps."""
+    def _note_cached(self, invocation: Invocation, start: int) -> None:
+        """A cache is a map with the arguments for keys. A framework's own is filled once."""
+        closure, this, arguments, keywords, _ = invocation
+        function = closure.function
+        keys = [force(value) for value in (*arguments, *keywords.entries().values())]
+        keys += [rest for rest in [keywords.rest()] if rest and len(keys) < len(function.parts)]
         if traits_of(function.source.file).frameworks_take_results:
+            keys = []
+        owner = getattr(this.entries(), "born", 0) if closure.owner.present and this is not closure.owner else 0
+        if all(map(singletons.is_fixed, keys)):
+            place = function, owner, *map(singletons.key_of, keys)
+            age = owner and self.reader.memory.age_of(this.items)  # type: ignore[attr-defined]
+            self.guards.append(Guard(place, age, start, len(self.stack) + 1, next(clock)))
+        elif isinstance(self.reader.memory.way[0].fork, Function) or any(
+            turn.repeats for turn in self.reader.memory.way
+        ):
+            self.keyed.append(range(start, next(clock)))
+
+    def tested(self, test: Node, scope: Scope, run: Callable[[], Value]) -> Value:
+        body = scope.frame.body
+        target = singletons.guarded_targets(body).get(test) if body and self._may_lead(body) else None
+        guard = target and singletons.guard_of(target, self.reader, scope, next(clock), len(self.stack))
+        if not (target and guard):
+            return run()
+        is_own = guard.slot is not None and self.stack and guard.age > self.stack[-1][1]
+        guard.at = None if is_own else test.parts[1].source if test.op == "attempt" else test.source
+        self.guards.append(guard)
+        result = run()
+        guard.end = math.inf if target.to_the_end and self.stack else next(clock)
+        return result
+
+    def _may_lead(self, body: Node) -> bool:
+        if body not in self._leading_bodies:
+            self._leading_bodies[body] = self.follows_any(body)
+        return self._leading_bodies[body]
+
+    def _last_line(self, function: Function) -> float:
+        """Where nobody awaits its result, a function is read only up to the last pool that it opens, keeps or ends."""
+        if traits_of(function.source.file).frameworks_take_results or function.class_name:
             return math.inf
-        marks = (*self._leading.finditer(function.text), *re.finditer(_KEEPS, function.text))
+        marks = (*self.plan.leading.finditer(function.text), *_MATTERS.finditer(function.text))
         end = max((found.end() for found in marks), default=0)
         return function.source.line + function.text.count("\n", 0, end)
 
 
-@lru_cache(maxsize=4096)
+def _any_arguments(function: Function) -> Map:
+    return Map({}, unlisted=Unknown("a parameter", PARAMETER, function.source))
+
+
+@lru_cache(maxsize=8192)
 def _matches(leading: re.Pattern[str], text: str) -> bool:
     return leading.search(text) is not None

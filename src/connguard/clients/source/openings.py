@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from connguard.catalog.libraries import Library
 from connguard.clients.source.project import Project, pattern
-from connguard.code.values import Turn, is_nan, lift, supplier_of, variables_of
+from connguard.code.values import Turn, from_variables, is_nan, lift, supplier_of, variables_of
 from connguard.containers.connection_strings import squeezed
 from connguard.containers.endpoints import read_connection
 from connguard.formats.masked import Mask
@@ -14,6 +14,11 @@ from connguard.model import ranges
 from connguard.model.ranges import ZERO, Range
 from connguard.model.source import Origin, Source
 from connguard.model.values import ABSENT, Partial, Scalar, Unknown, Value, alternatives
+
+CONNECTION = "connection"  # the library of a driver that is used without a pool
+PROGRAM = Turn("the program")  # starts the way of what surely runs
+REQUEST = "request"  # the kind of turn into a function that is called for each request, message or tick
+HANDED = "handed"  # and into one that may be called any number of times for all that is known
 
 
 class Context(NamedTuple):
@@ -31,10 +36,12 @@ class Context(NamedTuple):
 class Opening:
     library: str
     size: Range
-    way: tuple[Turn, ...]  # the first step names its file or function, which may or may not run
+    way: tuple[Turn, ...]  # the first step is PROGRAM, or names a file or function that may or may not run
     url: Value = ABSENT
     overflow: Range = ZERO
     consumed: Iterable[str] = ()
+    at: Source | None = None  # the call that opens it
+    unread: str = ""  # the file for which it stands, as that could not be read
 
 
 FOREIGN = Opening("", ZERO, ())  # what is opened is SQLite or the like
@@ -65,7 +72,13 @@ def parameter(url: Value, *names: str) -> Value:
     options = read_connection(url, mask).options if isinstance(url, Scalar | Partial) else {}
     found = (options[key] for name in names if (key := squeezed(name)) in options)
     text = next(found, None)
-    return Value(url.source) if text is None else mask.restore(text, url.source).with_refs(url.refs)
+    return Value(url.source) if text is None else _as_part_of(url, mask.restore(text, url.source))
+
+
+def _as_part_of(url: Value, part: Value) -> Value:
+    """Of a URL that is built from several variables, it is not known which supplied it."""
+    names = variables_of(url)
+    return from_variables(part, names) if len(set(names)) > 1 else part.with_refs(url.refs)
 
 
 def unless_in_url(default: Range, url: Value, name: str) -> Range:

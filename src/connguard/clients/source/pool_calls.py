@@ -1,17 +1,19 @@
 """The calls in catalog/source, as hooks that note each pool that the source opens."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 
 from connguard import catalog
 from connguard.catalog import Row
-from connguard.clients.source.following import KEYED_STORES, NEVER, TowardPools
+from connguard.clients.source.following import Plan, TowardPools
+from connguard.clients.source.singletons import is_fixed
 from connguard.code.builtins import or_else
 from connguard.code.imports import Imports
+from connguard.code.languages.syntax import Function
 from connguard.code.objects import Closure
 from connguard.code.operators import is_set_variable
+from connguard.code.policy import Hook
 from connguard.code.state import Scope
 from connguard.code.values import (
     Call,
@@ -24,12 +26,9 @@ from connguard.code.values import (
     identity,
     lift,
     unfollowed,
-    variables_of,
 )
 from connguard.model.ranges import Range
 from connguard.model.values import Map, Unknown, Value, alternatives
-
-CONNECTION = "connection"  # the row of catalog/source for a driver that is used without a pool
 
 
 @dataclass(slots=True)
@@ -39,6 +38,11 @@ class Site:
     options: Value
     handle: Handle  # its "size" and "url", which later calls may change
     opened_at: int
+    stack: tuple[tuple[Function, int], ...] = ()
+    strand: int = 0
+    closed_at: int | None = None  # only if it surely is, by the code that opened it
+    variable: str = ""  # of a module, that it is first put in
+    is_stored: bool = False  # in a field or a map
     is_single_use: bool = False
     is_keyed: bool = False  # one is kept for each tenant, or the like
 
@@ -80,9 +84,9 @@ def is_unfollowed(value: Value) -> bool:
 
 class Sites(TowardPools):
     def __init__(
-        self, imports: Imports, env: Mapping[str, Value], node_cpus: Range | None, leading: re.Pattern[str] = NEVER
+        self, imports: Imports, env: Mapping[str, Value], node_cpus: Range | None, plan: Plan | None = None
     ) -> None:
-        super().__init__(imports, env, node_cpus, leading)
+        super().__init__(imports, env, node_cpus, plan or Plan())
         self.by_field: Callable[[str], Value | None] = lambda name: None
         self._opened: list[Site] = []
         self._loose: list[Site] = []
@@ -93,7 +97,11 @@ class Sites(TowardPools):
             hook = self._set if pattern.get("role") == "sets" else self._open
             self.hooks |= dict.fromkeys(pattern["names"], partial(hook, pattern))
         self.hooks |= dict.fromkeys(catalog.table("source")["single_use"], self._use_once)
-        self.hooks |= dict.fromkeys(KEYED_STORES, self._store)
+        self.hooks |= dict.fromkeys(catalog.table("source")["keyed_stores"], self._store)
+        self.hooks |= dict.fromkeys(catalog.table("source")["closers"], self._close)
+
+    def meaning(self, call: Call) -> Hook | None:
+        return super().meaning(call) or self.hooks.get(f"*/{call.name.rpartition('/')[2]}")
 
     def field_named(self, name: str) -> Value | None:
         return self.by_field(name)
@@ -104,11 +112,11 @@ class Sites(TowardPools):
             [site for site in sites if self.counts(site.call.way)] for sites in (self._opened, self._loose)
         )
         for site in opened:
-            self._once_for_all_rounds(site)
+            site.is_keyed |= any(site.opened_at in run for run in self.keyed)
         for name in {site.pattern["library"] for site in loose}:
             setters = [site for site in loose if site.pattern["library"] == name]
             unsized = [
-                site for site in opened if site.pattern["library"] == name and not site.handle.get("size").present
+                site for site in opened if site.pattern.get("library") == name and not site.handle.get("size").present
             ]
             if len(setters) == len(unsized) == 1:
                 self.reader.put(unsized[0].handle, "size", setters[0].get("size"))
@@ -118,15 +126,9 @@ class Sites(TowardPools):
             opened = [site for site in opened if not any(site is one for one in unsized[: len(setters)])] + setters
         return opened
 
-    def _once_for_all_rounds(self, site: Site) -> None:
-        """A loop around a singleton's getter opens nothing more."""
-        for run in self.singletons:
-            if site.opened_at in run:
-                way = (turn._replace(repeats=turn.repeats and turn.fork in run) for turn in site.call.way)
-                site.call = site.call._replace(way=tuple(way))
-
     def _site(self, pattern: Row, call: Call) -> Site:
         site = Site(pattern, call, self._options(pattern, call), Handle(Slots(), call.source), next(clock))
+        site.stack, site.strand = self.stack, self.reader.memory.strand
         for key in ("size", "url"):
             if key in pattern:
                 self.reader.put(site.handle, key, site.get(key))
@@ -138,7 +140,7 @@ class Sites(TowardPools):
         position, unread = pattern.get("options"), unfollowed(call.source, "its configuration")
         if position is None:
             return Map(call.keywords.entries(), unlisted=unread) if pattern.get("needs_options") else call.keywords
-        if not call.arguments and (given := self.options_files.get(pattern["library"])):
+        if not call.arguments and (given := self.options_files.get(pattern.get("library", ""))):
             return lift(lambda one: one if isinstance(one, Map) else unread, given)
         if not call.arguments or position >= len(call.arguments):
             return unread if pattern.get("needs_options") or call.keywords.rest() else Value(call.source)
@@ -161,9 +163,12 @@ class Sites(TowardPools):
             self.reader.put(site.handle, "options", Map(Slots(), call.source))
         return site.handle
 
-    def _set(self, pattern: Row, call: Call) -> Value:
+    def _set(self, pattern: Row, call: Call) -> Value | None:
+        is_a_pool = any(isinstance(one, Handle) for one in alternatives(call.receiver))
+        if pattern.get("shared_name") and not is_a_pool:
+            return None
         site = self._site(pattern, call)
-        if any(isinstance(one, Handle) for one in alternatives(call.receiver)):
+        if is_a_pool:
             for key, value in site.handle.items.items():
                 self.reader.put(call.receiver, key, value if value.present else unfollowed(call.source))
         elif "size" in pattern:
@@ -174,6 +179,13 @@ class Sites(TowardPools):
         # In a chain of calls every link starts at the same place.
         if self._opened and self._opened[-1].handle is call.receiver and call.source == call.receiver.source:
             self._opened[-1].is_single_use = True
+
+    def _close(self, call: Call) -> None:
+        """What follows a `yield` runs when the caller is done, which may be never."""
+        if not (self.stack and "yield" in self.stack[-1][0].text):
+            for site in (site for site in self._opened if site.handle is call.receiver):  # and no cursor of it
+                if site.strand == self.reader.memory.strand and site.call.way[: len(call.way)] == call.way:
+                    site.closed_at = site.closed_at or next(clock)
 
     def _store(self, call: Call) -> None:
         self._keep(call.argument(0), call.argument(1))
@@ -189,17 +201,16 @@ class Sites(TowardPools):
                 self.reader.put(site.handle, "size", value)
 
     def _keep(self, key: Value, value: Value) -> None:
-        """A variable or a symbol is one key for as long as the process lives."""
-        is_symbol = isinstance(key, External) and key.name.startswith("Symbol")
-        if key.present and key.text() is None and not (variables_of(key) or is_symbol):
-            held = [each for one in alternatives(value) for each in (one, *one.entries().values())]
-            for site in self._holding(held):
-                site.is_keyed = True
+        held = [each for one in alternatives(value) for each in (one, *one.entries().values())]
+        for site in self._holding(held):
+            site.is_stored, site.is_keyed = True, site.is_keyed or not is_fixed(key)
 
     def _holding(self, values: Sequence[Value]) -> list[Site]:
-        return [site for site in self._opened if any(site.handle is value for value in values)]
+        return [site for site in self._opened if any(site.handle.items is value.entries() for value in values)]
 
     def on_setting(self, key: str, value: Value, scope: Scope) -> None:
+        for site in self._holding([value]) if scope.parent is None and isinstance(value, Handle) else ():
+            site.variable = site.variable or key
         if meaning := catalog.table("source")["flask_keys"].get(key):
             way = self.reader.memory.way
             owner = scope.class_name or (value.source.file.rpartition("/")[2] if value.source else "")

@@ -1,38 +1,33 @@
 """Finding the files that open pools, and reading them against a container's env."""
 
-import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 
 from connguard import catalog
 from connguard.catalog import Row
-from connguard.clients.source.openings import Context, Opening
-from connguard.clients.source.pool_calls import CONNECTION, Site, Sites
+from connguard.clients.source.following import Plan
+from connguard.clients.source.lifetimes import guard_around, settled_sites
+from connguard.clients.source.openings import REQUEST, Context, Opening
+from connguard.clients.source.overlap import at_once
+from connguard.clients.source.pool_calls import Site, Sites
+from connguard.clients.source.program import Program, program_of
 from connguard.clients.source.project import Project, first_match
-from connguard.clients.source.reachable_files import loaded_by_handler, loaded_by_modules, modules_in
+from connguard.clients.source.references import References, references_to
 from connguard.clients.source.sizing import openings_at
-from connguard.code.imports import text_of
-from connguard.code.interpreter import guarded
-from connguard.code.languages import language_of, traits
 from connguard.code.languages.syntax import Function
-from connguard.files.tree import folder_of, is_within
-from connguard.model.ranges import Range
+from connguard.code.values import PARAMETER, Turn, field
+from connguard.files.tree import is_within
+from connguard.model import ranges
+from connguard.model.ranges import ZERO, Range
 from connguard.model.values import ABSENT, Unknown, Value
 
-_CALLER_LEVELS = 4
-_MOST_CALLERS = 40
-_DISTINCT_NAME = 8  # a name this long is taken to mean one function, wherever it appears
-
-
-class Survey(NamedTuple):
-    """What has to be read of a project, whatever the env."""
-
-    files: tuple[str, ...]
-    leading: re.Pattern[str]
-    called: frozenset[Function] = frozenset()  # not to be entered by themselves, which would disturb a singleton
-    unused: frozenset[Function] = frozenset()  # in shared packages, and called by nothing in this application
+Prepare = Callable[[Sites], None]
+_RENAMED = re.compile(r"\b(\w++)(?: as |: (?=\w+ ?\} = ))(\w+)")
+_DEFAULT_IMPORT = re.compile(r"""(?:import|const) (\w+) (?:from |= require\()(["'][\w-]+["'])""")
+_CALLER_LEVELS = 8
+_MOST_FILES = 40  # that are read because they call something
+_MOST_FILES_FOR_A_SINGLETON = 6  # its callers only show that it is used
 
 
 class _AnyEnv(dict[str, Value]):
@@ -42,40 +37,33 @@ class _AnyEnv(dict[str, Value]):
         return Unknown(name, options=(ABSENT, Unknown(name)))
 
 
-def read_source(
-    context: Context, language: str, prepare: Callable[[Sites], None] | None = None, table: str = "markers"
-) -> list[Opening]:
+def read_source(context: Context, language: str, prepare: Prepare | None = None) -> list[Opening]:
+    program, reading = read_sites(context, language, "markers", prepare)
+    found = [site for site in reading.found() if "library" in site.pattern]
+    awake = [site for site in found if not _is_idle(site, context.project, language)]
+    sites = settled_sites(awake or found, reading, program)
+    openings = at_once([(site, list(openings_at(site, reading, context))) for site in sites], program, context)
+    return openings + list(_of_unread(reading, bool(openings)))
+
+
+def _of_unread(reading: Sites, has_others: bool) -> Iterator[Opening]:
+    """Code that cannot be read adds an unknown if it may open a pool. Otherwise it is only named."""
+    for failure, matters in {
+        failure.name: (failure, matters) for failure, matters in sorted(reading.unread, key=lambda one: one[1])
+    }.values():
+        size = ranges.unknown("pool", failure.reason, failure.source, int(not has_others))
+        if matters or has_others:
+            yield Opening(
+                "", size if matters else ZERO, (Turn(failure.name),), at=failure.source, unread=failure.reason
+            )
+
+
+def read_sites(context: Context, language: str, table: str, prepare: Prepare | None = None) -> tuple[Program, Sites]:
     """`table` in the catalog says which files to read."""
-    project, rows = context.project, catalog.table("source")[table][language]
-    named = tuple(_named_by_command(context, language))
-    is_by_file = traits.named(language).imports in ("module", "script")
-    handler, modules = (context.handler, modules_in(context.command)) if is_by_file else ("", ())
-    if (key := ("survey", table, language, named, handler, modules)) not in project.memo:
-        texts = {path: text_of(project.tree, path) for path in (*project.sources(language), *named)}
-        loaded = loaded_by_handler(texts, handler)
-        marked = _marked(loaded or texts, rows)[0]
-        loaded = loaded or _of_program(project, marked, texts, modules)
-        if (same_files := ("survey", table, *loaded)) not in project.memo:
-            project.memo[same_files] = _survey(project, rows, loaded, marked)
-        project.memo[key] = project.memo[same_files]
-    survey: Survey = project.memo[key]
-    if not survey.files:
-        return []
-    sites = _read(project, survey, context.env, context.node_cpus, prepare)
-    found = [site for site in sites.found() if (site.pattern["library"] == CONNECTION) == (table != "markers")]
-    used = [site for site in found if site.call.way[0].fork not in survey.unused]
-    awake = [site for site in used if not _is_idle(site, project, language)]
-    return [opening for site in awake or used for opening in openings_at(site, sites, context)]
-
-
-def _of_program(
-    project: Project, marked: Sequence[str], texts: Mapping[str, str], modules: Sequence[str]
-) -> Mapping[str, str]:
-    """Without the folder's other programs, if this one is seen to open a pool. A shared package has other names."""
-    loaded = loaded_by_modules(texts, modules) if modules and len(marked) > 1 else None
-    if not (loaded and any(path in loaded for path in marked)):
-        return texts
-    return {path: text for path, text in texts.items() if path in loaded or not is_within(path, project.folder)}
+    program = program_of(context, language)
+    if not program.handler and table == "markers" and not _plan(program, table).files:
+        program = program.without_entry()  # it gets to its pools in some way that was not followed
+    return program, _read(program, _plan(program, table), context.env, context.node_cpus, prepare)
 
 
 def _is_idle(site: Site, project: Project, language: str) -> bool:
@@ -87,97 +75,133 @@ def _is_idle(site: Site, project: Project, language: str) -> bool:
     return project.memo[key] is None
 
 
-def _named_by_command(context: Context, language: str) -> Iterator[str]:
-    """A script is source when it is what the container runs."""
-    project = context.project
-    for word in context.command:
-        if language_of(word) == language:
-            ending = "/" + re.sub(r"^(\./|/app/|/)", "", word)
-            own = project.sources(language)
-            yield from (
-                path for path in project.tree.below(project.folder) if f"/{path}".endswith(ending) and path not in own
-            )
-
-
 def _read(
-    project: Project,
-    survey: Survey,
+    program: Program,
+    plan: Plan,
     env: Mapping[str, Value],
     node_cpus: Range | None = None,
-    prepare: Callable[[Sites], None] | None = None,
+    prepare: Prepare | None = None,
 ) -> Sites:
-    sites = Sites(project.imports, env, node_cpus, survey.leading)
-    sites.called |= survey.called
-    if prepare:
-        prepare(sites)
-    for file in survey.files:
-        sites.reader.module(project.imports.unit_of(file))
-    sites.run_uncalled()
-    return sites
+    imports = program.project.imports
+    reading = Sites(imports, env, node_cpus, plan)
+    reading.scripts = program.scripts
+    if prepare and plan.files:
+        prepare(reading)
+    for file in plan.files:
+        reading.reader.imported(imports.unit_of(file))
+    reading.run_uncalled()
+    return reading
 
 
-def _survey(project: Project, rows: Sequence[Row], texts: Mapping[str, str], marked: Sequence[str]) -> Survey:
-    """A function that opens a pool opens one for each call, so its callers are read too."""
-    files, markers = _marked({path: text for path, text in texts.items() if path in marked}, rows)
-    survey = Survey(tuple(files), re.compile("|".join(markers)))
-    searched: set[Function] = set()
-    for level in range(_CALLER_LEVELS if files else 0):
-        sites = guarded(partial(_read, project, survey, _AnyEnv()), files[0])
-        if isinstance(sites, Unknown):
-            break
-        roots = {root for site in sites.found() if isinstance(root := site.call.way[0].fork, Function)} - searched
-        called = frozenset(function for function in sites.called if survey.leading.search(f"{function.called_as}("))
-        unused, known = set(survey.unused), len(markers)
-        for function in sorted((root for root in roots if root.called_as), key=lambda root: root.source):
-            callers, is_shared = _callers(function, texts), not is_within(function.source.file, project.folder)
-            if callers and (function.parts or is_shared or not level):
-                files += [path for path in callers if path not in files]
-                markers.append(rf"\b{re.escape(function.called_as)}\(")
-            elif is_shared and not callers and not function.is_method:
-                unused.add(function)
-        searched |= roots
-        survey = Survey(tuple(files), re.compile("|".join(markers)), called, frozenset(unused))
-        if len(markers) == known:
-            break
-    return survey
+def _plan(program: Program, table: str) -> Plan:
+    if (key := ("plan", program, table)) not in program.project.memo:
+        program.project.memo[key] = _Survey(program, table).plan()
+    plan: Plan = program.project.memo[key]
+    return plan
 
 
-def _marked(texts: Mapping[str, str], rows: Sequence[Row]) -> tuple[list[str], list[str]]:
-    files: dict[str, None] = {}
-    markers = []
-    for row in rows:
-        marker = re.compile(row["marker"])
-        holders = [path for word in row["words"] for path, text in texts.items() if word in text]
-        if marked := [
-            path for path in holders if marker.search(texts[path]) and not _is_test_helper(path, texts[path])
-        ]:
-            files |= dict.fromkeys(marked)
-            markers.append(row["marker"])
-    return list(files), markers
+def marked_files(program: Program, table: str) -> Mapping[str, list[str]]:
+    """By marker, of all the project's files."""
+    if (key := ("marked", program.graph, table)) not in program.project.memo:
+        texts, found = program.graph.texts, dict[str, list[str]]()
+        for row in catalog.table("source")[table].get(program.language, ()):
+            holders = dict.fromkeys(path for word in row["words"] for path, text in texts.items() if word in text)
+            for path in (path for path in holders if re.search(row.get("only_if", ""), texts[path])):
+                for marker in (row["marker"], *_other_names(texts[path], row)):
+                    found.setdefault(marker, []).extend([path] * bool(re.search(marker, texts[path])))
+        program.project.memo[key] = found
+    marked: Mapping[str, list[str]] = program.project.memo[key]
+    return marked
 
 
-def _is_test_helper(path: str, text: str) -> bool:
-    return path.endswith(".go") and ('\t"testing"\n' in text or "//go:build ignore" in text)
+def _other_names(text: str, row: Row) -> Iterator[str]:
+    """Markers for what a file imports under a name of its own."""
+    renamed = [alias for name, alias in _RENAMED.findall(text) if re.search(row["marker"], f"{name}(")]
+    whole = [alias for alias, package in _DEFAULT_IMPORT.findall(text) if package in row["words"]]
+    return (rf"\b{alias}\(" for alias in (*renamed, *whole) if not re.search(row["marker"], f"{alias}("))
 
 
-def _callers(function: Function, texts: Mapping[str, str]) -> list[str]:
-    name, home = function.called_as, function.source.file
-    homes = "|".join(
-        map(re.escape, (posixpath.splitext(posixpath.basename(home))[0], posixpath.basename(folder_of(home))))
-    )
-    word = re.compile(rf"\b{re.escape(name)}\b")
-    # A short name means this function only beside its module's: `db.open(`, `import { open } from "./db"`.
-    qualified = re.compile(
-        rf"(?i:{homes})(\.|\b[^\n]{{0,99}}import\b[^\n]{{0,200}}){word.pattern}|{word.pattern}[^;(]{{0,300}}(from|require).{{0,99}}({homes})"
-    )
+class _Survey:
+    """A function that opens a pool opens one for each call, so its callers are read too, and theirs."""
 
-    def calls(path: str, text: str) -> bool:
-        if path.endswith("/__init__.py") and not re.search(rf"{word.pattern}(\(| as )|[=(] *{word.pattern}", text):
-            return False  # it only passes the name on
-        if path == home or (path.endswith(".go") and folder_of(path) == folder_of(home)):
-            return len(word.findall(text)) > (path == home)
-        return bool((word if len(name) >= _DISTINCT_NAME else qualified).search(text)) and not _is_test_helper(
-            path, text
+    def __init__(self, program: Program, table: str) -> None:
+        self._program = program
+        marked = {
+            marker: [path for path in paths if path in program.texts]
+            for marker, paths in marked_files(program, table).items()
+        }
+        self._markers = [marker for marker, paths in marked.items() if paths]
+        self._files = dict.fromkeys(path for paths in marked.values() for path in paths)
+        self._own = len(self._files)
+        self._references: dict[Function, References] = {}
+        self._followed: set[Function] = set()
+        self._handlers: set[Function] = set()
+
+    def plan(self) -> Plan:
+        """It grows by a level of callers at a time, for as long as all of it can be read."""
+        plan = Plan()
+        for _ in range(_CALLER_LEVELS if self._files else 0):
+            known, followed = (len(self._markers), len(self._files), len(self._handlers)), set(self._followed)
+            larger = Plan(tuple(self._files), re.compile("|".join(self._markers)), handlers=frozenset(self._handlers))
+            reading = _read(self._program, larger, _AnyEnv())
+            if plan.files and reading.reader.is_spent:
+                break
+            for site in reading.found():
+                self._search(site, reading)
+            is_done = known == (len(self._markers), len(self._files), len(self._handlers))
+            plan = self._completed(larger, reading, self._followed if is_done else followed)
+            if is_done:
+                break
+        return plan
+
+    def _completed(self, plan: Plan, reading: Sites, followed: set[Function]) -> Plan:
+        left = {function for function, found in self._references.items() if found.files} - followed
+        unused = frozenset(filter(self._is_unused, self._references.keys() - reading.called))
+        return replace(plan, called=frozenset(reading.called & followed), unused=unused, widely_used=frozenset(left))
+
+    def _search(self, site: Site, reading: Sites) -> None:
+        guard = guard_around(site, reading.guards)
+        is_settled = guard is not None and not guard.age and not _needs_its_caller(site)
+        for depth, (function, _) in reversed(list(enumerate(site.stack, 1))):
+            if function not in self._references:
+                self._references[function] = references_to(function, self._program)
+                self._handlers |= {function} if self._is_handler(function) else set()
+            names, files = self._references[function]
+            is_outside = is_settled and guard is not None and depth <= guard.depth
+            is_open = not is_settled and any(turn.kind == REQUEST for turn in site.call.way)
+            most = _MOST_FILES_FOR_A_SINGLETON if is_outside or is_open else _MOST_FILES
+            fits = len(files) <= most and len({*self._files, *files}) - self._own <= most
+            if function not in self._followed and (fits or files in ([], [function.source.file])):
+                self._followed.add(function)
+                self._files |= dict.fromkeys(files)
+                self._markers += [rf"\b{re.escape(name)}\b" for name in names if files]
+            elif is_outside and function not in self._followed:
+                return  # it is in use, and that is all that its callers could tell
+
+    def _is_handler(self, function: Function) -> bool:
+        program, (names, files) = self._program, self._references[function]
+        if function.source.file in program.entries and program.handler.endswith(f".{function.called_as}"):
+            return True
+        routed = catalog.table("source")["per_request"]["references"]
+        return any(
+            re.search(routed.replace("{name}", re.escape(name)), program.texts[file])
+            for name in names
+            for file in files
         )
 
-    return [path for path, text in texts.items() if name in text and calls(path, text)][:_MOST_CALLERS]
+    def _is_unused(self, function: Function) -> bool:
+        """A framework may call a method, a decorated function, or what an entry point exports."""
+        program, home = self._program, function.source.file
+        is_shared = not is_within(home, program.project.folder)
+        is_plain = not (function.is_method or function.decorators or function in self._handlers)
+        names, files = self._references[function]
+        if files or not (names and is_plain) or function.value in ("init", "main") or function.is_implicit:
+            return False
+        return is_shared or (program.is_whole and home not in program.entries)
+
+
+def _needs_its_caller(site: Site) -> bool:
+    """For its size or its URL."""
+    size, url = (field(site.handle, key) for key in ("size", "url"))
+    is_open = isinstance(size, Unknown) and not (size.refs or size.options)
+    return is_open or any(getattr(part, "why", "") == PARAMETER for part in getattr(url, "parts", (url,)))

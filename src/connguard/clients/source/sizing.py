@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import reduce
 
 from connguard.catalog.environments import is_for_developers
-from connguard.catalog.libraries import Library, library
+from connguard.catalog.libraries import Library, library, release
 from connguard.clients.source import prisma
 from connguard.clients.source.openings import (
     FOREIGN,
@@ -19,21 +20,22 @@ from connguard.clients.source.openings import (
 )
 from connguard.clients.source.pool_calls import ConfigEntry, Site, Sites
 from connguard.code.builtins import or_else
-from connguard.code.values import Handle, either, field, force, lift, variables_of
+from connguard.code.values import Handle, either, field, force, lift, read_from, variables_of
 from connguard.model import ranges
 from connguard.model.ranges import INFINITE, ZERO, Range
 from connguard.model.source import Source
-from connguard.model.values import List, Map, Unknown, Value, alternatives
+from connguard.model.values import ABSENT, List, Map, Unknown, Value, alternatives
 
 _PRODUCTION = re.compile(r"(?i)prod|base|default|common|^(app)?(config|settings)\w*$|(?<!staging)\.py$")
 
 
 def openings_at(site: Site, sites: Sites, context: Context) -> Iterator[Opening]:
     for opening in _openings(site, sites, context):
-        size = opening.size
+        size, way = opening.size, opening.way
         if site.is_keyed and size.high and not size.is_unlimited:
             size = ranges.unknown(size.label, "a pool is kept for each key, such as a tenant", size.source, size.low)
-        yield opening if size is opening.size else replace(opening, size=size)
+            way = tuple(turn._replace(repeats=False, kind="") for turn in way)
+        yield opening if opening is FOREIGN else replace(opening, size=size, way=way, at=site.call.source)
 
 
 def _openings(site: Site, sites: Sites, context: Context) -> Iterator[Opening]:
@@ -50,9 +52,10 @@ def _openings(site: Site, sites: Sites, context: Context) -> Iterator[Opening]:
     elif site.is_single_use:
         yield Opening(row.name, ZERO, site.call.way, url, ranges.default(1, "a single query", row.title, source))
     elif pattern.get("flask"):
-        yield from _flask(site, sites.config)
+        yield from _flask(site, sites.config, _sqlalchemy(context))
     elif row.name == "sqlalchemy":
-        yield _engine(site.options, url, site)
+        options = site.at(pattern["engine_options"]) if "engine_options" in pattern else site.options
+        yield _engine(options, url, site, _sqlalchemy(context))
     else:
         opening = _pool(site, row, url, sites, context)
         yield opening
@@ -62,17 +65,31 @@ def _openings(site: Site, sites: Sites, context: Context) -> Iterator[Opening]:
 def _pool(site: Site, row: Library, url: Value, sites: Sites, context: Context) -> Opening:
     pattern, source = site.pattern, site.call.source
     size, missing = field(site.handle, "size"), row.default_size(source, context.node_cpus)
+    if (newer := pattern.get("size_from")) and release(_version_of(newer["of"], context)) >= release(newer["version"]):
+        size = reduce(or_else, map(site.at, newer["size"]))
     if default := sites.defaults.get(row.name):
         why = "only some versions of the library heed its defaults"
         missing = any_of((size_of(row, force(default), missing), missing), why, default.source)
     if name := pattern.get("url_size"):
-        size = or_else(size, lift(lambda one: parameter(one, name), url))
+        size = or_else(size, lift(lambda one: _from_its_variable(parameter(one, name), context), url))
         missing = unless_in_url(missing, url, name) if pattern.get("usually_in_url") else missing
     if variable := pattern.get("size_variable"):
         size = or_else(size, sites.reader.variable(variable, source))
     # The library has read the URL, or pays it no heed: either way its parameters count for nothing more.
     consumed = (*variables_of(size), *variables_of(url))
-    return Opening(pattern["library"], size_of(row, size, missing), site.call.way, url, consumed=consumed)
+    least = site.get("least").integer() if "least" in pattern else 0
+    figure = size_of(row, size, missing).no_lower_than(row.least if least is None else least)
+    return Opening(pattern["library"], figure, site.call.way, url, consumed=consumed)
+
+
+def _from_its_variable(size: Value, context: Context) -> Value:
+    """A number in a URL that the code builds is edited where its variable is set."""
+    names = [name for name in variables_of(size) if size.text() and context.env.get(name, ABSENT).text() == size.text()]
+    return read_from(context.env[names[0]], names[0]) if len(names) == 1 else size
+
+
+def _version_of(prefix: str, context: Context) -> str:
+    return context.project.version("node", rf'"{re.escape(prefix)}[^"]*"\s*:\s*"([^"]*)')
 
 
 def _copies(opening: Opening, copies: Value) -> Iterator[Opening]:
@@ -86,8 +103,12 @@ def _copies(opening: Opening, copies: Value) -> Iterator[Opening]:
         yield replace(opening, size=ranges.unknown(opening.size.label, why, copies.source, 0))
 
 
-def _engine(options: Value, url: Value, site: Site) -> Opening:
-    row, source = library("sqlalchemy"), site.call.source
+def _sqlalchemy(context: Context) -> Library:
+    return library("sqlalchemy", context.project.version("python", r"(?im)^\W*sqlalchemy(?:\[\w+\])? *== *(\d[\d.]*)"))
+
+
+def _engine(options: Value, url: Value, site: Site, row: Library) -> Opening:
+    source = site.call.source
     if isinstance(own_pool := field(options, "pool"), Handle):
         options = field(own_pool, "options")
     variants = [
@@ -119,7 +140,7 @@ def _overflow(row: Library, value: Value, source: Source) -> Range:
     return value.count("max_overflow", row.default_overflow(source)).from_zero()
 
 
-def _flask(site: Site, config: Sequence[ConfigEntry]) -> Iterator[Opening]:
+def _flask(site: Site, config: Sequence[ConfigEntry], row: Library) -> Iterator[Opening]:
     def chosen(key: str) -> Value:
         entries = [entry for entry in config if entry.key == key and not is_for_developers(entry.owner)]
         branches = {entry.way[:2] for entry in entries if len(entry.way) > 1}
@@ -133,7 +154,7 @@ def _flask(site: Site, config: Sequence[ConfigEntry]) -> Iterator[Opening]:
         found = {key: or_else(or_else(field(options, key), field(given, key)), chosen(key)) for key in keys}
         return Map({key: value for key, value in found.items() if value.present})
 
-    opening = _engine(lift(overlaid, chosen("options")), chosen("url"), site)
+    opening = _engine(lift(overlaid, chosen("options")), chosen("url"), site, row)
     yield opening
     binds = chosen("binds")
     if any(one.entries() or one.rest() for one in alternatives(binds)):

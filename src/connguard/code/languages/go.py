@@ -22,7 +22,6 @@ class Lower(Lowering):
         "break_statement": "leave",
         "const_declaration": "block",
         "continue_statement": "skip",
-        "go_statement": "block",
         "import_declaration": "block",
         "import_spec_list": "block",
         "index_expression": "member operand index",
@@ -36,6 +35,7 @@ class Lower(Lowering):
 
     on_binary_expression = Lowering.binary
     on_assignment_statement = Lowering.assignment
+    on_go_statement = Lowering.prefixed
 
     def module(self, root: SgNode) -> Node:
         written = self.forgetting(root, ("assignment_statement", "dec_statement", "inc_statement"), _FUNCTIONS)

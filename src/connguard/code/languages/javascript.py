@@ -20,7 +20,7 @@ class Lower(Lowering):
     names = ("identifier", "this", "super")
     strings = ("string", "template_string")
     wrappers = (
-        *("as_expression", "await_expression", "computed_property_name", "decorator", "else_clause"),
+        *("as_expression", "computed_property_name", "decorator", "else_clause"),
         *("expression_statement", "non_null_expression", "parenthesized_expression", "satisfies_expression"),
     )
     ignored = ("ambient_declaration", "interface_declaration", "type_alias_declaration", "type_annotation")
@@ -38,7 +38,6 @@ class Lower(Lowering):
         "pair": "pair key value",
         "pair_pattern": "pair key value",
         "rest_pattern": "splat",
-        "return_statement": "give",
         "spread_element": "splat",
         "subscript_expression": "member object index",
         "ternary_expression": "choice condition consequence alternative",
@@ -50,6 +49,7 @@ class Lower(Lowering):
     operators: ClassVar = {"===": "==", "!==": "!="}
 
     on_assignment_expression = on_augmented_assignment_expression = Lowering.assignment
+    on_await_expression = Lowering.prefixed
 
     def module(self, root: SgNode) -> Node:
         return self.make("block", root, *self.statements(root), *self.forgetting(root, _ASSIGNMENTS, _FUNCTIONS))
@@ -90,8 +90,13 @@ class Lower(Lowering):
     def on_type_assertion(self, node: SgNode) -> Node:
         return self.lower(children(node)[-1])
 
+    def on_return_statement(self, node: SgNode) -> Node:
+        return self.make("nothing" if node.text().startswith("return new Error(") else "give", node, *self.each(node))
+
     def on_binary_expression(self, node: SgNode) -> Node:
         lowered = self.binary(node)
+        if lowered.value == "instanceof" and lowered.parts[1].value == "Error":  # a path that fails gives no size
+            return self.make("block", node, lowered.parts[0], self.literal(node, False))
         if lowered.value in ("*", "-", "/"):
             lowered.parts = tuple(self.call(node, self.name(node, "Number"), [part]) for part in lowered.parts)
         return lowered

@@ -24,7 +24,7 @@ class Lower(Lowering):
     constants: ClassVar = {"true": True, "false": False, "none": None}
     numbers = ("integer", "float")
     strings = ("string",)
-    wrappers = ("as_pattern_target", "await", "expression_statement", "parenthesized_expression", "typed_parameter")
+    wrappers = ("as_pattern_target", "expression_statement", "parenthesized_expression", "typed_parameter")
     ignored = ("decorator", "type")
     shapes: ClassVar = {
         "block": "block",
@@ -60,6 +60,7 @@ class Lower(Lowering):
 
     on_binary_operator = on_boolean_operator = Lowering.binary
     on_unary_operator = on_not_operator = Lowering.unary
+    on_await = Lowering.prefixed
 
     def module(self, root: SgNode) -> Node:
         shared = [name for statement in root.find_all(kind="global_statement") for name in self.each(statement)]

@@ -199,6 +199,13 @@ class Lowering:
             return self.make("retry", node, body)
         return self.make("while", node, condition, body, step or self.make("nothing", node))
 
+    def prefixed(self, node: "SgNode") -> Node:
+        """`await call()` or `go call()`."""
+        inner = self.each(node)[0] if children(node) else self.make("opaque", node)
+        if inner.op == "call":
+            inner.value = node.children()[0].text()
+        return inner
+
     def stepped(self, at: "SgNode", target: Node, sign: str) -> Node:
         """`++target` or `--target`."""
         return self.make("assign", at, target, self.operation(at, sign, target, self.literal(at, 1)))

@@ -1,0 +1,142 @@
+"""How many of the pools that a reading saw opened are open at once. It is told by rewriting their ways."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from connguard.clients.source.openings import CONNECTION, HANDED, PROGRAM, REQUEST
+from connguard.clients.source.pool_calls import Site, Sites
+from connguard.clients.source.program import Program
+from connguard.clients.source.singletons import Guard, key_of
+from connguard.code.languages.syntax import Function
+from connguard.code.values import LOOP, RECOVERY, Turn
+
+Way = tuple[Turn, ...]
+
+
+def settled_sites(found: Sequence[Site], reading: Sites, program: Program) -> list[Site]:
+    taken = {guard.at for guard in reading.guards if guard.at}
+    for site in found:
+        root, *turns = site.call.way
+        turns += [Turn(start, 0, True, one.source, LOOP) for one, start in site.stack if start in reading.recursive]
+        turns = sorted((turn for turn in turns if turn.at not in taken or turn.repeats), key=_time)
+        turns += [Turn(site.opened_at, 0, True, site.call.source, HANDED)] * _is_made_for_each_call(site, reading)
+        turns = [turn._replace(repeats=turn.repeats and not _ends_in_its_round(site, turn)) for turn in turns]
+        _move(site, (PROGRAM if _surely_runs(root.fork, reading, program) else root, *turns))
+    sites = _one_for_each_place(found, reading.guards, bool(program.handler))
+    first_tries = {site.call.source for site in sites if not _recovers(site)}
+    sites = [site for site in sites if not (_recovers(site) and site.call.source in first_tries)]
+    for site in _never_used(sites, program):
+        _move(site, (*site.call.way, Turn(site.opened_at)))
+    return sites
+
+
+def _move(site: Site, way: Way) -> None:
+    site.call = site.call._replace(way=way)
+
+
+def _time(turn: Turn) -> int:
+    return turn.fork if isinstance(turn.fork, int) else 0
+
+
+def _recovers(site: Site) -> bool:
+    return any(turn.kind == RECOVERY for turn in site.call.way)
+
+
+def _ends_in_its_round(site: Site, turn: Turn) -> bool:
+    return turn.kind == LOOP and site.closed_at is not None and _time(turn) >= site.strand
+
+
+def _is_made_for_each_call(site: Site, reading: Sites) -> bool:
+    """A method whose callers were not seen, and that connects without keeping the connection or listening on it."""
+    root = site.call.way[0].fork
+    if not (isinstance(root, Function) and root.is_method) or site.is_stored or reading.is_handler(root):
+        return False
+    return site.pattern.get("library") == CONNECTION and "listen" not in root.text.lower()
+
+
+def _surely_runs(root: object, reading: Sites, program: Program) -> bool:
+    if not isinstance(root, Function):
+        return root in program.loaded
+    if root.source.file.endswith(".go") and root.value in ("init", "main"):
+        return root.source.file in program.loaded
+    is_used = bool(root.decorators) or root in reading.plan.widely_used or root in reading.plan.handlers
+    return is_used and root.source.file in program.imported
+
+
+def guard_around(site: Site, guards: Sequence[Guard]) -> Guard | None:
+    """That of the oldest place, and of those the innermost."""
+    around = [guard for guard in guards if guard.start < site.opened_at < guard.end]
+    chosen = min(around, key=lambda guard: (guard.age, -guard.start), default=None)
+    return chosen and min((guard for guard in around if guard.place == chosen.place), key=lambda guard: guard.start)
+
+
+def _one_for_each_place(sites: Sequence[Site], guards: Sequence[Guard], is_a_function: bool) -> list[Site]:
+    """Of the calls that fill one place only the first does anything, and any of them may be the first."""
+    by_place: dict[object, dict[int, list[Site]]] = defaultdict(dict)
+    ages, kept = {}, []
+    for site in sites:
+        if guard := guard_around(site, guards):
+            by_place[guard.place].setdefault(guard.start, []).append(site)
+            ages[guard.place] = guard.age
+        else:
+            kept.append(site)
+    for place, runs in by_place.items():
+        ways = {start: members[0].call.way for start, members in runs.items()}
+        if not ages[place] and any(map(_serves, ways.values())):
+            # Some request will get to it. One instance of a function may never get to all.
+            anchor: Way = (Turn(place) if is_a_function else PROGRAM,)
+        else:
+            anchor = _shared([_before(way, start, ages[place]) for start, way in ways.items()], place)
+        distinct: dict[object, tuple[int, list[Site]]] = {}
+        for start, members in sorted(runs.items(), key=lambda run: not run[1][0].handle.get("size").present):
+            distinct.setdefault(tuple(map(_signature, members)), (start, members))
+        for branch, (start, members) in enumerate(distinct.values()):
+            choice = [Turn(("first", place), branch)] * (len(distinct) > 1)
+            for site in members:
+                _move(site, (*anchor, *choice, *(turn for turn in site.call.way[1:] if _time(turn) > start)))
+            kept += members
+    return sorted(kept, key=lambda site: site.opened_at)
+
+
+def _serves(way: Way) -> bool:
+    return way[0] == PROGRAM and len(way) > 1 and way[1].kind in (HANDED, REQUEST)
+
+
+def _signature(site: Site) -> object:
+    values = (site.get("size"), site.get("overflow"), site.get("url"), site.call.argument(0))
+    return site.call.source, *(key_of(value) if value.text() else value.spelling() for value in values)
+
+
+def _before(way: Way, start: int, age: int) -> Way:
+    """The way to a guard. However often that is reached, a place that was there before is filled once."""
+    turns = (turn for turn in way[1:] if _time(turn) < start)
+    once = (turn._replace(repeats=False) if _time(turn) > age else turn for turn in turns)
+    return way[0], *(turn for turn in once if turn.repeats or turn.kind not in (HANDED, REQUEST))
+
+
+def _shared(ways: Sequence[Way], place: object) -> Way:
+    """One way that is taken whenever any of these is."""
+    shortest = min(ways, key=lambda way: (not any(turn.repeats for turn in way), len(way), way[0] != PROGRAM))
+    if (
+        len(shortest) == 1
+        or any(turn.repeats for turn in shortest)
+        or all(way[: len(shortest)] == shortest for way in ways)
+    ):
+        return shortest
+    return shortest[0], Turn(place)
+
+
+def _never_used(sites: Sequence[Site], program: Program) -> list[Site]:
+    """A pool connects when it is first used, so one in a variable that nothing names may never, beside one in use."""
+
+    def is_named(name: str) -> bool:
+        word = re.compile(rf"\b{re.escape(name)}\b")
+        made = sum(site.variable == name for site in sites)
+        return sum(len(word.findall(text)) for text in program.texts.values() if name in text) > made
+
+    idle = [site for site in sites if len(sites) > 1 and site.variable and not is_named(site.variable)]
+    pools = [
+        site for site in sites if site.pattern.get("library") != CONNECTION and not any(site is one for one in idle)
+    ]
+    return idle if any(site.variable for site in pools) else []

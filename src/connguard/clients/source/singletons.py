@@ -1,0 +1,146 @@
+"""Tests that guard the filling of a variable, field or entry, so that what they guard runs once for that place."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+from connguard import catalog
+from connguard.code.interpreter import Interpreter
+from connguard.code.languages.syntax import Node
+from connguard.code.state import Scope
+from connguard.code.values import External, Slots, force, identity, variables_of
+from connguard.model.source import Source
+from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value, alternatives
+
+_TESTS = ("attempt", "choice", "logic")
+_COUNTING = ("<", "<=", ">", ">=", "%")
+
+
+class Target(NamedTuple):
+    owner: Node | None  # None for a variable
+    key: Node
+    to_the_end: bool  # the test returns early, so it guards the rest of its function
+
+
+@dataclass(slots=True)
+class Guard:
+    """One run of such a test, or of a cached function."""
+
+    place: object
+    age: int  # when, by the clock, the place came to be; 0 if it is there for the whole process
+    start: int
+    depth: int  # of calls
+    end: float = math.inf
+    at: Source | None = None  # a fork here is taken for granted: something has to be first
+    slot: tuple[Slots, str] | None = None
+
+
+@lru_cache(maxsize=1024)
+def guarded_targets(body: Node) -> Mapping[Node, Target]:
+    """By test: the place that it asks about and that is then filled."""
+    writes, aliases = list(_writes(body)), _aliases(body)
+    writes.sort(key=lambda write: write[1] is None and write[2].value in aliases)  # a local only carries the value
+    found: dict[Node, Target] = {}
+    for test in (part for part in body.walk() if part.op in _TESTS) if writes else ():
+        asked = _asked_about(test.parts[0], aliases)
+        returns = any(part.op == "give" for part in test.walk())
+        for write, owner, key in writes:
+            if _name_of(owner, key) not in asked:
+                continue
+            is_inside = write in test.walk()
+            is_after = returns and write.source > test.source
+            if test.op == "attempt":  # `try: return all[key]`, and then the write
+                guards = is_after and write not in test.parts[0].walk()
+            else:  # `x = x or new()` and `y = x or new(); x = y` guard too
+                guards = is_inside or is_after or test in write.walk() or aliases.get(write.parts[-1].value) is test
+            if guards:
+                found.setdefault(test, Target(owner, key, is_after and not is_inside))
+    return found
+
+
+def _writes(body: Node) -> Iterator[tuple[Node, Node | None, Node]]:
+    """Those that fill a place: not counting up, and not emptying it."""
+    stores = catalog.table("source")["keyed_stores"]
+    for part in body.walk():
+        if part.op in ("assign", "declare"):
+            targets, value = part.parts
+            if value.op in ("nothing", "operation") or (value.op == "literal" and not value.value):
+                continue
+            for target in targets.parts if targets.op == "list" else (targets,):
+                if target.op in ("member", "name"):
+                    yield (part, *target.parts) if target.op == "member" else (part, None, target)  # type: ignore[misc]
+        elif (
+            len(part.parts) > 3
+            and part.op == "call"
+            and part.parts[0].op == "member"
+            and f".{part.parts[0].last_name}" in stores
+        ):
+            yield part, part.parts[0].parts[0], part.parts[2]
+
+
+def _aliases(body: Node) -> dict[object, Node]:
+    """What each variable is first set to."""
+    aliases: dict[object, Node] = {}
+    for target, value in (part.parts for part in body.walk() if part.op == "declare"):
+        for name in target.parts if target.op == "list" else (target,):
+            aliases.setdefault(name.value, value)
+    aliases.pop(None, None)
+    return aliases
+
+
+def _asked_about(condition: Node, aliases: Mapping[object, Node]) -> set[object]:
+    parts = list(condition.walk())
+    if any(part.op == "operation" and part.value in _COUNTING for part in parts):
+        return set()
+    parts += [
+        inner for part in parts if part.op == "name" and part.value in aliases for inner in aliases[part.value].walk()
+    ]
+    return {part.value for part in parts if part.op in ("literal", "name")}
+
+
+def _name_of(owner: Node | None, key: Node) -> object:
+    return owner.last_name if owner and key.op != "literal" else key.value
+
+
+def guard_of(target: Target, reader: Interpreter, scope: Scope, start: int, depth: int) -> Guard | None:
+    """None if the place is not known to be the same one next time."""
+    if target.owner is None:
+        name = str(target.key.value)
+        holder = scope.holder(name)
+        slots = holder.variables if holder else None
+        return _in_slots(slots, name, reader, start, depth) if slots is not None else None
+    if any(part.op == "call" and part.parts[0].last_name != "for" for part in target.owner.walk()):
+        return None
+    owner, key = reader.value(target.owner, scope), reader.value(target.key, scope)
+    if not is_fixed(key):
+        return None
+    path = [str(part.value) for part in target.owner.walk() if not part.parts]
+    root = owner.unlisted if isinstance(owner, Map) and isinstance(owner.unlisted, External) else owner
+    words = catalog.table("source")["per_request"]
+    if "app" not in path and (path[0] in words["objects"] or getattr(root, "name", "") in words["objects"]):
+        return None
+    is_outside = isinstance(root, External)  # such as `globalThis`
+    if isinstance(owner, Map) and isinstance(owner.items, Slots) and not is_outside:
+        return _in_slots(owner.items, key.spelling(), reader, start, depth)
+    return Guard((getattr(root, "name", "") if is_outside else path[-1], key.spelling()), 0, start, depth)
+
+
+def _in_slots(slots: Slots, key: str, reader: Interpreter, start: int, depth: int) -> Guard | None:
+    is_filled = all(isinstance(one, Map) for one in alternatives(slots.get(key, ABSENT)))
+    age = reader.memory.age_of(slots)
+    return None if is_filled else Guard((slots.born, key), age, start, depth, slot=(slots, key))
+
+
+def is_fixed(key: Value) -> bool:
+    """A literal, an object, a variable, a constant from outside or a symbol is one key for as long as the process lives."""
+    if isinstance(key := force(key), Partial):
+        return all(isinstance(part, str) or is_fixed(part) for part in key.parts)
+    if isinstance(key, Unknown):
+        return bool(variables_of(key)) or (isinstance(key, External) and ("(" not in key.name or "Symbol" in key.name))
+    return True
+
+
+def key_of(value: Value) -> object:
+    return value.spelling() if isinstance(value, Partial | Scalar) else identity(value)
