@@ -47,7 +47,8 @@ def _makes_room_for(site: Site, own: Sequence[Opening], other: Opened, found: Se
 def _served_in_turn(site: Site, opening: Opening, program: Program, context: Context) -> Opening:
     """A function, or a thread of a Python server, serves one request at a time, and drops its connection after it."""
     served = (HANDED, REQUEST) if context.handler else (REQUEST,)
-    is_dropped = site.closed_at is not None or (opening.library == CONNECTION and not site.is_stored)
+    is_collected = opening.library == CONNECTION or (program.language == "python" and bool(context.handler))
+    is_dropped = site.closed_at is not None or (is_collected and not site.is_stored)
     threads = context.threads if context.handler or program.language == "python" else None
     if not (is_dropped and threads and not threads.is_open and any(turn.kind in served for turn in opening.way)):
         return opening

@@ -89,6 +89,7 @@ class Sites(TowardPools):
         super().__init__(imports, env, node_cpus, plan or Plan())
         self.by_field: Callable[[str], Value | None] = lambda name: None
         self._opened: list[Site] = []
+        self.prepared: list[Site] = []
         self._loose: list[Site] = []
         self.config: list[ConfigEntry] = []
         self.options_files: dict[str, Value] = {}  # by library
@@ -158,7 +159,9 @@ class Sites(TowardPools):
         site = self._site(pattern, call)
         if wrapped := site.wrapped():
             return wrapped
-        if pattern.get("role") != "prepares":
+        if pattern.get("role") == "prepares":
+            self.prepared.append(site)
+        else:
             self._opened.append(site)
             self.reader.put(site.handle, "options", Map(Slots(), call.source))
         return site.handle

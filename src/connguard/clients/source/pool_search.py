@@ -146,7 +146,7 @@ class _Survey:
             reading = _read(self._program, larger, _AnyEnv())
             if plan.files and reading.reader.is_spent:
                 break
-            for site in reading.found():
+            for site in (*reading.found(), *reading.prepared):
                 self._search(site, reading)
             is_done = known == (len(self._markers), len(self._files), len(self._handlers))
             plan = self._completed(larger, reading, self._followed if is_done else followed)

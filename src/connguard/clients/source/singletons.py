@@ -134,7 +134,7 @@ def _in_slots(slots: Slots, key: str, reader: Interpreter, start: int, depth: in
 
 
 def is_fixed(key: Value) -> bool:
-    """A literal, an object, a variable, a constant from outside or a symbol is one key for as long as the process lives."""
+    """A literal, an object, a variable, an outside constant or a symbol is one key for the life of a process."""
     if isinstance(key := force(key), Partial):
         return all(isinstance(part, str) or is_fixed(part) for part in key.parts)
     if isinstance(key, Unknown):
