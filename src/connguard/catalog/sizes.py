@@ -10,7 +10,7 @@ from connguard.catalog.words import split, words
 
 _LIMIT = frozenset({"MAX", "MAXIMUM", "LIMIT"})
 _CONNECTIONS = frozenset({"CONN", "CONNS", "CONNECTION", "CONNECTIONS", "CLIENTS"})
-_PER_MEMBER = frozenset({"COUNT", "COUNTS", "REPLICAS", "CAPACITY", "SIZE", "CONCURRENCY"})
+_PER_MEMBER = frozenset({"COUNT", "COUNTS", "REPLICAS", "CAPACITY", "SIZE", "CONCURRENCY", "SCALE", "INSTANCES"})
 
 
 class Sort(Flag):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from connguard.files import git
 from connguard.files.tree import Tree, is_within
-from connguard.model.errors import UnreadableError
+from connguard.model.errors import UnreadableError, UsageError
 from connguard.model.source import Source
 
 _HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
@@ -77,7 +77,7 @@ def moved_files(before: Tree, after: Tree, changed: Sequence[str]) -> dict[str, 
 def _content(tree: Tree, path: str) -> object:
     try:
         return hash(tree.read_bytes(path))
-    except UnreadableError:
+    except (UnreadableError, UsageError):  # the latter: a partial clone lacks it
         return path
 
 

@@ -17,6 +17,7 @@ _CALLS = ("count", "scale", "max", "min")
 _OF_CONNECTIONS = re.compile(
     r"connection_?string|database|dsn|idle_?timeout\w*|connect(ion)?_?timeout\w*", re.IGNORECASE
 )
+_OF_SQL = re.compile("data_?source|database|typeorm", re.IGNORECASE)
 _SCALES = re.compile(r"(?:ps:|--|\s)scale\s+(?:[\w-]+=\d+\s+)*[\w-]+=\Z")
 
 
@@ -58,9 +59,19 @@ def sizes_in(text: str, file: str) -> Sizes:
     }
     # `max` beside `database` is a pool's, whatever holds them.
     connections = {word.trail[:-1] for word in words if word.trail and _OF_CONNECTIONS.fullmatch(word.trail[-1].text)}
-    words = [_of_a_pool(word) if word.trail[:-1] in connections else word for word in words if word.trail]
+    words = [
+        _of_a_pool(word) if word.trail[:-1] in connections or _is_an_option(word) else word
+        for word in words
+        if word.trail
+    ]
     sizes = (size for word in words for size in _size(word, file, rows[word.line - 1], short, aliases))
     return Sizes(list(sizes), frozenset(word.trail for word in words))
+
+
+def _is_an_option(word: Keyed) -> bool:
+    """Of a SQL library, as in TypeORM's `extra`."""
+    path = _texts(word.trail)
+    return path[-2:-1] in (("extra",), ("options",)) and _OF_SQL.search(" ".join(path)) is not None
 
 
 def _of_a_pool(word: Keyed) -> Keyed:

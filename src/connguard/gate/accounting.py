@@ -121,6 +121,8 @@ class Accounts:
         if owners and not any(map(self._may_connect, owners)):
             is_certain = any(client.why == RULED_OUT for client in owners) or self._owners.certain(size, file)
             return bool(is_certain) or not shows("sql", block)
+        if is_no_client(posixpath.basename(file.path)) and not shows("sql", block):
+            return True  # such as the nginx.conf beside a client
         if owners or shows("sql", block):
             return False
         names = (*posixpath.splitext(file.path)[0].split("/")[-3:], *size.path)

@@ -82,6 +82,8 @@ class Text:
             return Sort.NONE  # a version
         if any(_is_development(key.lower()) or shows("of_tests", key) for key in size.path):
             return Sort.NONE
+        if self.path.endswith(".sql"):  # ALTER ROLE and ALTER SYSTEM
+            return Sort.CEILING if Sort.POOL in sort and "conn" in size.key.lower() else Sort.NONE
         if sort is Sort.INSTANCE_CLASS:
             is_database = shows("sql", context) or shows("database_classes", size.text)
             return sort if is_database and not self.is_application else Sort.NONE
@@ -100,24 +102,33 @@ class Text:
         """Programs count many things, so the file has to open a pool, start processes, or be their settings."""
         if shows("test_source", self.path):
             return False
-        is_settings = shows("settings", self.path)
         if size.sort & _POOLS:
             is_anothers = shows("other_pools", " ".join(size.path)) and not shows("sql", " ".join(size.path[-2:]))
             is_in_doubt = not self.names_sql and (shows("other_pools", self.text) or shows("other_pools", self.path))
-            return not is_anothers and (is_settings or not is_in_doubt) and (self.names_sql or not _is_vague(size))
+            return not (is_anothers or is_in_doubt) and (self.names_sql or not _is_vague(size))
         if size.sort & (Sort.PROCESSES | Sort.THREADS):
             return shows("runners", self.path) or (Sort.THREADS not in size.sort and shows("runners", self.text))
-        return False
+        return size.key == "instances" and shows("runners", self.path)
 
     def _in_settings(self, size: Size) -> bool:
         row = self.text.split("\n", size.source.line)[size.source.line - 1]
         if shows("test_commands", row) or shows("tool_flags", size.key):
             return False
-        if shows("pipelines", self.path) and not shows("deploy_commands", self.text):
+        if shows("pipelines", self.path) and not shows("deploy_commands", self._job_of(size)):
             return False
         if size.path[0] in ("resource", "data") and self.path.endswith(".tf"):
             return shows("runs_code", size.path[1]) and not (size.key == "count" and "?" in row)
         return self._deploys or not _is_vague(size) or (Sort.POOL in size.sort and self.names_sql)
+
+    def _job_of(self, size: Size) -> str:
+        """The whole pipeline for what is set at its top."""
+        if size.path[0] in ("env", "variables", "on") or not self.path.endswith((".yml", ".yaml")):
+            return self.text
+        start = re.compile(r" {0,2}\w" if size.path[0] == "jobs" else r"\w")
+        rows = self.text.split("\n")
+        edges = [0, *(number for number, row in enumerate(rows) if start.match(row)), len(rows)]
+        line = size.source.line
+        return "\n".join(rows[max(at for at in edges if at < line) : min(at for at in edges if at >= line)])
 
     def block_of(self, size: Size) -> str:
         lines = self.lines_around(size.source.line)
