@@ -8,7 +8,10 @@ from support import commit, ends, report, rules, run, write
 from support.databases import deployment as pod
 from support.databases import manifests
 from support.layouts import deployment, function, peaks, said, scan
+from support.manifests import container, resource, stream
+from support.manifests import pod as pod_of
 
+WORKERS, SERVER = {"THUMBNAIL_WORKERS": 3}, ["gunicorn", "-c", "elsewhere.py", "app:app"]
 UNSIZED = deployment().partition("            - name: DB_POOL")[0]
 
 
@@ -190,3 +193,13 @@ def test_init_adds_its_answers_to_a_config_that_is_there(tmp_path, before, after
     assert (
         tmp_path / "connguard.yaml"
     ).read_text() == f"{known}{after}workloads:\n  api:\n    pool: 4\n    processes: 2\n"
+
+
+@pytest.mark.parametrize("reply", ["", "3"])
+def test_a_pointer_is_offered_before_a_copy(tmp_path, reply):
+    api = resource("Deployment", "api", "apps/v1", spec={"template": pod_of(container(env=WORKERS, command=SERVER))})
+    write(tmp_path, {"api.yaml": stream(api), "connguard.yaml": "databases: {main: {max_connections: 200}}\n"})
+    assert 'processes: {env: "THUMBNAIL_WORKERS"}' in run(tmp_path, "scan").stdout
+    assert run(tmp_path, "init", "--ask", input=f"{reply}\n").exit_code == 0
+    assert report(tmp_path)["status"] == "ok"
+    assert ("THUMBNAIL_WORKERS" in (tmp_path / "connguard.yaml").read_text()) is (reply == "")

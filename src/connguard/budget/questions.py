@@ -132,7 +132,7 @@ def _about(client: Client, rule: Rule, what: str, figure: Range, *keys: str) -> 
         closing = Declaration("", "", ((doubt.label, "N"),))
     message = f"{title_of(client)}: {what} is {_as_far_as_known(figure)}."
     source, likely = doubt.source or client.source, _likely(figure) if closing.name else ""
-    return Finding(Kind.QUESTION, rule, client.id, message, source, closing, client.inputs, likely=likely)
+    return Finding(Kind.QUESTION, rule, client.id, message, source, closing, likely=likely)
 
 
 def _as_far_as_known(figure: Range) -> str:

@@ -122,6 +122,8 @@ def _overrun(result: Judged) -> str:
         return _tipping(result.tipping, result.severity, result.rungs[-1].is_exact)
     if unlimited := [share.name for share in result.shares if share.peak.is_unlimited]:
         return f"Nothing limits the connections of {some_of(unlimited)}, so a burst of work can fill it."
+    if isinstance(result, ServerResult) and not result.is_over_budget:
+        return "The server has room, but a quota or a login's own limit does not."
     if not result.severity or not is_past(rung := result.rungs[list(Severity).index(result.severity)], result.limit):
         return ""
     when = "With nothing scaled" if result.severity is Severity.REST else _WHEN[result.severity].capitalize()

@@ -1,7 +1,7 @@
 """All that a report is made from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from connguard.budget import status_of
 from connguard.budget.verdicts import EATS_HEADROOM
@@ -30,6 +30,13 @@ class Content:
         blamed = [change.load for change in self.comparison.changes if change.blame is Status.OVER]
         targets = {(load.environment, load.target) for load in blamed}
         return [offer for offer in self.result.offers if (offer.environment, offer.target.id) in targets]
+
+    @property
+    def background(self) -> Result:
+        """Without the gate's findings, which a report with a base has told already."""
+        told = {(gap.rule, gap.subject) for gap in self.comparison.new_gaps} if self.comparison else set()
+        kept = tuple(each for each in self.result.scan_findings if (each.rule, each.subject) not in told)
+        return replace(self.result, scan_findings=kept)
 
     @property
     def status(self) -> Status:

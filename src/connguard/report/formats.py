@@ -13,7 +13,7 @@ def _terminal(content: Content) -> str:
     from connguard.report import changes_terminal, terminal
 
     lead = f"{changes_terminal.render(content.comparison, content.view)}\n" if content.comparison else ""
-    return lead + terminal.render(content.result, content.view, lead.count("\n"))
+    return lead + terminal.render(content.background, content.view, lead.count("\n"))
 
 
 def _json(content: Content) -> str:

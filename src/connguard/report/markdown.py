@@ -26,6 +26,7 @@ Section = Callable[[Content, int], str]  # given the most rows that any one list
 
 _CAUSES_SHOWN = 5
 _OUTLOOKS_SHOWN = 2
+_DECLARED_SHOWN = 8
 _VERDICTS = {
     Status.OK: "Every database is within its connection budget.",
     Status.INCOMPLETE: "The connection budget cannot be judged in full.",
@@ -36,13 +37,19 @@ _VERDICTS = {
 def render(content: Content, limit: int = COMMENT_BYTES) -> str:
     """The whole report."""
     figures = (*_LEAD, _whole_budget) if content.comparison else (_verdict, _outlook, _whole_budget, _remedies)
-    sections = (*figures, _picture, _unread, _remarks, _footer)
+    sections = (*figures, _declared, _picture, _unread, _remarks, _footer)
     return _fitted(content, sections, limit, 5000)
 
 
 def comment(content: Content, run_url: str = "") -> str:
     link = f"[The whole budget]({run_url})" if run_url else ""
-    sections = (*_LEAD, _evidence, _unread, lambda *arguments: " · ".join(filter(None, (_footer(*arguments), link))))
+    sections = (
+        *_LEAD,
+        _declared,
+        _evidence,
+        _unread,
+        lambda *arguments: " · ".join(filter(None, (_footer(*arguments), link))),
+    )
     return _fitted(content, sections, COMMENT_BYTES, 20)
 
 
@@ -125,6 +132,13 @@ def _evidence(content: Content, most: int) -> str:
     return _sums([change.after for change in changed if change.after], content.view, most)
 
 
+def _declared(content: Content, most: int) -> str:
+    figures = changes.declared_figures(content.result)
+    most = min(most, _DECLARED_SHOWN)
+    listed = "; ".join(filter(None, (*map(prose, figures[:most]), rest(len(figures), most))))
+    return f"Declared in `connguard.yaml`, not read from the files: {listed}." if figures else ""
+
+
 def _whole_budget(content: Content, most: int) -> str:
     loads = [load for env in content.result.environments for load in loads_of(env)]
     loads.sort(key=lambda load: -load.status.severity)
@@ -155,7 +169,9 @@ def _picture(content: Content, most: int) -> str:
 
 def _unread(content: Content, most: int) -> str:
     new = set(map(id, content.comparison.new_gaps if content.comparison else ()))
-    earlier = [finding for finding in content.result.findings if finding.kind in OPEN_KINDS and id(finding) not in new]
+    earlier = [
+        finding for finding in content.background.findings if finding.kind in OPEN_KINDS and id(finding) not in new
+    ]
     groups = grouped(content.result, *OPEN_KINDS, findings=sorted(earlier, key=Ranking(content.result).rank))
     title, blocks = f"What was not read ({counted(len(earlier), 'gap')})", _gap_blocks(groups, content, most)
     return folded(title, blocks, is_open=content.status is Status.INCOMPLETE and not content.comparison)

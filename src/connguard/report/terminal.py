@@ -70,9 +70,12 @@ class _Report:
             headline(page, *self._lead)
         for block in self._blocks:
             block.write(page, room)
+            if block is self._blocks[-1]:
+                terminal_findings.overruns(page, self._overruns, room)
             terminal_remedies.write(page, block.result, self._offers.get(id(block.result.target), []), room)
+        if not self._blocks:
+            terminal_findings.overruns(page, self._overruns, room)
         self._write_lines(page, room)
-        terminal_findings.overruns(page, self._overruns, room)
         terminal_findings.questions(page, self._questions, room)
         terminal_findings.write_remarks(page, self._remarks, room)
         if self._view.verbose:
