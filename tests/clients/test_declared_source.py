@@ -13,9 +13,9 @@ def pool(root, name):
     return [ends(connection["pool"]) for connection in named(report(root), "workload", name)["connections"]]
 
 
-def test_a_workload_without_a_manifest(tmp_path):
+def test_a_workload_without_a_manifest_may_be_given_any_variable(tmp_path):
     write(tmp_path, CODE | {"connguard.yaml": DATABASE + "workloads: {site: {instances: 2, source: app}}"})
-    assert pool(tmp_path, "site") == [(8, 8)]
+    assert pool(tmp_path, "site") == [(8, None)]
 
 
 def test_a_module_that_is_not_read_hands_its_variables_on(tmp_path):

@@ -182,15 +182,6 @@ class Project:
                     found[name] = source
         return found
 
-    @cached_property
-    def forks(self) -> Source | None:
-        names = [name for name in catalog.table("source")["forks"] if name in self.ecosystems]
-        for name in names:
-            (language,) = catalog.table("source")["ecosystems"][name]["languages"]
-            if found := first_match(self.tree, self.sources(language), pattern("forks", name)):
-                return found
-        return None
-
     def mention(self, ecosystem: str, wanted: re.Pattern[str]) -> Source | None:
         return first_match(
             self.tree, sorted(self.manifests(ecosystem), key=lambda path: path.endswith(".lock")), wanted

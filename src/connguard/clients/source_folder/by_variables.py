@@ -40,7 +40,7 @@ class VariableReaders:
 
     def holding(self, handler: str) -> set[str]:
         """The projects that have a file such as this function's handler names."""
-        from connguard.clients.source.reachable_files import files_of_handler
+        from connguard.clients.source.entry_points import files_of_handler
 
         projects = map(self._project_of, files_of_handler(self.code_files, handler))
         return {folder for folder in projects if folder is not None}
