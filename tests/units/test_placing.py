@@ -84,6 +84,12 @@ def test_what_is_named_for_production_does_not_join_staging(tmp_path):
     assert peaks(scan(tmp_path, files)) == {"prod": 40, "staging": 10}
 
 
+def test_what_is_no_client_splits_nothing(tmp_path):
+    cache = deployment("cache").partition("          env:")[0].replace("registry.example/app:1", "redis:7")
+    files = {f"{name}/app.yaml": f"{deployment(name)}---\n{cache}" for name in ("mail", "shop")}
+    assert peaks(scan(tmp_path, files)) == {"default": 20}
+
+
 def test_var_files_that_name_other_services_add(tmp_path):
     files = {"main.tf": function("var.name", variables=("name", "limit"))}
     files |= {f"prod/{name}.tfvars": f'name = "{name}"\nlimit = {count}' for name, count in (("a", 7), ("b", 20))}

@@ -5,8 +5,9 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeGuard
 
+from connguard.clients.settings.sql_evidence import has_own_sign
 from connguard.clients.settings.unread_inputs import endpoints_among
-from connguard.containers.images import is_application
+from connguard.containers.images import is_application, is_bystander
 from connguard.model.address import RESOURCE, Address
 from connguard.model.facts import Alias, Database, Fact, Pooler, Scaler, Template, Unread, Workload
 from connguard.units.environments.service_names import plain_name
@@ -33,7 +34,7 @@ def members_of(units: Sequence[Found]) -> list[Member]:
     members = []
     for unit in units:
         originals = _originals(unit, namesakes)
-        deploys = unit.stands_for.union(*map(keys, (*unit.workloads, *originals)))
+        deploys = unit.stands_for.union(*map(keys, filter(_may_matter, (*unit.workloads, *originals))))
         deploys |= {identity for fact in unit.facts if isinstance(fact, Database) and (identity := identity_of(fact))}
         deploys |= {fact.id for fact in unit.facts if _is_release(fact) and endpoints_among(fact.inputs)}
         if unit.plan.tool is Tool.TERRAFORM and not _is_service_template(unit):
@@ -58,6 +59,12 @@ def likenesses(units: Iterable[Found]) -> set[object]:
     return {*releases, *((identity.kind, plain_name(identity.name)) for identity in identities if identity)}
 
 
+def _may_matter(workload: Workload) -> bool:
+    """Two caches of one name are not worth two environments."""
+    containers = workload.containers
+    return not containers or any(not is_bystander(each.image.spelling()) or has_own_sign(each) for each in containers)
+
+
 def _is_release(fact: Fact) -> TypeGuard[Unread]:
     return isinstance(fact, Unread) and fact.kind == "Helm release"
 
@@ -71,7 +78,7 @@ def _is_service_template(unit: Found) -> bool:
 def _settings(fact: Fact) -> Sequence[Hashable]:
     if isinstance(fact, Alias):
         return fact.addresses[:1]
-    return (fact.id,) if isinstance(fact, Scaler | Unread) else ()
+    return (fact.id,) if isinstance(fact, Scaler) or (isinstance(fact, Unread) and endpoints_among(fact.inputs)) else ()
 
 
 def _originals(unit: Found, namesakes: dict[tuple[str, str], list[Workload]]) -> list[Workload]:
