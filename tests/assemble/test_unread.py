@@ -33,7 +33,7 @@ def test_a_maximum_and_a_pool_are_taken_as_given(tmp_path):
     body = f'  desired_count = 2\n  max_capacity = 9\n  environment = {{ DATABASE_URL = "{URL}", DB_POOL = 7 }}'
     (web,) = clients(tmp_path, {"main.tf": module("web", body)})
     pool = web["connections"][0]["pool"]
-    assert (ends(web["instances"]), ends(web["peak_instances"]), ends(pool)) == ((9, 9), (9, 18), (7, 7))
+    assert (ends(web["instances"]), ends(web["peak_instances"]), ends(pool)) == ((9, 9), (18, 18), (7, 7))
     assert (web["instances"]["origin"], web["instances"]["source"]["line"]) == ("assumed", 4)
     assert (pool["origin"], pool["source"]["line"]) == ("assumed", 5)
 
@@ -54,6 +54,18 @@ def test_the_count_of_a_chart(tmp_path, values, instances):
     (shop,) = clients(tmp_path, {"shop.yaml": release(**values)})
     assert ends(shop["instances"]) == instances
     assert ends(shop["connections"][0]["pool"]) == (1, None)
+
+
+def test_the_rollout_of_a_chart_is_a_range(tmp_path):
+    (shop,) = clients(tmp_path, {"shop.yaml": release(hpa={"maxReplicas": 8})})
+    assert ends(shop["peak_instances"]) == (8, 16)
+
+
+@pytest.mark.parametrize(("key", "peak"), [("desired_count", 12), ("reserved_concurrency", 6)])
+def test_a_declared_count_keeps_the_rollout_of_its_platform(tmp_path, key, peak):
+    files = {"main.tf": module("web", f'  {key} = 2\n  environment = {{ DATABASE_URL = "{URL}" }}')}
+    (web,) = clients(tmp_path, files, f"{CONFIG}workloads:\n  web: {{instances: 6}}\n")
+    assert ends(web["peak_instances"]) == (peak, peak)
 
 
 def test_one_module_scales_what_another_defines(tmp_path):
