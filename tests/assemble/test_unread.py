@@ -4,6 +4,8 @@ import json
 
 import pytest
 from support import run, write
+from support.shop import change, compared
+from support.shop import shop as shop_files
 
 URL = "postgres://app@db.internal/shop"
 CONFIG = "databases:\n  shop: {max_connections: 500}\n"
@@ -54,6 +56,21 @@ def test_the_count_of_a_chart(tmp_path, values, instances):
     (shop,) = clients(tmp_path, {"shop.yaml": release(**values)})
     assert ends(shop["instances"]) == instances
     assert ends(shop["connections"][0]["pool"]) == (1, None)
+
+
+def test_a_host_under_a_server_s_role_makes_a_client(tmp_path):
+    (shop,) = clients(tmp_path, {"shop.yaml": release(env={}, db={"master": "sql.default.svc"})})
+    assert shop["name"] == "shop"
+
+
+@pytest.mark.parametrize(
+    ("values", "code"),
+    [({}, 3), ({"env": {}, "db": {"shard": "a"}}, 3), ({"env": {}}, 0)],
+    ids=["a client", "may be one", "is none"],
+)
+def test_one_of_several_open_counts_is_raised(tmp_path, values, code):
+    texts = (release(replicaCount={"jobs": 1, "web": web}, **values) for web in (3, 30))
+    assert compared(change(tmp_path, *(shop_files() | {"shop.yaml": text} for text in texts)))[0] == code
 
 
 def test_the_rollout_of_a_chart_is_a_range(tmp_path):

@@ -30,6 +30,7 @@ from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, Value, merged
 
 RULED_OUT = "the config says that it uses no database"
+UNSEEN = "and its inputs show no sign of SQL"
 _STORES = ("secretsmanager_secret", "ssm_parameter", "secret_manager_secret", "AWS::SecretsManager::", "AWS::SSM::")
 
 
@@ -108,7 +109,7 @@ class Clients:
     def of_unread(self, unread: Unread, unit: str, remotes: Remotes) -> Client:
         unknown = ranges.unknown("instances", unread.why, unread.source)
         client = Client(unread.id, unread.name, unread.kind, unread.source, unknown, unit=unit)
-        client.why, client.settings = f"{unread.why}, and its inputs show no sign of SQL", (unread.inputs,)
+        client.why, client.settings = f"{unread.why}, {UNSEEN}", (unread.inputs,)
         amendment, caller = self._amendment(client), Caller(unread.namespace, unit)
         endpoints = endpoints_among(unread.inputs)
         if amendment.rules_it_out or not (endpoints or amendment.makes_a_client or self._code(amendment)):

@@ -5,8 +5,9 @@ import re
 from collections.abc import Sequence
 from functools import cached_property
 
-from connguard.assemble.clients import RULED_OUT
+from connguard.assemble.clients import RULED_OUT, UNSEEN
 from connguard.catalog.sizes import Sort, is_no_client
+from connguard.clients.settings.unread_inputs import makes_a_server, settings_among
 from connguard.containers import images
 from connguard.files.tree import folder_of, is_within, join
 from connguard.formats.sizes import Size, sizes_in
@@ -21,6 +22,7 @@ from connguard.gate.waivers import Waivers
 from connguard.model.findings import Kind
 from connguard.model.fleet import Client, Server
 from connguard.model.rules import Rule
+from connguard.model.values import Value
 
 _OF_SERVERS = Sort.CEILING | Sort.INSTANCE_CLASS
 _IMAGE = re.compile(r"""\bimage["']?\s?[:=]\s*["']?([\w./:@-]+)""")
@@ -152,6 +154,8 @@ class Accounts:
     def _may_connect(self, client: Client) -> bool:
         if client.connections or client.why == RULED_OUT:
             return bool(client.connections)
+        if client.why.endswith(UNSEEN) and _mentions_sql(client.settings[0]):
+            return True
         # A module with no variables may run or scale what the one beside it defines.
         is_a_part = client.kind == "module" and any(
             other.kind == "module" and not self._is_read(other, COUNTS) and _file_of(other) == _file_of(client)
@@ -212,6 +216,11 @@ class Accounts:
                 each.key for each in cited if each.path == size.path or (size.is_fallback and not each.is_fallback)
             }
         return keys
+
+
+def _mentions_sql(inputs: Value) -> bool:
+    """Short of a sign that makes a client. What cannot be read is not known to be none, then."""
+    return not makes_a_server(inputs) and any(shows("sql", name) for name in settings_among(inputs))
 
 
 def _file_of(client: Client) -> str:

@@ -38,6 +38,8 @@ def movement(change: Change) -> str:
     moves = before.peak.ends != after.peak.ends
     was, now = (str(side.peak).replace(" to ", "-") for side in (before, after))  # one "to" in the sentence
     text = f"goes from {was} to {now}" if moves else f"stays at {after.peak}"
+    if not moves and any(cause.harm == INFINITE and not cause.on_budget for cause in change.causes):
+        text = f"grows, and is still {after.peak}"
     earlier = "" if before.budget.ends == after.budget.ends else f", where the budget was {before.budget}"
     return f"{text} {allowed}{earlier}"
 

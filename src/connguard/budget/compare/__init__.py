@@ -8,7 +8,8 @@ from connguard.budget.compare.gaps import compare_gaps
 from connguard.budget.compare.loads import loads_of
 from connguard.budget.compare.pairing import ancestors_of, pair_loads, pair_shares
 from connguard.model.change import Change, Comparison, Load
-from connguard.model.result import EnvironmentResult, Result, Status
+from connguard.model.ranges import Count
+from connguard.model.result import EnvironmentResult, Result, Share, Status
 
 
 def compare(before: Result, after: Result, moves: Mapping[str, str] | None = None) -> Comparison:
@@ -39,8 +40,13 @@ def _pairs(
 
 def _figures(load: Load) -> Sequence[object]:
     """Names are left out: a renamed workload changes nothing."""
-    shares = sorted((share.peak.ends, [factor.ends for factor in factors_of(share)]) for share in load.shares)
+    shares = sorted((share.peak.ends, _sizes(share)) for share in load.shares)
     return load.status, load.peak.ends, load.budget.ends, shares
+
+
+def _sizes(share: Share) -> list[tuple[Count, Count]]:
+    parts = (sorted(leaf.ends for leaf in each.leaves()) if each.is_open else [each.ends] for each in factors_of(share))
+    return [ends for part in parts for ends in part]
 
 
 def _change(before: Load | None, after: Load | None) -> Change:

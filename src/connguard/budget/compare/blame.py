@@ -1,5 +1,6 @@
 """Whether a change made one load worse."""
 
+from connguard.budget.compare.causes import paired_settings
 from connguard.budget.compare.pairing import Pairs
 from connguard.model.change import Load
 from connguard.model.ranges import INFINITE, Count, Range
@@ -69,7 +70,15 @@ def _share_grew(old: Share | None, new: Share) -> bool:
     factors, earlier = factors_of(new), factors_of(old)
     if not factors or not earlier or (old.peak.is_exact and new.peak.is_exact):
         return _grew(old.peak, new.peak)
+    if any(map(_grew_unseen, earlier, factors)):
+        return True
     return (old.peak.is_open or new.peak.high >= old.peak.high) and any(map(_grew, earlier, factors))
+
+
+def _grew_unseen(old: Range, new: Range) -> bool:
+    """A setting within an open figure, which need not move either of its ends."""
+    settings = paired_settings(old, new) if old.is_open and new.is_open else []
+    return any(was and now and _grew(was, now) for was, now in settings)
 
 
 def factors_of(share: Share) -> tuple[Range, ...]:

@@ -34,7 +34,7 @@ def _of_budget(before: Load, after: Load) -> Iterator[Cause]:
 def _of_share(old: Share | None, new: Share | None) -> Iterator[Cause]:
     if old and new:
         yield from _of_figure(new.name, old.peak, new.peak, _source_of(new))
-        if old.peak.is_unlimited and new.peak.is_unlimited:  # the product hides what its factors did
+        if old.peak.ends == new.peak.ends and new.peak.high == INFINITE:  # which hides what its factors did
             for was, now in paired_settings(old.peak, new.peak):
                 if was and now and now.low > was.low:
                     yield Cause(new.name, now.label, was, now, INFINITE, now.source or _source_of(new))

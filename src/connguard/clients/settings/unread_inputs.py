@@ -24,6 +24,8 @@ _MAKES_A_SERVER = re.compile(
 _RUNS_CODE = re.compile(
     r"image|container|task|lambda|function|handler|env(?:ironment)?_var|app(?![a-z])|service|desired|replicas"
 )
+_OF_A_SERVER = re.compile(r"(?:^|\.)(?:db|database)\.(?:master|primary|writer|replica|reader)\Z")
+_HOST = re.compile(r"[a-z][a-z0-9-]*+(?:\.[a-z0-9-]++)++")
 _SECRET_REFERENCES = ("secretRef", "secretKeyRef")
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _INSTANCE_KEY = re.compile(r'\["(\w+)"\]\Z')
@@ -42,7 +44,13 @@ def endpoints_among(inputs: Value) -> Sequence[Endpoint]:
 
 
 def settings_among(inputs: Value) -> dict[str, Value]:
-    return {name: value for name, value in flattened(inputs, "", 0) if not _ABOUT_A_DATABASE.search(name)}
+    found = ((name, value) for name, value in flattened(inputs, "", 0) if not _ABOUT_A_DATABASE.search(name))
+    return {f"{name}.host" if _is_a_host(name, value) else name: value for name, value in found}
+
+
+def _is_a_host(name: str, value: Value) -> bool:
+    """As in `db: {master: sql.default.svc}`, where no key says so."""
+    return bool(_OF_A_SERVER.search(name) and _HOST.fullmatch(value.spelling()))
 
 
 def makes_a_server(inputs: Value) -> bool:
