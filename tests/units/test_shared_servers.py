@@ -58,6 +58,13 @@ def test_forms_of_one_deployment_count_once(tmp_path):
     assert peaks(scan(tmp_path, files)) == {"prod": 105, "prod/base": 20, "staging": 105}
 
 
+@pytest.mark.parametrize(("other", "peak"), [("tls", 100), ("eu", 110), ("2", 110)])
+def test_a_flavour_of_production_is_not_added_to_it_and_another_cluster_is(tmp_path, other, peak):
+    counts = {"prod": 20, f"prod-{other}": 2}
+    files = {f"{name}/api.yaml": calling("pg.example.com/shop", count) for name, count in counts.items()}
+    assert peaks(scan(tmp_path, files))["prod"] == peak
+
+
 def test_a_resource_that_two_environments_look_up_is_one_server(tmp_path):
     server = 'resource "aws_db_instance" "pg" {\n identifier = "pg"\n engine = "postgres"\n}'
     lookup = 'data "aws_db_instance" "pg" { db_instance_identifier = "pg" }\n'

@@ -106,12 +106,15 @@ def _sites(labels: list[str], sides: list[list[Member]], depth: int) -> tuple[li
         is_place(label) or is_place(folder) or all(member.plan.parent for member in side)
         for label, side in zip(labels, sides, strict=True)
     ]
-    main = max(range(len(sides)), key=lambda at: (_is_named(sides[at]), running[at]))
-    apart = [
-        at for at, side in enumerate(sides) if at != main and (running[at] or not _is_form(side, sides[main], depth))
-    ]
+    main = max(range(len(sides)), key=lambda at: (_is_named(sides[at]), not labels[at], running[at]))
+
+    def is_apart(at: int) -> bool:
+        is_flavour = not labels[main] and not labels[at].isdecimal()  # prod-tls beside prod
+        return running[at] or not (is_flavour or _is_form(sides[at], sides[main], depth))
+
+    apart = [at for at in range(len(sides)) if at != main and is_apart(at)]
     sites: list[tuple[str, ...]] = [(labels[at],) if at in apart else () for at in range(len(sides))]
-    return sites, any(running[at] or (labels[at] and labels[main] and _is_named(sides[at])) for at in apart)
+    return sites, any(running[at] or _is_named(sides[at]) for at in apart)
 
 
 def _is_form(side: Sequence[Member], main: Sequence[Member], depth: int) -> bool:
