@@ -164,3 +164,11 @@ def test_a_failure_deep_in_a_component_is_told_by_its_cause(tmp_path):
     }
     message = said(scan(tmp_path, files), "render-failed")
     assert "could not be rendered: in 'part': replace operation does not apply" in message and '"' not in message
+
+
+def test_a_missing_manifest_is_a_gap_and_the_rest_is_counted(tmp_path):
+    whole = {"a/app.yaml": deployment(), "a/kustomization.yaml": "resources: [app.yaml]"}
+    expected = peaks(scan(tmp_path / "whole", whole))
+    scanned = scan(tmp_path / "part", whole | {"a/kustomization.yaml": "resources: [crd.yaml, app.yaml, role.yaml]"})
+    assert peaks(scanned) == expected != {}
+    assert "a/crd.yaml and 1 more could not be read" in said(scanned, "render-failed")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from connguard.files.tree import is_within
+from connguard.files.tree import folder_of, is_within
 from connguard.formats import kustomization, yaml
 from connguard.formats.kustomization import INCLUDES, PLUGINS
 from connguard.model import limits
@@ -42,6 +42,10 @@ def render(job: Job, folder: str, paths: Sequence[str], parts: Sequence[Part], o
     stage.files["top/kustomization.yaml"] = as_json(top | {"buildMetadata": ["originAnnotations"]})
     job.is_gathered = True
     job.left_out += stage.remote.facts(folder)
+    for path, source in list(stage.missing.items())[:1]:
+        more = f" and {len(stage.missing) - 1} more" if len(stage.missing) > 1 else ""
+        message = f"{path}{more} could not be read: no such file. If a build step makes it, run that first."
+        job.left_out.append(gap(Rule.RENDER_FAILED, path, message, source, excluding(folder)))
     command = [*programs.find("kustomize build", "kubectl kustomize"), "--load-restrictor=LoadRestrictionsNone", "top"]
     try:
         output = programs.run(command, stage.files, job.online)
@@ -55,6 +59,7 @@ class _Stage:
         self.job, self.tree, self.home = job, job.tree, home
         self.files: dict[str, bytes] = {}
         self.remote = RemoteBases()
+        self.missing: dict[str, Source | None] = {}  # manifests that are listed and not there
         self._origins: dict[str, str] = {}
         self._included: dict[str, Known] = {}
 
@@ -147,8 +152,15 @@ class _Stage:
                     self.remote.leave_out(item, known)
             elif item.present:
                 path = self.resolve(folder, f"./{reference}" if path else reference)
+                if path.endswith((".yaml", ".yml", ".json")) and self._is_missing(path):
+                    self.missing[path] = item.source
+                    continue
                 known |= self.include(path, depth + 1)
                 yield f"./{posixpath.relpath(path, folder)}"
+
+    def _is_missing(self, path: str) -> bool:
+        """Generated manifests, such as an operator's CRDs, are often not committed. The rest can still be counted."""
+        return posixpath.basename(path) not in self.tree.on_disk(folder_of(path)) and not self.tree.is_file(path)
 
     def _charts(self, folder: str, document: Value) -> Iterator[list[Part]]:
         for entry in document.child("helmCharts").elements():

@@ -189,3 +189,11 @@ IN_JAVA = {"src/main/java/Db.java": JAVA_BEAN, "src/main/java/Own.java": BOUND +
 )
 def test_properties_that_spring_binds_to_a_class(opened, files, properties, expected):
     assert opened(SPRING | files | {"src/main/resources/application.properties": properties}) == expected
+
+
+def test_rust_pools_go_to_the_urls_that_envy_reads(scanned):
+    opening = "PgPoolOptions::new().max_connections({}).connect_with(PgConnectOptions::from_str(&c.{})?.a(1)).await;"
+    body = "let c = envy::from_env::<C>()?;" + opening.format(7, "database_url") + opening.format(3, "audit_db_url")
+    env = {"DATABASE_URL": "postgres://a.internal/a", "AUDIT_DB_URL": "postgres://b.internal/b"}
+    found = scanned(rust(body), env)
+    assert sum(connection["per_instance"]["high"] for connection in found) == 10
