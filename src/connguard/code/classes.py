@@ -4,7 +4,7 @@ import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
-from connguard.code.languages.syntax import CONSTRUCTOR, THIS, Function, Node
+from connguard.code.languages.syntax import CONSTRUCTOR, IMPLICIT, THIS, Function, Node
 from connguard.code.languages.traits import traits_of
 from connguard.code.modules import Modules
 from connguard.code.objects import Class, Closure
@@ -30,7 +30,9 @@ class Classes(Modules):
         body.class_name = str(node.value)
         for part in node.parts[1:]:
             self.evaluate(part, body)
-        base = bases[0] if bases else ABSENT
+        base, implicit = bases[0] if bases else ABSENT, body.variables.pop(IMPLICIT, None)
+        if isinstance(implicit, Closure) and self.policy.follows(implicit.function.text) and not self.policy.is_exhaustive:
+            body.variables.setdefault(CONSTRUCTOR, implicit)  # so that the policy sees who makes its objects
         inherited = [entry for one in reversed(bases) for entry in one.entries().items()]
         outside = sorted(filter(None, (one.rest() for one in bases)), key=lambda one: not is_settings_class(one))
         made = Class(Slots([*inherited, *body.variables.items()]), node.source, unlisted=next(iter(outside), None))

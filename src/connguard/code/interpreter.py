@@ -222,6 +222,7 @@ class Interpreter(Classes):
             return call.receiver.with_refs(())
         for known in filter(None, (schemas.find(call), collections.find(call), builtins.find(call))):
             if result := known(self, call.forced(), scope.language):
+                self._entered |= {one.function: next(clock) for one in call.arguments if isinstance(one, Closure)}
                 return result
         if call.suffix[1:] in _MUTATORS:
             self.unsettle(force(call.receiver), call.source)

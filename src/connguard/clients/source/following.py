@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 from connguard import catalog
 from connguard.clients.source import singletons
-from connguard.clients.source.openings import HANDED, REQUEST
+from connguard.clients.source.openings import HANDED, REQUEST, USED
 from connguard.clients.source.project import pattern
 from connguard.clients.source.singletons import Guard
 from connguard.code.imports import Imports
@@ -128,7 +128,7 @@ class TowardPools(Policy):
         return is_routed or function not in self.called or function in self.plan.widely_used
 
     def _way_into(self, function: Function) -> tuple[Turn, ...]:
-        kind = REQUEST if self.is_handler(function) else HANDED if function in self.plan.widely_used else ""
+        kind = REQUEST if self.is_handler(function) else USED if function in self.plan.widely_used else ""
         return Turn(function), *[Turn(next(clock), 0, True, function.source, kind)] * bool(kind)
 
     def _unfill_places(self) -> None:
@@ -176,9 +176,7 @@ class TowardPools(Policy):
             place = function, owner, *map(singletons.key_of, keys)
             age = owner and self.reader.memory.age_of(this.items)  # type: ignore[attr-defined]
             self.guards.append(Guard(place, age, start, len(self.stack) + 1, next(clock)))
-        elif isinstance(self.reader.memory.way[0].fork, Function) or any(
-            turn.repeats for turn in self.reader.memory.way
-        ):
+        else:
             self.keyed.append(range(start, next(clock)))
 
     def tested(self, test: Node, scope: Scope, run: Callable[[], Value]) -> Value:
@@ -206,6 +204,11 @@ class TowardPools(Policy):
         marks = (*self.plan.leading.finditer(function.text), *_MATTERS.finditer(function.text))
         end = max((found.end() for found in marks), default=0)
         return function.source.line + function.text.count("\n", 0, end)
+
+
+def is_registered(function: Function) -> bool:
+    """With a framework, by a decorator."""
+    return not all(map(pattern("plain_decorators").search, function.decorators))
 
 
 def _any_arguments(function: Function) -> Map:

@@ -4,7 +4,8 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from connguard.clients.source.openings import CONNECTION, HANDED, PROGRAM, REQUEST
+from connguard.clients.source.following import is_registered
+from connguard.clients.source.openings import CONNECTION, HANDED, PROGRAM, REQUEST, USED
 from connguard.clients.source.pool_calls import Site, Sites
 from connguard.clients.source.program import Program
 from connguard.clients.source.singletons import Guard, key_of
@@ -22,6 +23,9 @@ def settled_sites(found: Sequence[Site], reading: Sites, program: Program) -> li
         turns = sorted((turn for turn in turns if turn.at not in taken or turn.repeats), key=_time)
         turns += [Turn(site.opened_at, 0, True, site.call.source, HANDED)] * _is_made_for_each_call(site, reading)
         turns = [turn._replace(repeats=turn.repeats and not _ends_in_its_round(site, turn)) for turn in turns]
+        if site.is_keyed:  # its key may be one that has a pool already, and only calls without number have more
+            site.is_keyed = isinstance(root.fork, Function) or any(turn.repeats for turn in turns)
+            turns.append(Turn(site.opened_at))
         _move(site, (PROGRAM if _surely_runs(root.fork, reading, program) else root, *turns))
     sites = _one_for_each_place(found, reading.guards, bool(program.handler))
     first_tries = {site.call.source for site in sites if not _recovers(site)}
@@ -60,7 +64,7 @@ def _surely_runs(root: object, reading: Sites, program: Program) -> bool:
         return root in program.loaded
     if root.source.file.endswith(".go") and root.value in ("init", "main"):
         return root.source.file in program.loaded
-    is_used = bool(root.decorators) or root in reading.plan.widely_used or root in reading.plan.handlers
+    is_used = is_registered(root) or root in reading.plan.widely_used or root in reading.plan.handlers
     return is_used and root.source.file in program.imported
 
 
@@ -100,7 +104,7 @@ def _one_for_each_place(sites: Sequence[Site], guards: Sequence[Guard], is_a_fun
 
 
 def _serves(way: Way) -> bool:
-    return way[0] == PROGRAM and len(way) > 1 and way[1].kind in (HANDED, REQUEST)
+    return way[0] == PROGRAM and len(way) > 1 and way[1].kind in (REQUEST, USED)
 
 
 def _signature(site: Site) -> object:
@@ -112,7 +116,7 @@ def _before(way: Way, start: int, age: int) -> Way:
     """The way to a guard. However often that is reached, a place that was there before is filled once."""
     turns = (turn for turn in way[1:] if _time(turn) < start)
     once = (turn._replace(repeats=False) if _time(turn) > age else turn for turn in turns)
-    return way[0], *(turn for turn in once if turn.repeats or turn.kind not in (HANDED, REQUEST))
+    return way[0], *(turn for turn in once if turn.repeats or turn.kind not in (REQUEST, USED))
 
 
 def _shared(ways: Sequence[Way], place: object) -> Way:

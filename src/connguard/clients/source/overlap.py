@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from connguard.clients.source.openings import CONNECTION, FOREIGN, HANDED, PROGRAM, REQUEST, Context, Opening
+from connguard.clients.source.openings import CALLED_LATER, CONNECTION, FOREIGN, HANDED, PROGRAM, REQUEST, Context, Opening
 from connguard.clients.source.pool_calls import Site
 from connguard.clients.source.program import Program
 from connguard.clients.source.project import pattern
@@ -29,7 +29,7 @@ def at_once(found: Sequence[Opened], program: Program, context: Context) -> list
 
 
 def _is_start_up(site: Site) -> bool:
-    return not any(turn.kind in (HANDED, REQUEST) for turn in site.call.way)
+    return not any(turn.kind in CALLED_LATER for turn in site.call.way)
 
 
 def _makes_room_for(site: Site, own: Sequence[Opening], other: Opened, found: Sequence[Opened]) -> bool:
@@ -46,7 +46,7 @@ def _makes_room_for(site: Site, own: Sequence[Opening], other: Opened, found: Se
 
 def _served_in_turn(site: Site, opening: Opening, program: Program, context: Context) -> Opening:
     """A function, or a thread of a Python server, serves one request at a time, and drops its connection after it."""
-    served = (HANDED, REQUEST) if context.handler else (REQUEST,)
+    served = CALLED_LATER if context.handler else (REQUEST,)
     is_collected = opening.library == CONNECTION or (program.language == "python" and bool(context.handler))
     is_dropped = site.closed_at is not None or (is_collected and not site.is_stored)
     threads = context.threads if context.handler or program.language == "python" else None

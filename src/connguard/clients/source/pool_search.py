@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from connguard import catalog
 from connguard.catalog import Row
-from connguard.clients.source.following import Plan
+from connguard.clients.source.following import Plan, is_registered
 from connguard.clients.source.lifetimes import guard_around, settled_sites
 from connguard.clients.source.openings import REQUEST, Context, Opening
 from connguard.clients.source.overlap import at_once
@@ -193,11 +193,11 @@ class _Survey:
         """A framework may call a method, a decorated function, or what an entry point exports."""
         program, home = self._program, function.source.file
         is_shared = not is_within(home, program.project.folder)
-        is_plain = not (function.is_method or function.decorators or function in self._handlers)
+        is_plain = not (function.is_method or is_registered(function) or function in self._handlers)
         names, files = self._references[function]
-        if files or not (names and is_plain) or function.value in ("init", "main") or function.is_implicit:
+        if files or not (names and is_plain) or function.value in ("init", "main"):
             return False
-        return is_shared or (program.is_whole and home not in program.entries)
+        return is_shared or (program.is_whole and (home not in program.entries or home in (program.scripts or ())))
 
 
 def _needs_its_caller(site: Site) -> bool:

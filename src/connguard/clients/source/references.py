@@ -37,7 +37,9 @@ def references_to(function: Function, program: Program) -> References:
         for path in (path for path, text in texts.items() if name in text and word.search(text)):
             if _can_see(path, name, function, program, seen):
                 uses = len(word.findall(_ONLY_NAMING.sub("", texts[path])))
-                files |= dict.fromkeys([path] * (uses > (path == home and name in own)))
+                inside = len(word.findall(_ONLY_NAMING.sub("", function.text))) if function.class_name == "" else 0
+                inside += not re.match(rf"[^(]*{word.pattern}", function.text) or bool(function.class_name)
+                files |= dict.fromkeys([path] * (uses > (inside if path == home and name in own else 0)))
                 others = (("".join(found), path) for found in alias.findall(texts[path]))
                 names += [one for one in others if one not in names and len(names) < _MOST_NAMES]
     return References(list(dict.fromkeys(name for name, _ in names)), list(files))

@@ -10,7 +10,7 @@ from connguard import catalog
 from connguard.code.interpreter import Interpreter
 from connguard.code.languages.syntax import Node
 from connguard.code.state import Scope
-from connguard.code.values import External, Slots, force, identity, variables_of
+from connguard.code.values import External, Slots, force, identity, unfollowed, variables_of
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value, alternatives
 
@@ -115,6 +115,8 @@ def guard_of(target: Target, reader: Interpreter, scope: Scope, start: int, dept
         return None
     owner, key = reader.value(target.owner, scope), reader.value(target.key, scope)
     if not is_fixed(key):
+        if isinstance(owner, Map):  # it may be none of the keys that are there
+            reader.spread(owner, unfollowed(target.key.source, "an entry"))
         return None
     path = [str(part.value) for part in target.owner.walk() if not part.parts]
     root = owner.unlisted if isinstance(owner, Map) and isinstance(owner.unlisted, External) else owner

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from connguard.clients.source.openings import CONNECTION, HANDED, PROGRAM, REQUEST, Opening, any_of
+from connguard.clients.source.openings import CONNECTION, HANDED, PROGRAM, REQUEST, USED, Opening, any_of
 from connguard.code.values import VARIABLE, Turn, variables_of
 from connguard.containers.endpoints import read_endpoint
 from connguard.containers.variable_names import Role, classify
@@ -15,7 +15,7 @@ from connguard.model.source import Origin
 from connguard.model.values import Partial, Scalar, Value
 
 Load = tuple[Range, Range]  # size and overflow
-_HOW_OFTEN = {REQUEST: "for each request", HANDED: "in a function that may be called any number of times"}
+_HOW_OFTEN = {REQUEST: "for each request", HANDED: "in a function that may be called any number of times", USED: "in a function that has many callers"}
 _WHAT = {CONNECTION: "a connection is opened", "": "more are started"}
 _LOCAL = ("localhost", "127.0.0.1")
 
@@ -77,8 +77,9 @@ def _combined(openings: Sequence[Opening], depth: int, is_a_client: bool) -> Loa
     sure = [(one.size, one.overflow) for one in openings if len(one.way) == depth]
     forks: dict[object, dict[Turn, list[Opening]]] = {}
     for one in (one for one in openings if len(one.way) > depth):
-        forks.setdefault(one.way[depth].fork, {}).setdefault(one.way[depth], []).append(one)
-    is_sure = {fork: len(branches) > 1 or fork is PROGRAM.fork for fork, branches in forks.items()}
+        turn = one.way[depth]
+        forks.setdefault(turn._replace(branch=0), {}).setdefault(turn, []).append(one)
+    is_sure = {fork: len(branches) > 1 or fork == PROGRAM for fork, branches in forks.items()}
     loads = {fork: _of_fork(branches, depth, False) for fork, branches in forks.items()}
     has_a_pool = any(size.low for size, _ in (*sure, *(loads[fork] for fork in forks if is_sure[fork])))
     if is_a_client and not has_a_pool and forks:
@@ -97,7 +98,7 @@ def _likeliest(floors: Mapping[object, Load], depth: int) -> object:
     One place without a limit, such as a migration's, does not show that the service has none.
     """
     lows = {fork: size.low for fork, (size, _) in floors.items()}
-    return min(lows, key=lambda fork: (not lows[fork], lows[fork] == INFINITE, lows[fork] * (1 if depth else -1)))
+    return min(lows, key=lambda fork: (not lows[fork], lows[fork] == INFINITE, fork != PROGRAM, lows[fork] * (1 if depth else -1)))
 
 
 def _of_fork(branches: Mapping[Turn, Sequence[Opening]], depth: int, is_a_client: bool) -> Load:

@@ -176,22 +176,13 @@ class Lower(Lowering):
         lowered = [self.lower(member) for member in members if not _is_made_for_each_object(member)]
         makers = [one.parts[1] for one in lowered if one.op == "declare" and one.parts[0].value == CONSTRUCTOR]
         if not makers and (bases or fields):
-            makers.append(self._implicit_constructor(node, bool(bases)))
+            makers.append(self.implicit_constructor(node, bool(bases)))
             lowered.append(self.declare(node, CONSTRUCTOR, makers[0]))
         if fields and isinstance(makers[0], Function):
             self._add_fields(makers[0], fields)
         return self.make(
             "block", node, *map(self.lower, of_kind(node, "decorator")), self.classify(node, bases, lowered)
         )
-
-    def _implicit_constructor(self, node: SgNode, has_base: bool) -> Function:
-        given = self.make("splat", node, self.name(node, "arguments"))
-        calls = [self.call(node, self.name(node, "super"), [given])] * has_base
-        made = self.function(
-            node, CONSTRUCTOR, [given], lambda: self.make("block", node, self.make("block", node, *calls))
-        )
-        made.text, made.is_implicit = "", True
-        return made
 
     def _add_fields(self, maker: Function, fields: list[SgNode]) -> None:
         """They are set after the parameters that are fields too, and before the constructor's own statements."""

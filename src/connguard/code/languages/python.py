@@ -7,6 +7,7 @@ from ast_grep_py import SgNode
 
 from connguard.code.languages.syntax import (
     CONSTRUCTOR,
+    IMPLICIT,
     MAY_RUN_LATER,
     THIS,
     Lowering,
@@ -182,7 +183,10 @@ class Lower(Lowering):
 
     def on_class_definition(self, node: SgNode) -> Node:
         bases = [base for base in self.each(node.field("superclasses")) if base.op != "pair"]
-        return self.classify(node, bases, self.each(node.field("body")))
+        members = self.each(node.field("body"))
+        if bases and not any(one.op == "declare" and one.parts[0].value == CONSTRUCTOR for one in members):
+            members.append(self.declare(node, IMPLICIT, self.implicit_constructor(node, True, takes_keywords=True)))
+        return self.classify(node, bases, members)
 
     def on_import_statement(self, node: SgNode) -> Node:
         bound = []

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 THIS = "this"
 CONSTRUCTOR = "constructor"
+IMPLICIT = "(constructor)"  # the member that stands in for one that is not written, where a policy needs it
 MAY_RUN_LATER = "in a function"  # marks the forgetting of what some function writes to
 APPENDERS = ("add", "append", "extend", "push")
 
@@ -174,6 +175,13 @@ class Lowering:
     ) -> Function:
         source = self.make("function", node).source
         return Function("function", source, tuple(parameters), name, text=node.text(), body=cache(body), cached=cached)
+
+    def implicit_constructor(self, node: "SgNode", has_base: bool, takes_keywords: bool = False) -> Function:
+        given = [self.make("splat", node, self.name(node, "arguments"))]
+        given += [self.make("spread", node, self.name(node, "keywords"))] * takes_keywords
+        calls = self.make("block", node, *[self.call_with_pairs(node, self.name(node, "super"), given)] * has_base)
+        body = self.make("block", node, calls)
+        return Function("function", body.source, tuple(given), CONSTRUCTOR, text="", body=lambda: body, is_implicit=True)
 
     def classify(self, node: "SgNode", bases: Sequence[Node], members: Sequence[Node]) -> Node:
         name = text_of(node, "name")
