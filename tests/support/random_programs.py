@@ -47,7 +47,11 @@ STATEMENTS = [
 ]
 # Each defines {v}, and its last part says how that is called.
 DEFINITIONS = [
-    ("function {v}(n) {{ return new Pool({{max: n}}); }}", "def {v}(n):\n    return ConnectionPool(max_size=n)", "({n})"),
+    (
+        "function {v}(n) {{ return new Pool({{max: n}}); }}",
+        "def {v}(n):\n    return ConnectionPool(max_size=n)",
+        "({n})",
+    ),
     ("const {v} = () => {{\n{body}\n  return {made};\n}};", "def {v}():\n{body}\n    return {made}", "()"),
     (
         "function {v}() {{\n  if (luck()) return null;\n  return {made};\n}}",

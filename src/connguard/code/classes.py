@@ -31,7 +31,11 @@ class Classes(Modules):
         for part in node.parts[1:]:
             self.evaluate(part, body)
         base, implicit = bases[0] if bases else ABSENT, body.variables.pop(IMPLICIT, None)
-        if isinstance(implicit, Closure) and self.policy.follows(implicit.function.text) and not self.policy.is_exhaustive:
+        if (
+            isinstance(implicit, Closure)
+            and self.policy.follows(implicit.function.text)
+            and not self.policy.is_exhaustive
+        ):
             body.variables.setdefault(CONSTRUCTOR, implicit)  # so that the policy sees who makes its objects
         inherited = [entry for one in reversed(bases) for entry in one.entries().items()]
         outside = sorted(filter(None, (one.rest() for one in bases)), key=lambda one: not is_settings_class(one))

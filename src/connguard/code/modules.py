@@ -21,6 +21,7 @@ from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 
 _INCLUDES = "*"
+_LATE = {"scoped": 1, "forget": 2}  # after all the declarations of a package
 
 
 class Modules(Statements):
@@ -66,7 +67,7 @@ class Modules(Statements):
             holder = Map(Slots([("exports", exports)]))
             if language.has_exports:
                 scope.variables.update(module=holder, exports=exports)
-            for statement in sorted(statements, key=lambda one: language.has_package_scope and one.op == "forget"):
+            for statement in sorted(statements, key=lambda one: language.has_package_scope and _LATE.get(one.op, 0)):
                 scope.frame.returned = False
                 self.statement(statement, scope)
             for statement in statements:

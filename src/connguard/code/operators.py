@@ -122,7 +122,8 @@ def contains(whole: Value, part: Value) -> bool | None:
     if (text := part.text()) is None:
         return None
     if isinstance(whole, Map):
-        return True if text in whole.items else None if whole.unlisted else False
+        is_sure = text in whole.items and all(type(one) is not Value for one in alternatives(whole.items[text]))
+        return True if is_sure else None if whole.unlisted or text in whole.items else False
     return text in whole.spelling() if isinstance(whole, Scalar) else None
 
 

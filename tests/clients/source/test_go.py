@@ -42,7 +42,7 @@ PARSED = 'c, _ := pgxpool.ParseConfig(os.Getenv("DATABASE_URL"))\n'
         (OPEN + "c, _ := config.Load()\ndb.SetMaxOpenConns(c.Max)", {}, 11),
         (OPEN + "c, _ := config.Load()\ndb.SetMaxOpenConns(c.Max)", {"N": "3"}, 3),
         (OPEN + "c := Config{Max: 3}\nyaml.Unmarshal(data, &c)\ndb.SetMaxOpenConns(c.Max)", {}, "1+"),
-        (OPEN + 'n := 3\nflag.IntVar(&n, "n", 9, "")\ndb.SetMaxOpenConns(n)', {}, "1+"),
+        (OPEN + 'n := 3\nflag.IntVar(&n, "n", 9, "")\ndb.SetMaxOpenConns(n)', {}, 9),
         (OPEN + "c := &Config{Max: 3}\nc.grow()\ndb.SetMaxOpenConns(c.Max)", {}, "1+"),
         (OPEN + "c := &Config{Max: 3}\nfor _, o := range options { o(c) }\ndb.SetMaxOpenConns(c.Max)", {}, "1+"),
         (OPEN + "if limited() { db.SetMaxOpenConns(8) }", {}, "8+"),

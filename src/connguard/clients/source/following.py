@@ -11,9 +11,9 @@ from connguard.clients.source import singletons
 from connguard.clients.source.openings import HANDED, REQUEST, USED
 from connguard.clients.source.project import pattern
 from connguard.clients.source.singletons import Guard
-from connguard.code.imports import Imports
+from connguard.code.imports import Imports, text_of
 from connguard.code.interpreter import Interpreter
-from connguard.code.languages.syntax import Function, Node
+from connguard.code.languages.syntax import CONSTRUCTOR, Function, Node
 from connguard.code.languages.traits import traits_of
 from connguard.code.objects import Closure, Invocation
 from connguard.code.policy import Policy
@@ -90,7 +90,12 @@ class TowardPools(Policy):
             or (call.name in words["cached"] and not function.parts)
         ):
             given = [call.receiver] if call.name == "then" else []
+            start = next(clock)
             self.reader.memory.apart(partial(self.reader.enter, closure, ABSENT, given, _any_arguments(function)))
+            if call.name in words["first_time"] and words["first_time"][call.name] in text_of(
+                self.reader.tree, call.source.file
+            ):
+                self.guards.append(Guard(call.source, 0, start, len(self.stack), next(clock)))
         elif not any(turn.at == function.source for turn in call.way):
             is_recovery = call.name in words["recovery"] or event in words["recovery"]
             is_request = call.name in words["routes"] or self.is_handler(function)
@@ -199,7 +204,11 @@ class TowardPools(Policy):
 
     def _last_line(self, function: Function) -> float:
         """Where nobody awaits its result, a function is read only up to the last pool that it opens, keeps or ends."""
-        if traits_of(function.source.file).frameworks_take_results or function.class_name:
+        if (
+            traits_of(function.source.file).frameworks_take_results
+            or function.class_name
+            or function.value == CONSTRUCTOR
+        ):
             return math.inf
         marks = (*self.plan.leading.finditer(function.text), *_MATTERS.finditer(function.text))
         end = max((found.end() for found in marks), default=0)

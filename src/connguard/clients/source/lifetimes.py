@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from connguard.clients.source.following import is_registered
-from connguard.clients.source.openings import CONNECTION, HANDED, PROGRAM, REQUEST, USED
+from connguard.clients.source.openings import CONNECTION, HANDED, PROGRAM, REQUEST, STRAY, USED
 from connguard.clients.source.pool_calls import Site, Sites
 from connguard.clients.source.program import Program
 from connguard.clients.source.singletons import Guard, key_of
@@ -26,7 +26,7 @@ def settled_sites(found: Sequence[Site], reading: Sites, program: Program) -> li
         if site.is_keyed:  # its key may be one that has a pool already, and only calls without number have more
             site.is_keyed = isinstance(root.fork, Function) or any(turn.repeats for turn in turns)
             turns.append(Turn(site.opened_at))
-        _move(site, (PROGRAM if _surely_runs(root.fork, reading, program) else root, *turns))
+        _move(site, (_ranked(root, reading, program), *turns))
     sites = _one_for_each_place(found, reading.guards, bool(program.handler))
     first_tries = {site.call.source for site in sites if not _recovers(site)}
     sites = [site for site in sites if not (_recovers(site) and site.call.source in first_tries)]
@@ -57,6 +57,13 @@ def _is_made_for_each_call(site: Site, reading: Sites) -> bool:
     if not (isinstance(root, Function) and root.is_method) or site.is_stored or reading.is_handler(root):
         return False
     return site.pattern.get("library") == CONNECTION and "listen" not in root.text.lower()
+
+
+def _ranked(root: Turn, reading: Sites, program: Program) -> Turn:
+    if _surely_runs(root.fork, reading, program):
+        return PROGRAM
+    file = root.fork.source.file if isinstance(root.fork, Function) else str(root.fork)
+    return root._replace(kind=STRAY) if file not in program.imported and program.is_stray(file) else root
 
 
 def _surely_runs(root: object, reading: Sites, program: Program) -> bool:

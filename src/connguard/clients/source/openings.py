@@ -19,6 +19,7 @@ CONNECTION = "connection"  # the library of a driver that is used without a pool
 PROGRAM = Turn("the program")  # starts the way of what surely runs
 REQUEST = "request"  # the kind of turn into a function that is called for each request, message or tick
 HANDED = "handed"  # and into one that may be called any number of times for all that is known
+STRAY = "stray"  # the kind of a first turn, into a file that nothing imports and that is named like no entry point
 USED = "used"  # and into one that has more callers than are read
 CALLED_LATER = (HANDED, REQUEST, USED)
 

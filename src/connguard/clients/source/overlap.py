@@ -3,7 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from connguard.clients.source.openings import CALLED_LATER, CONNECTION, FOREIGN, HANDED, PROGRAM, REQUEST, Context, Opening
+from connguard.clients.source.openings import (
+    CALLED_LATER,
+    CONNECTION,
+    FOREIGN,
+    PROGRAM,
+    REQUEST,
+    Context,
+    Opening,
+)
 from connguard.clients.source.pool_calls import Site
 from connguard.clients.source.program import Program
 from connguard.clients.source.project import pattern

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from connguard.clients.source.program import Program
-from connguard.code.languages.syntax import Function
+from connguard.code.languages.syntax import CONSTRUCTOR, Function
 from connguard.code.languages.traits import named
 from connguard.files.tree import folder_of
 
@@ -82,7 +82,10 @@ def _default_names(function: Function, program: Program) -> Iterator[tuple[str, 
     exported = re.compile(r"(?:export default|module\.exports =) ").finditer(text)
     tails = (text[found.end() :] for found in exported if named(program.language).has_exports)
     is_named = re.compile(rf"(?:(?:abstract|class) )*{name}\b(?![.(])").match
-    if not any(tail.startswith(function.text or "class") or (name and is_named(tail)) for tail in tails):
+    if not any(
+        tail.startswith("class" if function.value == CONSTRUCTOR else function.text) or (name and is_named(tail))
+        for tail in tails
+    ):
         return
     stem = posixpath.basename(folder_of(home) if "/index." in home else posixpath.splitext(home)[0])
     importing = re.compile(r"""(?:import (\w+)[^;"']*from |(\w+) = require\()["']([^"']+)""")

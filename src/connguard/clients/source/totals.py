@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
 
-from connguard.clients.source.openings import CONNECTION, HANDED, PROGRAM, REQUEST, USED, Opening, any_of
+from connguard.clients.source.openings import CONNECTION, HANDED, PROGRAM, REQUEST, STRAY, USED, Opening, any_of
 from connguard.code.values import VARIABLE, Turn, variables_of
 from connguard.containers.endpoints import read_endpoint
 from connguard.containers.variable_names import Role, classify
@@ -15,7 +15,11 @@ from connguard.model.source import Origin
 from connguard.model.values import Partial, Scalar, Value
 
 Load = tuple[Range, Range]  # size and overflow
-_HOW_OFTEN = {REQUEST: "for each request", HANDED: "in a function that may be called any number of times", USED: "in a function that has many callers"}
+_HOW_OFTEN = {
+    REQUEST: "for each request",
+    HANDED: "in a function that may be called any number of times",
+    USED: "in a function that has many callers",
+}
 _WHAT = {CONNECTION: "a connection is opened", "": "more are started"}
 _LOCAL = ("localhost", "127.0.0.1")
 
@@ -35,7 +39,7 @@ def pools_of(openings: Sequence[Opening], env: Mapping[str, Value]) -> tuple[Poo
         own = [endpoint for endpoint, its in zip(endpoints, keys, strict=True) if its == key]
         endpoint = next((one for one in own if key in (one.label, one.host)), own[0])
         library = next((one.library for one in members if one.library not in ("", CONNECTION)), members[0].library)
-        pools.append(Pool(endpoint, *_load(members), library))
+        pools.append(Pool(endpoint, *_load(members, _has_a_home(members) or not _has_a_home(openings)), library))
     return tuple(pools)
 
 
@@ -60,13 +64,17 @@ def figure_of(openings: Sequence[Opening]) -> Range:
     return _combined(openings, 0, True)[0]
 
 
-def _load(openings: Sequence[Opening]) -> Load:
+def _has_a_home(openings: Sequence[Opening]) -> bool:
+    return any(one.size.low and not (one.way and one.way[0].kind == STRAY) for one in openings)
+
+
+def _load(openings: Sequence[Opening], is_a_client: bool) -> Load:
     """Plain connections come on top of a pool, as its overflow does."""
     if any(one.library != CONNECTION and one.size.low for one in openings):
         openings = [
             replace(one, size=ZERO, overflow=one.size) if one.library == CONNECTION else one for one in openings
         ]
-    return _combined(openings, 0, True)
+    return _combined(openings, 0, is_a_client)
 
 
 def _combined(openings: Sequence[Opening], depth: int, is_a_client: bool) -> Load:
@@ -75,7 +83,7 @@ def _combined(openings: Sequence[Opening], depth: int, is_a_client: bool) -> Loa
     `is_a_client`: no pool outside these is sure, so one of these is taken to open.
     """
     sure = [(one.size, one.overflow) for one in openings if len(one.way) == depth]
-    forks: dict[object, dict[Turn, list[Opening]]] = {}
+    forks: dict[Turn, dict[Turn, list[Opening]]] = {}
     for one in (one for one in openings if len(one.way) > depth):
         turn = one.way[depth]
         forks.setdefault(turn._replace(branch=0), {}).setdefault(turn, []).append(one)
@@ -92,13 +100,22 @@ def _combined(openings: Sequence[Opening], depth: int, is_a_client: bool) -> Loa
     return size, overflow
 
 
-def _likeliest(floors: Mapping[object, Load], depth: int) -> object:
+def _likeliest(floors: Mapping[Turn, Load], depth: int) -> Turn:
     """Of separate files and functions, the largest pool; of branches, the smallest.
 
     One place without a limit, such as a migration's, does not show that the service has none.
     """
     lows = {fork: size.low for fork, (size, _) in floors.items()}
-    return min(lows, key=lambda fork: (not lows[fork], lows[fork] == INFINITE, fork != PROGRAM, lows[fork] * (1 if depth else -1)))
+    return min(
+        lows,
+        key=lambda fork: (
+            not lows[fork],
+            lows[fork] == INFINITE,
+            fork != PROGRAM,
+            fork.kind == STRAY,
+            lows[fork] * (1 if depth else -1),
+        ),
+    )
 
 
 def _of_fork(branches: Mapping[Turn, Sequence[Opening]], depth: int, is_a_client: bool) -> Load:

@@ -39,8 +39,13 @@ class Lower(Lowering):
 
     def module(self, root: SgNode) -> Node:
         written = self.forgetting(root, ("assignment_statement", "dec_statement", "inc_statement"), _FUNCTIONS)
-        pointed = [self.make("forget", found, self.lower(found)) for found in root.find_all(pattern="&$NAME")]
-        return self.make("block", root, *self.each(root), *written, *pointed)
+        starts = [one for one in of_kind(root, "function_declaration") if text_of(one, "name") == "init"]
+        flags = [call for start in starts for call in start.find_all(kind="call_expression") if _fills_a_flag(call)]
+        filled = {children(call.field("arguments"))[0].text() for call in flags}
+        addresses = (found for found in root.find_all(pattern="&$NAME") if found.text() not in filled)
+        pointed = [self.make("forget", found, self.lower(found)) for found in addresses]
+        set_early = self.make("scoped", root, *map(self.lower, flags))
+        return self.make("block", root, *self.each(root), set_early, *written, *pointed)
 
     def on_expression_list(self, node: SgNode) -> Node:
         parts = self.each(node)
@@ -61,7 +66,11 @@ class Lower(Lowering):
         return self.member(node, self.field(node, "operand"), text_of(node, "field"))
 
     def on_call_expression(self, node: SgNode) -> Node:
-        return self.call(node, self.field(node, "function"), self.each(node.field("arguments")))
+        callee, given = self.field(node, "function"), self.each(node.field("arguments"))
+        if not (_fills_a_flag(node) and callee.op == "member" and given[0].op == "address"):
+            return self.call(node, callee, given)
+        plain = self.member(node, callee.parts[0], callee.last_name.replace("Var", ""))  # `n = flag.Int(...)`
+        return self.make("assign", node, given[0].parts[0], self.call(node, plain, given[1:]))
 
     def on_composite_literal(self, node: SgNode) -> Node:
         return self.field(node, "body")
@@ -150,3 +159,7 @@ class Lower(Lowering):
         method = self.on_func_literal(node)
         method.class_name = text_of(node, "receiver")
         return self.declare(node, f".{text_of(node, 'name')}", method)
+
+
+def _fills_a_flag(call: SgNode) -> bool:
+    return re.search(r"\.(?:Int|Uint)\d*VarP?$", text_of(call, "function")) is not None and "(&" in call.text()

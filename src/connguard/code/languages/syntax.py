@@ -181,7 +181,9 @@ class Lowering:
         given += [self.make("spread", node, self.name(node, "keywords"))] * takes_keywords
         calls = self.make("block", node, *[self.call_with_pairs(node, self.name(node, "super"), given)] * has_base)
         body = self.make("block", node, calls)
-        return Function("function", body.source, tuple(given), CONSTRUCTOR, text="", body=lambda: body, is_implicit=True)
+        return Function(
+            "function", body.source, tuple(given), CONSTRUCTOR, text="", body=lambda: body, is_implicit=True
+        )
 
     def classify(self, node: "SgNode", bases: Sequence[Node], members: Sequence[Node]) -> Node:
         name = text_of(node, "name")

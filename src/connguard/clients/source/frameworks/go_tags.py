@@ -3,12 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import partial
 from typing import NamedTuple
 
-from connguard.clients.source.openings import Context, Opening
-from connguard.clients.source.pool_calls import Sites
-from connguard.clients.source.pool_search import read_source
 from connguard.clients.source.project import Project
 from connguard.code.builtins import as_number, or_else
 from connguard.code.imports import text_of
@@ -29,17 +25,10 @@ class _Field(NamedTuple):
     source: Source
 
 
-def read(context: Context) -> list[Opening]:
-    def prepare(sites: Sites) -> None:
-        sites.by_field = partial(_value, context.project, sites.reader)
-
-    return read_source(context, "go", prepare)
-
-
-def _value(project: Project, reader: Interpreter, name: str) -> Value | None:
+def tagged(project: Project, reader: Interpreter, name: str) -> Value | None:
     """A field goes by its name alone, so it has to be the only one with that name and be set in no other way."""
-    fields = _fields(project).get(name, [])
-    if len({one.tag for one in fields}) != 1 or _is_written(project, name):
+    fields = fields_of(project).get(name, [])
+    if len({one.tag for one in fields}) != 1 or is_written(project, name):
         return None
     tag, source = fields[0]
     named, fallback = _VARIABLE.search(tag), _FALLBACK.search(tag)
@@ -53,7 +42,7 @@ def _value(project: Project, reader: Interpreter, name: str) -> Value | None:
     return as_number(or_else(reader.variable(next(iter(variables), ending), source), unset), source, traits.named("go"))
 
 
-def _fields(project: Project) -> Mapping[str, list[_Field]]:
+def fields_of(project: Project) -> Mapping[str, list[_Field]]:
     if "go fields" not in project.memo:
         found = project.memo["go fields"] = defaultdict(list)
         for path in project.sources("go"):
@@ -64,7 +53,7 @@ def _fields(project: Project) -> Mapping[str, list[_Field]]:
     return fields
 
 
-def _is_written(project: Project, name: str) -> bool:
+def is_written(project: Project, name: str) -> bool:
     """By anything but a copy from a field of the same name."""
     if (key := ("go written", name)) not in project.memo:
         write = re.compile(rf"(?:\.{name} *+[-+*/]?=(?!=)|(?<![\w.\"]){name}:)(?![^\n]*\.{name}\b)|&[\w.]+\.{name}\b")

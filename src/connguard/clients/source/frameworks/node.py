@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from connguard.clients.source.frameworks import node_config
+from connguard.clients.source.frameworks import convict, node_config
 from connguard.clients.source.frameworks.nest_config import NestConfig
 from connguard.clients.source.openings import Context, Opening
 from connguard.clients.source.pool_calls import Sites
@@ -29,6 +29,7 @@ def read(context: Context) -> list[Opening]:
 
 def _prepare(context: Context, sites: Sites) -> None:
     node_config.bind(context, sites)
+    convict.bind(context.project, sites)
     NestConfig(context.project, sites.reader)
     files = [path for path in context.project.own_files if _ORMCONFIG.search(path)]
     if len(files) == 1 and not context.env.keys() & {"TYPEORM_CONNECTION", "TYPEORM_URL"}:
