@@ -203,6 +203,18 @@ def test_each_copilot_environment_has_its_own_addon(scan):
     assert found == [(3, 901), (1, 112)]
 
 
+@pytest.mark.parametrize(("options", "pool"), [("{}", (10, 10)), ("{ max: process.env.POOL ?? 3 }", (3, None))])
+def test_a_dashboard_may_set_the_applications_own_variable_but_leaves_a_librarys_default(scan, options, pool):
+    scanned = scan(
+        {
+            "vercel.json": "{}",
+            "package.json": '{"name": "shop", "dependencies": {"next": "15", "postgres": "3"}}',
+            "db.js": f'import postgres from "postgres";\nexport default postgres(process.env.DATABASE_URL, {options});',
+        }
+    )
+    assert scanned.pool("shop") == pool
+
+
 def test_netlify_reads_only_the_functions_of_a_static_site(scan):
     scanned = scan(
         {

@@ -17,6 +17,7 @@ from connguard.model.ranges import Range
 from connguard.model.source import Origin, Source
 from connguard.model.values import List, Scalar, Unknown, Value
 
+DASHBOARD = Address("settings", "outside")  # of variables that no file stands for
 _SEPARATOR = re.compile(r"[^a-z0-9]+")
 
 
@@ -59,7 +60,7 @@ def words_of(command: Value) -> tuple[Value, ...]:
 
 def set_elsewhere(source: Source | None) -> EnvFrom:
     """Variables that are set in a dashboard or on the host."""
-    return EnvFrom(Unknown("its settings", "are not in the files", source, (Address("settings", "outside"),)))
+    return EnvFrom(Unknown("its settings", "are not in the files", source, (DASHBOARD,)))
 
 
 def secret(name: str, source: Source | None) -> EnvVar:

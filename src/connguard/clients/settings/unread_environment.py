@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 
 from connguard import catalog
+from connguard.adapters.apps.parts import DASHBOARD
 from connguard.clients.settings.sql_evidence import has_a_place
 from connguard.clients.settings.sql_variables import sql_variables
 from connguard.containers.flags import or_more
@@ -11,6 +12,7 @@ from connguard.containers.start_commands import line_of
 from connguard.containers.variable_names import Role, classify
 from connguard.model.containers import Runtime
 from connguard.model.ranges import Range
+from connguard.model.source import Origin
 from connguard.scripts.shell import Command
 
 
@@ -21,6 +23,8 @@ def as_a_fallback(size: Range, unset: Iterable[str], runtime: Runtime, commands:
     lines = " ".join(line_of(command.words) for command in commands)
     if injector := re.search(catalog.table("deploy_time")["injectors"], lines):
         why = f"`{injector[0]}` brings in its variables"
+    elif size.origin is Origin.DEFAULT and all(DASHBOARD in source.refs for source in runtime.unread_env):
+        return size  # a variable that only the library knows of, where no file hints that anything is set
     elif runtime.unread_env and not has_a_place(sql_variables(runtime.env)):
         why = runtime.unread_env[0].reason
     else:
