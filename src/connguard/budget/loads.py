@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from connguard.budget.overlaps import LARGEST_OVERLAPS
 from connguard.budget.shared_limit import Way, fill_once, fill_once_across, is_rival
 from connguard.budget.slots import Held
 from connguard.model import ranges
 from connguard.model.fleet import Client, Connection, Fleet, Link, Outlet, Proxy, Server
 from connguard.model.names import title_of
-from connguard.model.ranges import INFINITE, ZERO, Count, Range
+from connguard.model.ranges import INFINITE, ZERO, Range
 from connguard.model.result import Share
 
 
@@ -102,7 +103,7 @@ class Loads:
         if (rollouts := self._rollouts) is None:
             return steady, ranges.total((share.peak for share in shares), "peak")
         pairs = (figure for share in shares for figure in (share.steady, share.peak))
-        return steady, ranges.compute(_LARGEST_OVERLAPS, (rollouts, *pairs), "peak")
+        return steady, ranges.compute(LARGEST_OVERLAPS, (rollouts, *pairs), "peak")
 
     def at_peak(self, steady: Range, rolling: Range) -> Range:
         """For one pooler: its figure during a rollout, unless there are none."""
@@ -170,14 +171,3 @@ def _client_share(client: Client, connections: Sequence[Connection], outlet: int
         steady if client.surge is ZERO else ranges.compute(ranges.PRODUCT, (client.peak_instances, each), client.name)
     )
     return Share(client.id, title_of(client), steady, peak, client, connections[0], each=opened)
-
-
-def _largest_overlaps(values: Sequence[Count]) -> Count:
-    rollouts, steady, peak = values[0], values[1::2], values[2::2]
-    if INFINITE in steady:
-        return INFINITE
-    overlaps = sorted((high - low for low, high in zip(steady, peak, strict=True)), reverse=True)
-    return sum(steady) + sum(overlaps[: int(rollouts)])
-
-
-_LARGEST_OVERLAPS = ranges.Operation("steady, plus the largest overlaps", _largest_overlaps)

@@ -119,6 +119,9 @@ def _pool(client: Client, connection: Connection) -> Finding:
     keys = ("pool", "processes") if unseen else ("pool",)
     figure = connection.per_instance if connection.pool.is_exact else connection.pool
     finding = _about(client, Rule.UNKNOWN_POOL, "the pool size", figure, *keys)
+    opened = connection.per_instance
+    if figure is not opened and not opened.is_open and opened.ends != (connection.processes * figure).ends:
+        finding.message += f" With its other connections, one instance opens {opened}."
     if client.code_candidates:
         finding.message += f" Its source could be {' or '.join(client.code_candidates)}."
         finding.closed_by = Declaration("workloads", key_of(client), (("source", "<folder>"),))

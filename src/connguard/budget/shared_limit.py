@@ -64,10 +64,7 @@ def _merged(shares: list[Share], parts: Sequence[Share], steady: Range, peak: Ra
     largest = max(parts, key=lambda share: (is_rival(share) or not share.client, share.peak.ends))
     figures = {id(part): (ZERO, ZERO) for part in parts} | {id(largest): (steady, peak)}
     return [
-        replace(share, steady=new[0], peak=new[1], is_merged=share is largest)
-        if (new := figures.get(id(share)))
-        else share
-        for share in shares
+        replace(share, steady=new[0], peak=new[1]) if (new := figures.get(id(share))) else share for share in shares
     ]
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from enum import Enum, auto
 
+from connguard.budget.overlaps import LARGEST_OVERLAPS, Overlaps
 from connguard.model.ranges import INFINITE, ONE_OF, SUM, Count, Range
 from connguard.model.result import Demand
 
@@ -26,6 +27,7 @@ class Trials:
         self._position: dict[Range, int] = {}
         self._users: dict[Range, list[Range]] = defaultdict(list)
         self._demands: dict[Range, list[Demand]] = defaultdict(list)
+        self._sorted: dict[Range, tuple[Overlaps, Mapping[Range, list[int]]]] = {}
         for demand in demands:
             for figure in demand:
                 self._add(figure)
@@ -73,8 +75,20 @@ class Trials:
         assert operation
         if operation is SUM and self._end(figure) != INFINITE:
             return self._end(figure) + sum(values[operand] - self._end(operand) for operand in changed)
+        if operation is LARGEST_OVERLAPS and self._end(figure) != INFINITE:
+            overlaps, places = self._overlaps(figure)
+            if (peak := overlaps.after({at: values[each] for each in changed for at in places[each]})) is not None:
+                return peak
         operands = [values[each] if each in values else self._end(each) for each in figure.operands]
         return min(operands) if operation is ONE_OF and self._aim is Aim.NOT_OVER else operation.apply(operands)
+
+    def _overlaps(self, figure: Range) -> tuple[Overlaps, Mapping[Range, list[int]]]:
+        if figure not in self._sorted:
+            places = defaultdict(list)
+            for position, operand in enumerate(figure.operands):
+                places[operand].append(position)
+            self._sorted[figure] = Overlaps(list(map(self._end, figure.operands))), places
+        return self._sorted[figure]
 
     def _holds(self, demand: Demand, values: Mapping[Range, Count]) -> bool:
         limit = values.get(demand.limit, demand.limit.high if self._aim is Aim.NOT_OVER else demand.limit.low)

@@ -176,7 +176,14 @@ def _no_client(server: Server) -> Finding:
 
 
 def _largest_first(shares: Sequence[Share]) -> tuple[Share, ...]:
-    return tuple(sorted(shares, key=lambda share: (-share.peak.low, -share.peak.high, share.name, share.id)))
+    def size(share: Share) -> tuple[object, ...]:
+        is_counted_elsewhere = share.peak is ranges.ZERO
+        alone = (
+            share.client.instances.low * share.each.low if is_counted_elsewhere and share.client and share.each else 0
+        )
+        return -share.peak.low, -share.peak.high, -alone, share.name, share.id
+
+    return tuple(sorted(shares, key=size))
 
 
 def _largest_source(shares: Sequence[Share]) -> Source | None:

@@ -49,7 +49,6 @@ class Share:
     connection: Connection | None = None
     proxy: Proxy | None = None
     environment: str = ""  # set when the load comes from another environment
-    is_merged: bool = False  # its figures stand for all that share a limit with it
     each: Range | None = None  # what one instance of the client opens, when it connects here
     is_doubtful: bool = False  # that environment may have a server of its own
 

@@ -118,7 +118,7 @@ def _overrun(result: Judged) -> str:
         if result.rungs[-1].high <= result.limit.low:
             return f"The peak eats the headroom, but stays within {limit}."
         return f"The peak eats the headroom, and may pass {limit}."
-    if result.tipping and result.severity:
+    if result.tipping and result.severity and result.severity is not Severity.REST:
         return _tipping(result.tipping, result.severity, result.rungs[-1].is_exact)
     if unlimited := [share.name for share in result.shares if share.peak.is_unlimited]:
         return f"Nothing limits the connections of {some_of(unlimited)}, so a burst of work can fill it."
@@ -127,21 +127,24 @@ def _overrun(result: Judged) -> str:
     if not result.severity or not is_past(rung := result.rungs[list(Severity).index(result.severity)], result.limit):
         return ""
     when = "With nothing scaled" if result.severity is Severity.REST else _WHEN[result.severity].capitalize()
-    return f"{when}, full pools take {rung} connections, and the limit is {result.limit}."
+    text = f"{when}, full pools take {rung} connections, and the limit is {result.limit}."
+    if (tipping := result.tipping) and tipping.instance > 1:
+        instances = f"{tipping.instance - 1:,} of the {tipping.of:,} instances"
+        text += f" There is room for {instances} of {title_of(tipping.client)}."
+    return text
 
 
 def _tipping(tipping: Tipping, severity: Severity, is_exact: bool) -> str:
     name, count, all_of = title_of(tipping.client), f"{tipping.instance:,}", counted(tipping.of, "instance")
     others = counted(len(tipping.after), "other") if tipping.after[2:] else " and ".join(map(title_of, tipping.after))
-    if severity is Severity.REST:
-        text = f"Full with nothing scaled, once {name} has filled the pools of {count} of its {all_of}"
-    elif severity is Severity.SCALE:
+    if severity is Severity.SCALE:
         text = f"Full when {name} reaches {count} of its {all_of}" + f", with {others} at full scale" * bool(others)
     else:
         deploy = "a deploy" if severity is Severity.DEPLOY else "a deploy at full scale"
-        text = f"Full when {deploy} takes {name} to {counted(tipping.instance, 'instance')}"
+        start = (tipping.client.at_rest() if severity is Severity.DEPLOY else tipping.client).instances.low
+        text = f"Full when {deploy} takes {name} from {start:,} to {counted(tipping.instance, 'instance')}"
         text += f", with {others} deploying too" * bool(others)
-    return f"{text}{'' if is_exact or severity is Severity.REST else ', or sooner'}."
+    return f"{text}{'' if is_exact else ', or sooner'}."
 
 
 def _machine(result: ServerResult, needs: Count) -> str:

@@ -26,7 +26,7 @@ def cells_of(share: Share) -> tuple[str, ...]:
         name += " and others"
     elif share.proxy:
         return (
-            f"{name} (pooler{', and direct' * share.is_merged})",
+            f"{name} (pooler)",
             short(share.proxy.instances),
             _rollout(share.proxy.surge),
             "",
@@ -38,7 +38,7 @@ def cells_of(share: Share) -> tuple[str, ...]:
 
 def peak_cell(peak: Range) -> str:
     """Of the clients that share one limit, only the costliest is charged."""
-    return "shared" if peak is ZERO else short(peak)
+    return "above" if peak is ZERO else short(peak)
 
 
 def _instances(client: Client) -> str:
@@ -66,5 +66,5 @@ def _sizes(connection: Connection, each: Range) -> tuple[str, str]:
     if low > high:
         return "", short(each)
     if low == high > pool.low and pool.is_exact:
-        return short(processes), f"{pool}+{low - pool.low:,}"
+        return short(processes), f"({pool}+{low - pool.low:,})"
     return short(processes), short(Range(low, high, Origin.COMPUTED))

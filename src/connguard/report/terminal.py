@@ -120,7 +120,7 @@ class _Report:
             headline(page, *lines[at], may_wrap=self._view.verbose)
         if left := Counter(line.status for at, line in enumerate(lines) if at not in kept):
             counts = ", ".join(f"{left[status]:,} {status}" for status in reversed(Status) if left[status])
-            page.paragraph(f"and {left.total():,} more: {counts}", dim=True)
+            page.paragraph(f"and {left.total():,} more: {counts if len(left) > 1 else next(iter(left))}", dim=True)
 
 
 def _line_of(environment: EnvironmentResult, result: Judged) -> _Line:
@@ -132,7 +132,7 @@ def _summary_of(environment: EnvironmentResult, ranked: Sequence[Judged]) -> _Li
         return _Line(environment.name, environment.status, environment.status, "no database client")
     first = ranked[0]
     word = standing(first) if first.status is environment.status else environment.status
-    others = f", and {counted(len(ranked) - 1, 'other')}" if ranked[1:] else ""
+    others = f" (worst of {len(ranked):,})" if ranked[1:] else ""
     return _Line(environment.name, environment.status, word, f"{figures_of(first)}{others}")
 
 

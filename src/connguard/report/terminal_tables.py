@@ -9,6 +9,7 @@ from connguard.model import ranges
 from connguard.model.names import title_of
 from connguard.model.ranges import INFINITE, ZERO, Range
 from connguard.model.result import EnvironmentResult, Judged, ProxyResult, ServerResult, Share, Status
+from connguard.model.rules import Rule
 from connguard.model.source import Origin, Source
 from connguard.report.breaking import outlook, rungs_of, standing
 from connguard.report.page import COLOURS, Page, shortened
@@ -79,7 +80,8 @@ class Block:
 
     @cached_property
     def _room_left(self) -> list[str]:
-        if self.result.status is not Status.OK:
+        doubted = (each.subject for each in self.environment.findings if each.rule == Rule.CEILING_ABOVE_MEMORY)
+        if self.result.status is not Status.OK or self.result.target.id in doubted:
             return []
         clients = [share.client for share in self.result.shares if share.client and not share.environment]
         room = room_left(self.environment, clients)
@@ -116,7 +118,7 @@ def _basis(page: Page, result: ServerResult) -> None:
 def _table(page: Page, shares: Sequence[Share], room: Room) -> None:
     shown = shares
     if room.rows and len(shares) > room.rows + 1:
-        shown = [share for share in shares[: room.rows] if share.peak is not ZERO]
+        shown = shares[: room.rows]
     rows: list[tuple[Sequence[str], Source | None]] = [(_cells(share, shown), share.source) for share in shown]
     if hidden := shares[len(shown) :]:
         rest = peak_cell(ranges.total(share.peak for share in hidden))
@@ -128,7 +130,7 @@ def _table(page: Page, shares: Sequence[Share], room: Room) -> None:
     for line, (_, source) in zip(lines, rows, strict=True):
         page.cited(line, source if has_room else None)
     if room.has_details and any(share.peak is ZERO and share.client and share.client.account for share in shares):
-        page.paragraph("Functions that share the account's limit fill it once, the costliest first.", "  ", dim=True)
+        page.paragraph("above: functions fill the account's limit once, so one row counts them all.", "  ", dim=True)
     counts = [] if has_room else [holder.instances for share in shown if (holder := share.client or share.proxy)]
     counts = [each for each in counts if each.high > 1 or room.settings is None]
     for figures in (counts, [share.connection.pool for share in shown if share.connection]):
