@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from connguard.model.address import Address
 from connguard.model.findings import Finding
+from connguard.model.hazards import SessionUses
 from connguard.model.ranges import ZERO, Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Unknown, Value
@@ -112,3 +113,4 @@ class Usage:
     code: str | None = None  # the folder whose source was read
     code_candidates: tuple[str, ...] = ()  # when more than one folder could be its source
     findings: tuple[Finding, ...] = ()  # about its source; assemble adds the workload's name and id
+    session_uses: SessionUses = field(default=tuple, compare=False)

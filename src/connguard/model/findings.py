@@ -18,6 +18,7 @@ class Kind(StrEnum):
     OVER = "over"  # makes the status over
     GAP = "gap"  # makes the status incomplete
     QUESTION = "question"  # a figure that is not known well enough to judge some database
+    HAZARD = "hazard"  # leaves the status alone, but a change that adds one fails
     ASSUMPTION = "assumption"
     ADVICE = "advice"
     NOTE = "note"  # what was inferred or left out

@@ -1,11 +1,12 @@
 """One environment with everything joined: the calculator's only input. It knows no platform."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
 
 from connguard.model.findings import Finding
+from connguard.model.hazards import Hazard, SessionUse
 from connguard.model.pooling import Traits
 from connguard.model.ranges import ZERO, Range, smallest, total
 from connguard.model.source import Source
@@ -73,6 +74,8 @@ class Client:
     settings: tuple[Value, ...] = field(default=(), compare=False)  # the variables, arguments, files or inputs it gets
     pointers: Mapping[str, str] = field(default_factory=dict)  # by config key: a pointer to the likely number, as YAML
     requests: Range | None = None  # how many one instance serves at once, where that is written
+    # Each with the links that it may take. The first call searches its source.
+    session_uses: Callable[[], Sequence[tuple[SessionUse, Sequence[Link]]]] = field(default=tuple, compare=False)
 
     @property
     def peak_instances(self) -> Range:
@@ -193,3 +196,4 @@ class Fleet:
     placements: Mapping[str, str] = field(default_factory=dict)  # by unit: why it is in this environment
     declared: tuple[Declared, ...] = ()
     site: str = ""  # as for an Environment
+    hazards: tuple[Hazard, ...] = ()

@@ -10,4 +10,5 @@ class Traits:
     version: tuple[int, ...] = ()  # empty when not known
     tracks_prepared: bool | None = None  # named statements follow a client between servers; None when not known
     pins: bool = False  # a client that sets session state keeps its server connection, so nothing breaks
+    modes: Mapping[str, str] = field(default_factory=dict)  # by database, where they differ; "*" for the others
     settings: Mapping[str, str] = field(default_factory=dict)  # those written that say what else it keeps
