@@ -1,0 +1,151 @@
+"""One program: where it starts, and what it deploys to each environment."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+from connguard.adapters.apps.deployment import Deployment, Variables
+from connguard.catalog import Row, table
+from connguard.catalog.environments import canonical
+from connguard.code.imports import Imports, text_of
+from connguard.files.tree import folder_of, join
+from connguard.formats import yaml
+from connguard.model.facts import Fact
+from connguard.model.values import ABSENT, Scalar, Value
+from connguard.programs import launches
+from connguard.programs.cdk import Cdk
+from connguard.programs.facts import facts_of
+from connguard.programs.inputs import CONTEXT, STAGE, VARIABLE, Inputs, Launch, named
+from connguard.programs.pulumi import Pulumi
+from connguard.programs.recording import Recording
+from connguard.programs.stacks import EnvironmentIn, by_environment
+from connguard.programs.things import Thing
+
+_LIBRARIES: Mapping[str, type[Recording]] = {"cdk": Cdk, "pulumi": Pulumi}
+_SCRIPT = re.compile(r"[\w./@-]+\.(?:[cm]?[tj]s|py)\b|(?<=-m )[\w.]+|(?<=ts-node )[\w./]+/[\w-]+|(?<=node )[\w./]+/[\w-]+")
+_RUN = re.compile(r"(?:npm|pnpm|yarn|bun)(?: -\S+)* (?:run )?(?:-\S+ )*([\w:-]+)")
+_BUILT = re.compile(r"^(?:\./)?(?:dist|build|out|lib|bin)/")
+_STACK_FILE = re.compile(r"Pulumi\.(.+)\.ya?ml")
+_MOST_LAUNCHES = 12
+
+
+class Program:
+    def __init__(self, imports: Imports, file: str, tool: Row, environment_in: EnvironmentIn) -> None:
+        self._imports, self._tree, self._file, self._tool = imports, imports.tree, file, tool
+        self._environment_in = environment_in
+        self._settings = self._tree.parsed(file, yaml.document) if file.endswith((".json", "ml")) else ABSENT
+        self._runs: list[Recording] = []
+
+    def deployments(self, folders: Sequence[str], configured: Mapping[str, Value]) -> Iterator[Deployment]:
+        """`folders` are those of the tool's programs, and `configured` the config's `env` for each environment."""
+        found: dict[tuple[str, str, str], Recording] = {}
+        scripted = list(launches.scripted(self._tree, self._tool, folder_of(self._file), folders))
+        for run in (run for launch in self._with_stacks(scripted) for run in self._settled(launch)):
+            stage = launches.stage_of(run.inputs.launch, run.inputs.asked)
+            for name in self._environments(run):
+                found.setdefault((name, stage if self._stack_names() else "", run.entry), run)
+        for name, env in configured.items():
+            first = next(iter(found.values()), None)
+            is_told = first and any(address.name in env.entries() for address in first.inputs.asked)
+            if first and is_told and not any(key[0] == canonical(name) for key in found):
+                if added := self._run(_under(Launch(entry=first.inputs.launch.entry, stage=name), env.entries())):
+                    found[canonical(name), "", added.entry] = added
+        for (name, stage, entry), run in found.items():
+            details = (stage or name, entry * (len({key[2] for key in found}) > 1))
+            read = partial(self._facts, run, name)
+            yield Deployment(self._tool["title"], self._file, read, name, " ".join(filter(None, details)))
+
+    def _environments(self, run: Recording) -> dict[str, list[Thing]]:
+        stage = launches.stage_of(run.inputs.launch, run.inputs.asked)
+        return by_environment(run.things, self._environment_in(stage) or stage.lower(), self._environment_in)
+
+    def _facts(self, run: Recording, name: str, env: Variables) -> Iterator[Fact]:
+        if any(address.name in env for address in run.inputs.asked):
+            run = self._run(_under(run.inputs.launch, env)) or run
+        environments = self._environments(run)
+        things = environments.get(name) or next(iter(environments.values()))
+        return facts_of(run, things)
+
+    def _stack_names(self) -> list[str]:
+        home = self._tree.resolve(folder_of(self._file), self._settings.child("stackConfigDir").text() or ".") or "."
+        names = self._tree.folders.get(home, ()) if self._tool["program"] == "pulumi" else ()
+        return [found[1] for found in map(_STACK_FILE.fullmatch, names) if found]
+
+    def _with_stacks(self, scripted: list[Launch]) -> list[Launch]:
+        """Each of Pulumi's stack files is deployed, by the command that names it if there is one."""
+        by_stage = {launch.given.get(STAGE, ABSENT).text(): launch for launch in scripted}
+        stacks = []
+        for name in self._stack_names():
+            launch = by_stage.get(name) or by_stage.get(None) or Launch()
+            stacks.append(replace(launch, given={**launch.given, STAGE: Scalar(name)}, stage=name))
+        named_only = [launch for name, launch in by_stage.items() if name and name not in self._stack_names()]
+        return [*stacks, *named_only] if stacks else [*scripted[:_MOST_LAUNCHES], Launch()]
+
+    def _settled(self, launch: Launch) -> Iterator[Recording]:
+        """A launch that leaves the stage open stands for each stage that the program knows."""
+        if not (run := self._run(launch)):
+            return
+        choices, stage = run.inputs.choices(), launches.stage_of(launch, run.inputs.asked)
+        if not choices:
+            yield run
+        elif stage:
+            own = {at: word for at, words in choices.items() for word in words if canonical(word) == canonical(stage)}
+            given = {**launch.given, **{at: Scalar(word) for at, word in own.items()}}
+            yield self._run(replace(launch, given=given, stage=stage)) or run
+        else:
+            yield from filter(None, map(self._run, launches.for_each_stage(launch, choices)))
+
+    def _run(self, launch: Launch) -> Recording | None:
+        if not (entry := self._entry(launch)):
+            return None
+        for run in self._runs:
+            if run.entry == entry and _same_for(run.inputs, launch):
+                return run
+        inputs = Inputs(launch, partial(launches.is_in_scripts, self._tree))
+        main = self._settings.child("main").text() or "."
+        folder = self._tree.resolve(folder_of(self._file), main) or "."
+        folder = folder if self._tree.is_folder(folder) else folder_of(self._file)
+        run = _LIBRARIES[self._tool["library"]](self._imports, self._file, folder, entry, inputs)
+        run.run()
+        self._runs.append(run)
+        return run
+
+    def _entry(self, launch: Launch) -> str | None:
+        """Its first source file. One that is compiled is found by the name of its output."""
+        folder = folder_of(self._file)
+        if not self._settings.present:
+            return self._file
+        package = self._tree.parsed_or(join(folder, "package.json"), yaml.document, ABSENT)
+        if self._tool["program"] == "pulumi":
+            main = self._settings.child("main").text() or "."
+            is_python = "python" in (self._settings.get("runtime", "name").text() or self._settings.get("runtime").spelling())
+            names = ["__main__.py"] if is_python else [package.child("main").text() or "index.ts", "index.ts", "index.js"]
+            written = [main, *(f"{main}/{name}" for name in names)]
+        else:
+            command = launch.entry if _SCRIPT.search(launch.entry) else self._settings.child("app").spelling()
+            scripts = [package.get("scripts", name).spelling() for name in _RUN.findall(command)]
+            written = _SCRIPT.findall(" ".join((*scripts, command)))[::-1]
+        for name in written:
+            stems = (name, _BUILT.sub("", name), _BUILT.sub("src/", name))
+            forms = [re.sub(r"(?:\.([cm]?)js)?\Z", r".\1ts", stem, count=1) for stem in stems]
+            modules = [f"{name.replace('.', '/')}{ending}" for ending in (".py", "/__main__.py")]
+            for form in (*forms, *stems, f"{name}.js", *modules):
+                path = self._tree.resolve(folder, form)
+                if path and self._tree.is_file(path) and re.search(r"\.(?:[cm]?[tj]s|py)\Z", path):
+                    return path
+        return None
+
+
+def _under(launch: Launch, env: Variables) -> Launch:
+    """The config's `env` sets variables, and context of the same names."""
+    given = {named(scope, name): Scalar(value.text(), value.source) for name, value in env.items() for scope in (VARIABLE, CONTEXT)}
+    return replace(launch, given={**launch.given, **given})
+
+
+def _same_for(inputs: Inputs, launch: Launch) -> bool:
+    """Whether an earlier run would have gone the same way."""
+    earlier = inputs.launch
+    return (earlier.stage, earlier.is_scripted) == (launch.stage, launch.is_scripted) and all(
+        earlier.given.get(at, ABSENT).spelling() == launch.given.get(at, ABSENT).spelling() for at in inputs.asked
+    )

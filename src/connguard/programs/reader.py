@@ -1,0 +1,112 @@
+"""The interpreter, taught about a library's objects and about inputs that are not set."""
+
+import posixpath
+import re
+from typing import TYPE_CHECKING
+
+from connguard.code import operators
+from connguard.code.imports import Imports
+from connguard.code.interpreter import Interpreter
+from connguard.code.languages.syntax import Node
+from connguard.code.state import Scope
+from connguard.code.values import Call, External, either, force, unfollowed
+from connguard.files.tree import folder_of
+from connguard.model.source import Source
+from connguard.model.values import ABSENT, List, Map, Partial, Scalar, Unknown, Value, alternatives
+from connguard.programs import files
+from connguard.programs.inputs import INPUT, VARIABLE, named, names_a_stage
+from connguard.programs.things import Reference, plain, things_in
+
+if TYPE_CHECKING:
+    from connguard.programs.recording import Recording
+
+_CONSTANT = re.compile(r"[A-Z][A-Z0-9_]+")
+_WATCHED = ("==", "!=", "in", "not in", "/")
+
+
+class Reader(Interpreter):
+    def __init__(self, imports: Imports, run: "Recording") -> None:
+        super().__init__(imports, {}, None, run)
+        self._program = run
+
+    def variable(self, name: str, source: Source) -> Value:
+        return self._program.inputs.read(named(VARIABLE, name), source)
+
+    def unbound(self, name: str, scope: Scope | None, source: Source) -> Value:
+        """Paths are relative to the program's folder, where it runs."""
+        program = self._program
+        if name in ("__dirname", "import.meta.dirname"):
+            return Scalar(posixpath.relpath(folder_of(source.file), program.folder), source)
+        if name in ("__file__", "__filename", "import.meta.url"):
+            return Scalar(posixpath.relpath(source.file, program.folder), source)
+        if name == "__name__":
+            return Scalar("__main__" if source.file == program.entry else source.file, source)
+        return program.constant(name, source) or super().unbound(name, scope, source)
+
+    def _member(self, owner: Value, key: Value, source: Source) -> Value:
+        name, inputs = key.text(), self._program.inputs
+        if name is None and isinstance(owner, Map):
+            inputs.meet(key.refs, owner.items, is_table=True)
+        if name is None:
+            return super()._member(owner, key, source)
+        if isinstance(owner, Reference):
+            return self._program.attribute(owner, name, source)
+        if isinstance(owner, External) and _CONSTANT.fullmatch(name) and self._program.library_name(owner.name):
+            return Scalar(name, source)
+        if isinstance(owner, Scalar) and owner.present:
+            return files.attribute(owner, name) or super()._member(owner, key, source)
+        if type(owner) is Unknown and inputs.launch.stage and names_a_stage(name):
+            return Scalar(inputs.launch.stage, source)  # settings that are kept elsewhere are this stage's
+        if isinstance(owner, Map) and name not in owner.items and self._program.is_from_library(owner):
+            name = next((entry for entry in owner.items if plain(entry) == plain(name)), name)
+            return owner.items.get(name) or Unknown(name, "is known only at deploy time", source, owner.refs)
+        found = super()._member(owner, key, source)
+        return found.with_refs(owner.refs) if type(owner) is Unknown and type(found) is Unknown else found
+
+    def _callee(self, target: Node, receiver: Value, scope: Scope) -> Value:
+        receiver = force(receiver)
+        if target.op == "member" and isinstance(receiver, Reference):
+            return _Method(receiver, target.last_name)
+        if target.op == "member" and len(options := alternatives(receiver)) > 1 and things_in(receiver):
+            return either([self._callee(target, one, scope) for one in options if one.present], target.source)
+        return super()._callee(target, receiver, scope)
+
+    def apply(self, callee: Value, call: Call, scope: Scope, for_effect: bool) -> Value:
+        if isinstance(callee, _Method):
+            return self._program.method(call._replace(name=f".{call.name}", receiver=callee.receiver).forced())
+        return super().apply(callee, call, scope, for_effect)
+
+    def on_operation(self, node: Node, scope: Scope) -> Value:
+        if len(node.parts) != 2 or node.value not in _WATCHED:
+            return super().on_operation(node, scope)
+        left, right = (self.value(part, scope) for part in node.parts)
+        if node.value == "/" and isinstance(left, Scalar) and isinstance(left.value, str):
+            return files.joined([left, right], node.source)
+        for one, other in ((left, right), (right, left)):
+            self.compared(one, other)
+        return operators.operate(str(node.value), [left, right], node.source, scope.language)
+
+    def compared(self, value: Value, other: Value) -> None:
+        if any(ref.kind == INPUT for ref in value.refs) and not isinstance(value, Partial):
+            items = other.items if isinstance(other, List) else [other]
+            words = other.entries() or [force(item).text() or "" for item in items]
+            self._program.inputs.meet(value.refs, words, is_table=isinstance(other, Map))
+
+    def on_load(self, node: Node, scope: Scope) -> Value:
+        name = self.value(node.parts[0], scope)
+        text = name.text()
+        if text is None:
+            self._program.open_path(name, folder_of(node.source.file))
+        elif node.parts[0].op == "literal" or self.imports.find(text, node.source.file):
+            return super().on_load(node, scope)
+        elif (path := self.tree.resolve(self._program.folder, text)) and self.tree.is_file(path):
+            return self.imported((path,))
+        return unfollowed(node.source, "the imported module")
+
+
+class _Method(External):
+    __slots__ = ("receiver",)
+
+    def __init__(self, receiver: Reference, name: str) -> None:
+        super().__init__(f"{receiver.name}.{name}", ABSENT.source)
+        self.receiver = receiver

@@ -1,0 +1,54 @@
+"""A program's props with their keys as Terraform, Kubernetes or CloudFormation spell them."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from connguard.adapters.cloudformation.stack import snake_case
+from connguard.catalog import table
+from connguard.model.values import List, Map, Unknown, Value
+from connguard.programs.things import plain
+
+_IDENTIFIER = re.compile(r"[a-z]\w*")
+
+
+def camel_case(name: str) -> str:
+    return re.sub(r"_(\w)", lambda found: found[1].upper(), name.rstrip("_"))
+
+
+def as_terraform(props: Value) -> Value:
+    """Pulumi names a list of blocks in the plural, and Terraform in the singular."""
+
+    def keys(key: str, value: Value) -> Iterable[str]:
+        name = snake_case(key)
+        is_plural = name.endswith("s") and not isinstance(value, Map)
+        return (name, name[:-1]) if is_plural and name in table("programs")["plurals"] else (name,)
+
+    return _respelled(props, keys)
+
+
+def as_kubernetes(props: Value) -> Value:
+    return _respelled(props, lambda key, value: (camel_case(key),))
+
+
+def as_cloudformation(props: Value) -> Value:
+    return _respelled(props, lambda key, value: (key[0].upper() + camel_case(key)[1:],))
+
+
+def _respelled(value: Value, keys: Callable[[str, Value], Iterable[str]]) -> Value:
+    if isinstance(value, Unknown) and value.options:
+        copy = value.with_refs(())
+        copy.options = tuple(_respelled(option, keys) for option in value.options)
+        return copy
+    if isinstance(value, List):
+        rest = value.unlisted and _respelled(value.unlisted, keys)
+        items = [_respelled(item, keys) for item in value.items if item.present]
+        return List(items, value.source, value.refs, rest if isinstance(rest, Unknown) else None)
+    if not isinstance(value, Map):
+        return value
+    entries = {}
+    for key, item in value.items.items():
+        is_verbatim = plain(key) in table("programs")["verbatim"] and (not isinstance(item, List) or "ontainer" in key)
+        if item.present:
+            spelled = item if is_verbatim else _respelled(item, keys)
+            entries |= dict.fromkeys(keys(key, item) if _IDENTIFIER.fullmatch(key) else (key,), spelled)
+    return Map(entries, value.source, value.refs, value.unlisted)

@@ -1,0 +1,208 @@
+"""The standard functions with which programs build names and read their settings. Their names are in the catalog."""
+
+import posixpath
+import re
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import TYPE_CHECKING
+
+from connguard.code import operators
+from connguard.code.imports import text_of
+from connguard.code.objects import Closure
+from connguard.code.values import Array, Call, Slots, force, lift, unfollowed
+from connguard.formats import dotenv, yaml
+from connguard.model.errors import UnreadableError
+from connguard.model.values import List, Map, Partial, Scalar, Unknown, Value, interpolate
+from connguard.programs import files
+from connguard.programs.inputs import VARIABLE, named
+from connguard.programs.things import Reference, frozen, prop, refs_in
+from connguard.terraform.decoding import decode_yaml
+
+if TYPE_CHECKING:
+    from connguard.programs.recording import Recording
+
+Meaning = Callable[["Recording", Call], Value | None]
+_PLACE = re.compile(r"\{(\w*)\}")
+_CASES: Mapping[str, Callable[[str], str]] = {"upper": str.upper, "capitalize": str.capitalize, "title": str.title}
+
+
+def _subject(call: Call) -> Value:
+    return call.receiver if call.name.startswith(".") else call.argument(0)
+
+
+def _same(run: "Recording", call: Call) -> Value:
+    return _subject(call)
+
+
+def _encoded(run: "Recording", call: Call) -> Value:
+    """JSON stays the structure that it spells, which is how adapters take it too."""
+    return frozen(_subject(call))
+
+
+def _applied(run: "Recording", call: Call) -> Value | None:
+    """`output.apply(f)` and `promise.then(f)`."""
+    if not isinstance(function := call.argument(0), Closure):
+        return Unknown("the result", "is not known", call.source, refs_in(frozen(call.receiver)))
+    result = run.reader.invoke(function, [call.receiver], call.source)
+    return result.with_refs(refs_in(frozen(call.receiver))) if type(result) is Unknown else result
+
+
+def _gathered(run: "Recording", call: Call) -> Value:
+    """`all([a, b])` in TypeScript, `all(a, b)` or `all(x=a)` in Python."""
+    if call.keywords.entries():
+        return call.keywords
+    is_whole = len(call.arguments) == 1 and not call.source.file.endswith(".py")
+    return call.arguments[0] if is_whole else List(call.arguments, call.source)
+
+
+def _concatenated(run: "Recording", call: Call) -> Value:
+    return operators.join(call.arguments or [Scalar("")], call.source)
+
+
+def _formatted(run: "Recording", call: Call) -> Value | None:
+    layout, *given = (call.receiver, *call.arguments) if call.name.startswith(".") else call.arguments or [Scalar("")]
+    positions = iter(range(len(given)))
+
+    def filling(place: re.Match[str]) -> Value:
+        if place[1] and not place[1].isdigit():
+            return force(call.keywords.child(place[1]))
+        return List(given).child(int(place[1]) if place[1] else next(positions, -1))
+
+    return interpolate(layout, _PLACE, filling) if isinstance(layout, Scalar | Partial) else None
+
+
+def _text(change: Callable[..., str], run: "Recording", call: Call) -> Value | None:
+    given = [one.value if isinstance(one, Scalar) else None for one in call.arguments]
+
+    def changed(one: Value) -> Value:
+        try:
+            if one.text() is not None and None not in given:
+                return Scalar(change(call, one.spelling(), *given), one.source, one.refs)
+        except (TypeError, ValueError):
+            pass
+        return Unknown(one.spelling().strip("${}") or "the text", "is not known", call.source, one.refs)
+
+    return None if isinstance(call.receiver, Map | List) else lift(changed, call.receiver)
+
+
+def _replaced(call: Call, text: str, old: str, new: str) -> str:
+    return text.replace(old, new, -1 if call.source.file.endswith(".py") or call.suffix != ".replace" else 1)
+
+
+def _membership(run: "Recording", call: Call) -> None:
+    """Only watched: the interpreter knows the answer."""
+    run.reader.compared(call.argument(0), call.receiver)
+
+
+def _path(run: "Recording", call: Call) -> Value:
+    return files.joined([call.receiver, *call.arguments] if call.name.startswith(".") else call.arguments, call.source)
+
+
+def _file(run: "Recording", path: Value) -> str | None:
+    if (text := path.text()) is None:
+        run.open_path(path, run.folder)
+    found = run.tree.resolve(run.folder, text) if text else None
+    return found if found and run.tree.is_file(found) else None
+
+
+class _Content(Scalar):
+    """A file's text, which is parsed with that file's positions."""
+
+    __slots__ = ()
+
+
+def _read(run: "Recording", call: Call) -> Value:
+    if isinstance(subject := _subject(call), _Content):
+        return subject
+    if (path := _file(run, subject)) and (text := text_of(run.tree, path)):
+        return _Content(text, call.source._replace(file=path, line=1, column=1))
+    return Unknown(subject.text() or "the file", "is not in the repository", call.source)
+
+
+def _exists(run: "Recording", call: Call) -> Value:
+    """What is missing here may be there when it is deployed."""
+    return Scalar(True, call.source) if _file(run, _subject(call)) else unfollowed(call.source)
+
+
+def _listing(run: "Recording", call: Call) -> Value | None:
+    folder = run.tree.resolve(run.folder, call.argument(0).text() or "/")
+    if folder is None or not run.tree.is_folder(folder):
+        return None
+    names = dict.fromkeys(posixpath.relpath(path, folder).partition("/")[0] for path in run.tree.below(folder))
+    return Array([Scalar(name, call.source) for name in names], call.source)
+
+
+def _parsed(run: "Recording", call: Call) -> Value:
+    text = call.argument(0)
+    if isinstance(text, _Content) and text.source:
+        try:
+            return changeable(run.tree.parsed(text.source.file, yaml.document))
+        except UnreadableError as error:
+            return Unknown(text.source.file, f"could not be read: {error.cause}", error.source)
+    if isinstance(text, Unknown):
+        return Unknown(text.name, text.why, text.source, text.refs)
+    return changeable(decode_yaml(text))
+
+
+def changeable(document: Value) -> Value:
+    """A document as objects that the program may write to."""
+    if isinstance(document, Map):
+        entries = Slots((key, changeable(item)) for key, item in document.items.items())
+        return Map(entries, document.source, document.refs, document.unlisted)
+    return Array(list(map(changeable, document.items)), document.source) if isinstance(document, List) else document
+
+
+def _dotenv(run: "Recording", call: Call) -> Value:
+    given = call.argument(0, "dotenv_path")
+    path = (prop(given, "path") if isinstance(given, Map) else given).otherwise(Scalar(".env"))
+    if file := _file(run, path):
+        for name, value in run.tree.parsed_or(file, dotenv.sections, {"": {}})[""].items():
+            run.inputs.defaults.setdefault(named(VARIABLE, name), value)
+    else:
+        run.inputs.has_unread_file = True
+    return unfollowed(call.source)
+
+
+def _assigned(run: "Recording", call: Call) -> Value | None:
+    """lodash's `merge`."""
+
+    def merge(into: Value, other: Value) -> None:
+        for key, item in other.entries().items():
+            if isinstance(item := force(item), Map) and not isinstance(item.unlisted, Reference):
+                kept, deeper = force(into.child(key)), Map(Slots(), item.source)
+                for layer in (kept, item) if isinstance(kept, Map) else (item,):
+                    merge(deeper, layer)
+                item = deeper
+            if item.present:
+                run.reader.put(into, key, item)
+        if other.rest() and isinstance(into, Map):
+            run.reader.spread(into, other)
+
+    is_new = call.name.startswith("deepmerge")
+    made = Map(Slots(), call.source) if is_new else call.argument(0)
+    for layer in call.arguments[not is_new :]:
+        merge(made, layer)
+    return made
+
+
+MEANINGS: Mapping[str, Meaning] = {
+    "applied": _applied,
+    "concatenated": _concatenated,
+    "dotenv": _dotenv,
+    "encoded": _encoded,
+    "exists": _exists,
+    "folder": lambda run, call: files.above(call.argument(0)),
+    "formatted": _formatted,
+    "gathered": _gathered,
+    "listing": _listing,
+    "membership": _membership,
+    "merged": _assigned,
+    "parsed": _parsed,
+    "path": _path,
+    "read": _read,
+    "replaced": partial(_text, _replaced),
+    "same": _same,
+    "sliced": partial(_text, lambda call, text, start, end=None: text[start:end]),
+    "letter": partial(_text, lambda call, text, at: text[at : at + 1]),
+    "cased": partial(_text, lambda call, text: _CASES.get(call.suffix[1:], str.upper)(text)),
+}
