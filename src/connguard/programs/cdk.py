@@ -5,10 +5,10 @@ from typing import ClassVar
 
 from connguard.adapters.cloudformation.stack import snake_case
 from connguard.code.values import Call, lift
-from connguard.formats import yaml
 from connguard.files.tree import join
+from connguard.formats import yaml
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value
+from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 from connguard.programs.inputs import CONTEXT, is_environment, named
 from connguard.programs.recording import Recording
 from connguard.programs.standard import MEANINGS, changeable
@@ -83,7 +83,8 @@ class Cdk(Recording):
         parent = scope.thing if scope and scope.thing.is_construct and not scope.attributes else None
         label = call.argument(1, "id").otherwise(prop(call.keywords, "construct_id"))
         has_scope = parent or (call.arguments[1:] and not thing.is_foreign and isinstance(call.argument(0), Unknown))
-        if not (has_scope and label.present) and not (call.this.present and not thing.is_foreign):
+        has_label = label.present and (thing.is_foreign or not isinstance(label, Map | List))
+        if not (has_scope and has_label) and not (call.this.present and not thing.is_foreign):
             return thing
         if isinstance(label, Map):  # some wrappers take no id
             thing.props, label = frozen(label), prop(label, "app").otherwise(Scalar(last))

@@ -56,7 +56,7 @@ def _path(root: ProgramRoot, path: Value) -> str:
 def _admitted(root: ProgramRoot, things: Sequence[Thing]) -> dict[Thing, Endpoint]:
     """What a network rule or a grant names together with a database, or with a database's port."""
     servers = {resource.id for type in _SERVERS for resource in root.resources(type)}
-    found = {}
+    found: dict[Thing, Endpoint] = {}
     for call in (thing for thing in things if re.match(table("programs")["admits"], plain(thing.kind))):
         given = [call.owner, *call.arguments, call.props]
         named = [one.thing for value in given for one in parts_of(value) if isinstance(one, Reference)]

@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from connguard.adapters.apps.deployment import Deployment, Variables
-from connguard.catalog import Row, table
+from connguard.catalog import Row
 from connguard.catalog.environments import canonical
-from connguard.code.imports import Imports, text_of
+from connguard.code.imports import Imports
 from connguard.files.tree import folder_of, join
 from connguard.formats import yaml
 from connguard.model.facts import Fact
@@ -23,7 +23,7 @@ from connguard.programs.stacks import EnvironmentIn, by_environment
 from connguard.programs.things import Thing
 
 _LIBRARIES: Mapping[str, type[Recording]] = {"cdk": Cdk, "pulumi": Pulumi}
-_SCRIPT = re.compile(r"[\w./@-]+\.(?:[cm]?[tj]s|py)\b|(?<=-m )[\w.]+|(?<=ts-node )[\w./]+/[\w-]+|(?<=node )[\w./]+/[\w-]+")
+_SCRIPT = re.compile(r"[\w./@-]+\.(?:[cm]?[tj]s|py)\b|(?<=-m )[\w.]+|(?<![\w./@-])[\w.]+/[\w/-]+(?!\S)")
 _RUN = re.compile(r"(?:npm|pnpm|yarn|bun)(?: -\S+)* (?:run )?(?:-\S+ )*([\w:-]+)")
 _BUILT = re.compile(r"^(?:\./)?(?:dist|build|out|lib|bin)/")
 _STACK_FILE = re.compile(r"Pulumi\.(.+)\.ya?ml")
@@ -49,8 +49,8 @@ class Program:
             first = next(iter(found.values()), None)
             is_told = first and any(address.name in env.entries() for address in first.inputs.asked)
             if first and is_told and not any(key[0] == canonical(name) for key in found):
-                if added := self._run(_under(Launch(entry=first.inputs.launch.entry, stage=name), env.entries())):
-                    found[canonical(name), "", added.entry] = added
+                launch = _under(Launch(entry=first.inputs.launch.entry, stage=name), env.entries())
+                found[canonical(name), "", first.entry] = self._run(launch) or first
         for (name, stage, entry), run in found.items():
             details = (stage or name, entry * (len({key[2] for key in found}) > 1))
             read = partial(self._facts, run, name)
@@ -119,8 +119,9 @@ class Program:
         package = self._tree.parsed_or(join(folder, "package.json"), yaml.document, ABSENT)
         if self._tool["program"] == "pulumi":
             main = self._settings.child("main").text() or "."
-            is_python = "python" in (self._settings.get("runtime", "name").text() or self._settings.get("runtime").spelling())
-            names = ["__main__.py"] if is_python else [package.child("main").text() or "index.ts", "index.ts", "index.js"]
+            runtime = self._settings.get("runtime", "name").otherwise(self._settings.child("runtime")).spelling()
+            scripts = [package.child("main").text() or "index.ts", "index.ts", "index.js"]
+            names = {"python": ["__main__.py"], "nodejs": scripts, "bun": scripts}.get(runtime, [])
             written = [main, *(f"{main}/{name}" for name in names)]
         else:
             command = launch.entry if _SCRIPT.search(launch.entry) else self._settings.child("app").spelling()
@@ -139,7 +140,11 @@ class Program:
 
 def _under(launch: Launch, env: Variables) -> Launch:
     """The config's `env` sets variables, and context of the same names."""
-    given = {named(scope, name): Scalar(value.text(), value.source) for name, value in env.items() for scope in (VARIABLE, CONTEXT)}
+    given = {
+        named(scope, name): Scalar(value.text(), value.source)
+        for name, value in env.items()
+        for scope in (VARIABLE, CONTEXT)
+    }
     return replace(launch, given={**launch.given, **given})
 
 

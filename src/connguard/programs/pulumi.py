@@ -89,7 +89,8 @@ class Pulumi(Recording):
         return {"$app.name": self.project, "$dev": Scalar(False, source)}.get(name)
 
     def method(self, call: Call) -> Value:
-        assert isinstance(owner := call.receiver, Reference)
+        owner = call.receiver
+        assert isinstance(owner, Reference)
         getter = _GETTER.fullmatch(plain(call.name))
         if not (getter and owner.thing.kind == "pulumi.Config"):
             return super().method(call)
@@ -153,8 +154,8 @@ class Pulumi(Recording):
         like = plain(thing.row.get("like", thing.kind))
         for function in (function for kind, function in self.transforms if plain(kind) == like):
             thing.props = self._transformed(function, changeable(thing.props), thing)
-        for name, part in (("", {}), *table("programs")["parts"].items()) if "makes" in thing.row else ():
-            if name in thing.row["makes"] and "transform" in part:
+        for name in thing.row.get("makes", ()):
+            if "transform" in (part := table("programs")["parts"][name]):
                 given = prop(_transforms_of(thing), part["transform"])
                 if isinstance(given, Closure):
                     given = self._transformed(given, Map(Slots(), given.source, (), _AS_IT_WAS), thing)

@@ -27,14 +27,14 @@ _WATCHED = ("==", "!=", "in", "not in", "/")
 class Reader(Interpreter):
     def __init__(self, imports: Imports, run: "Recording") -> None:
         super().__init__(imports, {}, None, run)
-        self._program = run
+        self._recording = run
 
     def variable(self, name: str, source: Source) -> Value:
-        return self._program.inputs.read(named(VARIABLE, name), source)
+        return self._recording.inputs.read(named(VARIABLE, name), source)
 
     def unbound(self, name: str, scope: Scope | None, source: Source) -> Value:
         """Paths are relative to the program's folder, where it runs."""
-        program = self._program
+        program = self._recording
         if name in ("__dirname", "import.meta.dirname"):
             return Scalar(posixpath.relpath(folder_of(source.file), program.folder), source)
         if name in ("__file__", "__filename", "import.meta.url"):
@@ -44,20 +44,20 @@ class Reader(Interpreter):
         return program.constant(name, source) or super().unbound(name, scope, source)
 
     def _member(self, owner: Value, key: Value, source: Source) -> Value:
-        name, inputs = key.text(), self._program.inputs
+        name, inputs = key.text(), self._recording.inputs
         if name is None and isinstance(owner, Map):
             inputs.meet(key.refs, owner.items, is_table=True)
         if name is None:
             return super()._member(owner, key, source)
         if isinstance(owner, Reference):
-            return self._program.attribute(owner, name, source)
-        if isinstance(owner, External) and _CONSTANT.fullmatch(name) and self._program.library_name(owner.name):
+            return self._recording.attribute(owner, name, source)
+        if isinstance(owner, External) and _CONSTANT.fullmatch(name) and self._recording.library_name(owner.name):
             return Scalar(name, source)
         if isinstance(owner, Scalar) and owner.present:
             return files.attribute(owner, name) or super()._member(owner, key, source)
         if type(owner) is Unknown and inputs.launch.stage and names_a_stage(name):
             return Scalar(inputs.launch.stage, source)  # settings that are kept elsewhere are this stage's
-        if isinstance(owner, Map) and name not in owner.items and self._program.is_from_library(owner):
+        if isinstance(owner, Map) and name not in owner.items and self._recording.is_from_library(owner):
             name = next((entry for entry in owner.items if plain(entry) == plain(name)), name)
             return owner.items.get(name) or Unknown(name, "is known only at deploy time", source, owner.refs)
         found = super()._member(owner, key, source)
@@ -73,7 +73,7 @@ class Reader(Interpreter):
 
     def apply(self, callee: Value, call: Call, scope: Scope, for_effect: bool) -> Value:
         if isinstance(callee, _Method):
-            return self._program.method(call._replace(name=f".{call.name}", receiver=callee.receiver).forced())
+            return self._recording.method(call._replace(name=f".{call.name}", receiver=callee.receiver).forced())
         return super().apply(callee, call, scope, for_effect)
 
     def on_operation(self, node: Node, scope: Scope) -> Value:
@@ -90,16 +90,16 @@ class Reader(Interpreter):
         if any(ref.kind == INPUT for ref in value.refs) and not isinstance(value, Partial):
             items = other.items if isinstance(other, List) else [other]
             words = other.entries() or [force(item).text() or "" for item in items]
-            self._program.inputs.meet(value.refs, words, is_table=isinstance(other, Map))
+            self._recording.inputs.meet(value.refs, words, is_table=isinstance(other, Map))
 
     def on_load(self, node: Node, scope: Scope) -> Value:
         name = self.value(node.parts[0], scope)
         text = name.text()
         if text is None:
-            self._program.open_path(name, folder_of(node.source.file))
+            self._recording.open_path(name, folder_of(node.source.file))
         elif node.parts[0].op == "literal" or self.imports.find(text, node.source.file):
             return super().on_load(node, scope)
-        elif (path := self.tree.resolve(self._program.folder, text)) and self.tree.is_file(path):
+        elif (path := self.tree.resolve(self._recording.folder, text)) and self.tree.is_file(path):
             return self.imported((path,))
         return unfollowed(node.source, "the imported module")
 

@@ -15,7 +15,7 @@ from connguard.code.languages.traits import traits_of
 from connguard.code.objects import Closure
 from connguard.code.policy import Hook, Policy
 from connguard.code.state import Frame, Scope
-from connguard.code.values import Call, Handle, Slots, either, unfollowed
+from connguard.code.values import Call, External, Handle, Slots, either, unfollowed
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value
 from connguard.programs.inputs import Inputs
@@ -73,7 +73,8 @@ class Recording(Policy):
 
     def method(self, call: Call) -> Value:
         """A call on one of the library's objects."""
-        assert isinstance(owner := call.receiver, Reference)
+        owner = call.receiver
+        assert isinstance(owner, Reference)
         classes = (plain(name + call.name) for name in (owner.thing.kind.rpartition(".")[2], ""))
         keys = list(classes)
         for hook in filter(None, map(self.hooks.get, keys)):
@@ -145,6 +146,8 @@ class Recording(Policy):
 
     def _foreign(self, call: Call) -> Value | None:
         """A published wrapper, or a function that is handed something of the library's."""
+        if isinstance(base := call.argument(0), External) and len(call.arguments) == 1 and _is_a_class(base):
+            return base if self.library_name(base.name) else None  # a mixin
         thing = self._thing(call.name, call, {})
         is_missing = call.name.startswith((".", "@/", "~/"))
         if call.suffix[1:2].isupper() and (made := self.construct(replace(thing, is_foreign=True), call)).is_construct:
@@ -207,6 +210,10 @@ def _as_certain_as(call: Thing, owner: Thing, value: Value) -> Value:
     return value
 
 
+def _is_a_class(value: External) -> bool:
+    return not isinstance(value, Reference) and re.search(r"\.[A-Z][a-z]\w*\Z", value.name) is not None
+
+
 def _may_make(text: str) -> bool:
     return re.search(table("programs")["may_make"], text) is not None
 
@@ -214,7 +221,8 @@ def _may_make(text: str) -> bool:
 def _is_a_struct(name: str, call: Call) -> bool:
     """Python spells an object literal as a class that takes keywords."""
     is_class = name.rpartition(".")[2][:1].isupper() and call.source.file.endswith(".py") and not call.this.present
-    return is_class and not name.endswith(("App", "Config")) and not {"scope", "resource_name"} & {*call.keywords.entries()}
+    is_named = {"scope", "resource_name"} & call.keywords.entries().keys()
+    return is_class and not is_named and name.rpartition(".")[2] != "App" and name != "pulumi.Config"
 
 
 def _by_convention(library: str, thing: Thing) -> Row:

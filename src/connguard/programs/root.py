@@ -18,7 +18,7 @@ from connguard.programs import spelling
 from connguard.programs.cdk import is_stack
 from connguard.programs.recording import Recording
 from connguard.programs.templates import Filling, part_id
-from connguard.programs.things import Reference, Thing, parts_of, plain, prop, things_in
+from connguard.programs.things import Reference, Thing, parts_of, plain, prop, refs_in, things_in
 from connguard.terraform.interface import Resource
 
 _FUNCTION = "aws_lambda_function"
@@ -27,7 +27,7 @@ _SCALERS = ("aws_appautoscaling_target", "aws_appautoscaling_scheduled_action")
 
 class ProgramRoot:
     def __init__(self, run: Recording, things: Sequence[Thing]) -> None:
-        self.folder, self._run = run.folder, run
+        self.folder, self.tree, self._run = run.folder, run.tree, run
         self._resources: dict[str, list[Resource]] = defaultdict(list)
         self._names = Counter(_below_stack(thing) for thing in things if thing.is_resource)
         self._unread: dict[Thing, list[Value]] = {thing: [thing.props] for thing in things if _is_unread(thing)}
@@ -47,7 +47,8 @@ class ProgramRoot:
     def remote_modules(self) -> Sequence[Resource]:
         """Published wrappers, and constructs that the catalog lacks."""
         return [
-            self._resource(thing, thing.id, thing.kind, _layered(layers, thing)) for thing, layers in self._unread.items()
+            self._resource(thing, thing.id, thing.kind, _layered(layers, thing))
+            for thing, layers in self._unread.items()
         ]
 
     def outputs(self) -> Value:
@@ -81,7 +82,7 @@ class ProgramRoot:
 
     def _resource(self, thing: Thing, id: str, type: str, body: Value) -> Resource:
         outer = {turn for owner in things_in(thing.owner) for turn in owner.way}
-        is_own = not outer or "is_named" in thing.row and type not in _SCALERS
+        is_own = not outer or ("is_named" in thing.row and type not in _SCALERS)
         turns = [turn for turn in thing.way[1:] if is_own or turn not in outer]
         if type == _SCALERS[0] and turns and outer:  # the service may be left without it
             body = merged(body, Map({"max_capacity": either([prop(body, "max_capacity"), Scalar(0)], thing.source)}))
@@ -89,7 +90,9 @@ class ProgramRoot:
             body = merged(body, Map({"lifecycle": Map({"ignore_changes": List(ignored)})}, body.source))
         name = _below_stack(thing)
         name = name if self._names[name] < 2 else "/".join(thing.path)
-        region = next((one for each in thing.lineage if (one := prop(prop(each.props, "env"), "region")).text()), ABSENT)
+        region = next(
+            (one for each in thing.lineage if (one := prop(prop(each.props, "env"), "region")).text()), ABSENT
+        )
         address = id.removeprefix(f"{self._run.file}:")
         return Resource(id, address, type, name, body, thing.source, _copies(turns), lambda _: Map({"region": region}))
 
@@ -107,6 +110,7 @@ class ProgramRoot:
             )
             for name, thing in known.items()
         }
+        self._from_templates = {thing.id for thing in known.values()}
         root = StackRoot(Stack(Map({"Resources": Map(declared)}), self._run.file, {}), self._run.tree)
         for type in {row["as"] for row in table("cloudformation")["resource"]} if known else ():
             for resource in root.resources(type):
@@ -117,8 +121,15 @@ class ProgramRoot:
         """Whatever is handed a function may invoke it, unless the catalog knows better."""
         functions = {resource.id for resource in self._resources.get(_FUNCTION, ())}
         harmless = re.compile(table("programs")["invokes_nothing"])
+        idle = _rights_of_schedules(things) if functions else set()
         for thing in things if functions else ():
-            if "names" in thing.row or "type" in thing.row or thing.own.present or harmless.search(plain(thing.kind)):
+            is_known = "names" in thing.row or "type" in thing.row or thing.id in self._from_templates
+            if is_known or thing.own.present or thing in idle or harmless.search(plain(thing.kind)):
+                continue
+            actions = [one.spelling().lower() for one in prop(thing.props, "actions").elements()]
+            if thing.kind.endswith("PolicyStatement") and not any(
+                re.search(r"invoke|:\*|^[*$]", one) for one in actions
+            ):
                 continue
             props = [item for key, item in thing.props.entries().items() if plain(key) != "environment"]
             given = [*(one for one in thing.arguments if not isinstance(one, Map)), *props]
@@ -129,6 +140,24 @@ class ProgramRoot:
                     self._resources[permission.type].append(permission)
 
 
+def _rights_of_schedules(things: Sequence[Thing]) -> set[Thing]:
+    """The statements of the roles by which a scheduler invokes its targets."""
+    waiting = [
+        value
+        for thing in things
+        if prop(thing.owner.otherwise(thing.props), "assumed_by").spelling().startswith(("scheduler.", "events."))
+        for value in (thing.props, *thing.arguments)
+    ]
+    found: set[Thing] = set()
+    while waiting:
+        held = {
+            one.thing for one in parts_of(waiting.pop()) if isinstance(one, Reference) and "Policy" in one.thing.kind
+        }
+        waiting += (one.props for one in held - found)
+        found |= held
+    return found
+
+
 def _below_stack(thing: Thing) -> str:
     stack = next(filter(is_stack, thing.lineage[:-1]), None)
     return "/".join(thing.path[len(stack.path) if stack else 0 :]) or thing.path[-1]
@@ -137,7 +166,13 @@ def _below_stack(thing: Thing) -> str:
 def _is_unread(thing: Thing) -> bool:
     if thing.row or not thing.is_construct or is_stack(thing):
         return False
-    return thing.is_foreign or re.search(table("programs")["runs"], thing.kind) is not None
+    if thing.is_foreign and (thing.props.rest() or refs_in(thing.props)):
+        return not re.search(table("programs")["runs_nothing"], thing.kind)
+    if thing.is_foreign and any(
+        re.search(table("programs")["running_props"], plain(key)) for key in thing.props.entries()
+    ):
+        return True
+    return re.search(table("programs")["runs"], thing.kind) is not None
 
 
 def _layered(layers: list[Value], thing: Thing) -> Value:

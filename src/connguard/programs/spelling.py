@@ -45,7 +45,7 @@ def _respelled(value: Value, keys: Callable[[str, Value], Iterable[str]]) -> Val
         return List(items, value.source, value.refs, rest if isinstance(rest, Unknown) else None)
     if not isinstance(value, Map):
         return value
-    entries = {}
+    entries: dict[str, Value] = {}
     for key, item in value.items.items():
         is_verbatim = plain(key) in table("programs")["verbatim"] and (not isinstance(item, List) or "ontainer" in key)
         if item.present:

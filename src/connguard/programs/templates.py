@@ -57,8 +57,7 @@ class Filling(NamedTuple):
     def holds(self, part: Row) -> bool:
         when, unless = (self.fill(part[key]) if key in part else None for key in ("when", "unless"))
         is_wanted = when is None or (when.present and when.flag() is not False)
-        is_barred = unless is not None and unless.present and unless.flag() is not False
-        return is_wanted and not (is_barred and not isinstance(unless, Unknown) or isinstance(unless, Reference))
+        return is_wanted and not (unless and all(one.present for one in alternatives(unless)))
 
     def _term(self, term: str, source: Source) -> Value:
         if term.startswith("@"):
@@ -73,7 +72,13 @@ class Filling(NamedTuple):
         elif first.isdigit():
             value = List(thing.arguments, source).child(int(first))
         else:
-            own = {"*": List(thing.arguments, source), "": self.props, "item": self.item, "owner": thing.owner, "id": Scalar(thing.path[-1], source)}
+            own = {
+                "*": List(thing.arguments, source),
+                "": self.props,
+                "item": self.item,
+                "owner": thing.owner,
+                "id": Scalar(thing.path[-1], source),
+            }
             value = own[first] if first in own else prop(self.props, first)
         for step in steps:
             value = prop(value, step)
@@ -188,6 +193,12 @@ def _constant(text: str) -> str:
     return table("programs")["constants"].get(text) or re.sub(r"xlarge(\d+)", r"\1xlarge", text.lower())
 
 
+def _strategy(is_daemon: Value) -> Value:
+    if isinstance(is_daemon, Unknown):
+        return is_daemon
+    return Scalar("DAEMON", is_daemon.source) if is_daemon.flag() else ABSENT
+
+
 def _copies(count: Value) -> Value:
     return List([Scalar(at, count.source) for at in range(min(count.integer() or 1, _MOST_COPIES))], count.source)
 
@@ -212,7 +223,7 @@ def _linked(link: Value) -> Value:
 
 _FILTERS: Mapping[str, Callable[[Value], Value]] = {
     "built": lambda code: code if isinstance(code, Unknown | Partial) else ABSENT,
-    "daemon": lambda flag: lift(lambda one: Scalar("DAEMON", one.source) if one.flag() else ABSENT if not isinstance(one, Unknown) else one, flag),
+    "daemon": lambda flag: lift(_strategy, flag),
     "documents": lambda given: List([one for one in _elements(given) if one.text() is None]),
     "first": lambda archive: next(iter(archive.entries().values()), ABSENT),
     "script": lambda lines: concatenate([one for line in _elements(lines) for one in (line, "\n")], lines.source),

@@ -128,5 +128,7 @@ def frozen(value: Value, depth: int = _DEEPEST, inside: tuple[int, ...] = ()) ->
         rest = value.unlisted and frozen(value.unlisted, depth - 1, inside)
         items = [frozen(item, depth - 1, inside) for item in value.items]
         return List(items, value.source, value.refs, rest if isinstance(rest, Unknown) else None)
-    fields = [(key, item) for key, item in value.items.items() if not (isinstance(item, Closure) and item.owner.present)]
+    fields = [
+        (key, item) for key, item in value.items.items() if not (isinstance(item, Closure) and item.owner.present)
+    ]
     return Map({key: frozen(item, depth - 1, inside) for key, item in fields}, value.source, value.refs, value.unlisted)

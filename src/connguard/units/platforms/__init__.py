@@ -18,6 +18,7 @@ from connguard.units.found import Found
 from connguard.units.plan import Plan, Tool
 from connguard.units.platforms.applications import declared, find_applications
 from connguard.units.platforms.choice import Choice, names_in
+from connguard.units.platforms.programs import find_programs
 
 _MAY_BE_COMPOSE = re.compile(r"(?:compose|stack|swarm)[^/]*\.ya?ml\Z")
 
@@ -57,6 +58,7 @@ def declared_units(config: Config, settings: Value, everything: Sequence[Found])
 
 
 def _deployments(scope: Scope, config: Config) -> Iterator[Deployment]:
+    yield from find_programs(scope, config)
     lowered = {path: path.lower() for path in scope.files}
     known = [path for path, name in lowered.items() if apps.may_be_one(name)]
     for path in known:
