@@ -11,9 +11,12 @@ from connguard import scan as stages
 from connguard.budget import judge
 from connguard.budget.compare import compare
 from connguard.budget.compare.loosening import loosenings
+from connguard.catalog.paths import is_synthesized
 from connguard.files import git, revisions
+from connguard.files.checkouts import open_checkout
 from connguard.files.diffs import moved_files
-from connguard.files.tree import Tree
+from connguard.files.listing import open_tree, with_ignored
+from connguard.files.tree import Tree, folder_of
 from connguard.gate import excuses
 from connguard.model.change import Comparison
 from connguard.model.errors import UsageError
@@ -23,6 +26,7 @@ from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, Value
 from connguard.scan import only, scan
 from connguard.units import read_environments
+from connguard.units.synthesized import is_cdk_output, with_named_output
 
 _NOTHING = Result(Status.OK, ())
 
@@ -31,6 +35,7 @@ class Base(NamedTuple):
     name: str
     commit: str | None  # None: there was nothing before
     notes: tuple[str, ...] = ()
+    checkout: Tree | None = None  # a second checkout, in place of a commit
 
 
 def find_base(repository: Path, ref: str) -> Base:
@@ -56,17 +61,25 @@ def find_base(repository: Path, ref: str) -> Base:
     return Base(ref, commit, (note,))
 
 
+def built_base(folder: Path, request: Request) -> Base:
+    """`folder` is the top of a second checkout, in which the same build has run."""
+    tree, _ = open_tree([Path()], folder)
+    if tree.root != folder.resolve():
+        tree = Tree(folder.resolve(), ())
+    ignored = [path for path in (".", *request.paths) if not tree.is_folder(path) and (folder / path).is_dir()]
+    return Base(str(folder), None, checkout=with_named_output(with_ignored(tree, ignored), request))
+
+
 def scan_against(base: Base, working: Tree, head: revisions.Revision, request: Request) -> Comparison:
     """`head` is `working` itself, or an overlay of it such as the index."""
     wanted, request = request.environments, replace(request, environments=())  # any may be the heir to a debt
     tree, notes = head.tree, list(base.notes)
     after = gate.Side(tree, config.load(tree, request.paths, request.config), scan(tree, request))
     shown = only(wanted, after.result)
-    if base.commit is None:
+    if not (revision := _revision_at(base, working, request)):
         comparison = compare(judge((), (), request.today), after.result)
         comparison = replace(comparison, loosenings=loosenings(ABSENT, after.config.top, comparison.changes))
     else:
-        revision = revision_of(working, revisions.commit_entries(working.root, base.commit), request)
         notes += revision.notes
         request = replace(request, with_remedies=False)
         before = after._replace(tree=revision.tree)
@@ -78,6 +91,12 @@ def scan_against(base: Base, working: Tree, head: revisions.Revision, request: R
             shown = excuses.with_stricter_fail_on(before.result, shown)
     comparison = _narrowed(comparison, shown) if wanted else comparison
     return replace(comparison, after=_with_own_gaps(shown, comparison), base=base.name, notes=tuple(notes))
+
+
+def _revision_at(base: Base, working: Tree, request: Request) -> revisions.Revision | None:
+    if base.checkout:
+        return _with_outside_config(open_checkout(working, base.checkout), working, request)
+    return revision_of(working, revisions.commit_entries(working.root, base.commit), request) if base.commit else None
 
 
 def _gated(before: gate.Side, after: gate.Side, changed: Sequence[str], request: Request) -> Comparison:
@@ -135,8 +154,22 @@ def _narrowed(comparison: Comparison, shown: Result) -> Comparison:
 
 
 def revision_of(working: Tree, entries: revisions.Entries, request: Request) -> revisions.Revision:
+    """Synthesized output that git ignores has no history, and holds for every revision."""
+    revision = revisions.open_revision(working, entries)
+    if output := {path for path in revision.differing if is_cdk_output(working, path) and working.is_file(path)}:
+        output -= set(git.working_files(working.root))
+    if output:
+        folders = tuple({f"{folder_of(path)}/" for path in output if is_synthesized(path)} - {"./"})
+        output |= {path for path in working.files if path.startswith(folders)}
+        tree = revision.tree.overlaid({path: partial(working.read_bytes, path) for path in output})
+        note = "Git does not hold the synthesized output, so it was not compared. Use --base-dir with a built checkout."
+        revision = revisions.Revision(tree, (*revision.notes, note), revision.differing - output)
+    return _with_outside_config(revision, working, request)
+
+
+def _with_outside_config(revision: revisions.Revision, working: Tree, request: Request) -> revisions.Revision:
     """A config that git ignores, or that lies elsewhere, has no history and holds for every revision."""
-    revision, named = revisions.open_revision(working, entries), request.config
+    named = request.config
     if named and not revision.tree.is_file(named) and named not in git.working_files(working.root):
         return revision._replace(tree=revision.tree.overlaid({named: partial(working.read_bytes, named)}))
     return revision

@@ -20,6 +20,11 @@ def is_sample(name: str) -> bool:
     return any(mark in f".{name.lower()}" for mark in table("paths")["sample_marks"])
 
 
+def is_synthesized(path: str) -> bool:
+    """A template that `cdk synth` wrote, by its name."""
+    return path.endswith(".template.json")
+
+
 def is_run(path: str) -> bool:
     """A script here may deploy something."""
     return not _folders("not_run").search(path)

@@ -73,7 +73,9 @@ def open_inputs(
     request = Request(tuple(named), config_path, max_connections, environments, allow_remote=allow_remote)
     if not no_cache:
         caching.start(tree)
-    return tree, request
+    from connguard.units.synthesized import with_named_output
+
+    return with_named_output(tree, request), request
 
 
 def view_of(tree: Tree, verbose: bool = False) -> View:

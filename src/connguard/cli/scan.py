@@ -30,11 +30,17 @@ Examples:
 @click.command("scan", epilog=EXAMPLES)
 @scan_inputs
 @click.option("--base", "ref", metavar="REF", help="Compare with this branch or commit, and fail only for the change.")
+@click.option(
+    "--base-dir",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="As --base, with a second checkout in which the same build has run.",
+)
 @click.option("--staged", is_flag=True, help="Judge what is staged for commit, against HEAD or --base.")
 @click.option("--set", "settings", multiple=True, metavar="NAME.KEY=N", help="Suppose a figure, and show its effect.")
 @report_options
 def command(
     ref: str | None,
+    base_dir: Path | None,
     staged: bool,
     settings: tuple[str, ...],
     format_name: str,
@@ -49,17 +55,20 @@ def command(
     is over, 3 when that cannot be told, and 2 for a wrong call or config.
     """
     ref = "HEAD" if staged and ref is None else ref
+    if base_dir and (settings or ref is not None):
+        raise UsageError("--base-dir is a base of its own. Leave out --base, --staged and --set.")
     if settings and ref is not None:
         raise UsageError("--set compares with today's figures. Leave out --base and --staged.")
     is_plain = format_name == "terminal" and not (output or verbose or inputs["config"])
     if staged and ref == "HEAD" and is_plain and _is_idle(inputs["paths"]):
         click.echo("Nothing that is staged can change a connection count.")
         return
+    base = base_dir or ref
     tree, request = open_inputs(**inputs)
     view = view_of(tree, verbose)
     with progress_line() as progress:
         request = replace(request, fail_on=fail_on, progress=progress)
-        content = in_time(lambda request: _scanned(tree, request, view, settings, ref, staged), tree, request, view)
+        content = in_time(lambda request: _scanned(tree, request, view, settings, base, staged), tree, request, view)
     finish(content, format_name, output)
 
 
@@ -71,7 +80,7 @@ def _is_idle(paths: Sequence[str]) -> bool:
 
 
 def _scanned(
-    tree: Tree, request: Request, view: View, settings: Sequence[str], ref: str | None, staged: bool
+    tree: Tree, request: Request, view: View, settings: Sequence[str], ref: str | Path | None, staged: bool
 ) -> Content:
     if settings:
         from connguard.cli.what_if import what_if
@@ -81,7 +90,8 @@ def _scanned(
         from connguard.scan import scan
 
         return Content(scan(tree, request), view)
-    from connguard.baseline import find_base
+    from connguard.baseline import built_base, find_base
     from connguard.cli.judging import judged
 
-    return judged(tree, request, view, find_base(tree.root, ref), staged)
+    base = built_base(ref, request) if isinstance(ref, Path) else find_base(tree.root, ref)
+    return judged(tree, request, view, base, staged)

@@ -6,7 +6,7 @@ from connguard.code.expressions import Expressions
 from connguard.code.languages.syntax import Node
 from connguard.code.languages.traits import Language
 from connguard.code.state import Scope
-from connguard.code.values import Lazy, Slots, force, from_variables, lift, unfollowed, variables_of
+from connguard.code.values import Array, Lazy, Slots, force, from_variables, lift, unfollowed, variables_of
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 
 
@@ -47,6 +47,8 @@ class Bindings(Expressions):
                 elif target.op == "list" and part.op != "splat":
                     element = partial(lift, partial(_element, position, scope.language), value)
                     self.bind(part, Lazy(element, part.source, True), scope, declares)
+                elif part.op == "splat" and part.parts and isinstance(whole := force(value), Map | List):
+                    self.bind(part.parts[0], _others(whole, target, position), scope, declares)
                 else:
                     self.bind(part, unfollowed(part.source), scope, declares)
 
@@ -82,6 +84,15 @@ class Bindings(Expressions):
                 self.put(owner, target.last_name, _changed(target))
             elif isinstance(owner, Map):
                 self.spread(owner, _changed(target))
+
+
+def _others(whole: Map | List, pattern: Node, position: int) -> Value:
+    """What `...rest` takes."""
+    if isinstance(whole, List):
+        is_last = position == len(pattern.parts) - 1
+        return Array(whole.items[position:], whole.source, whole.unlisted) if is_last else unfollowed(whole.source)
+    taken = {part.parts[0].value for part in pattern.parts if part.op == "pair"}
+    return Map(Slots(item for item in whole.items.items() if item[0] not in taken), whole.source, (), whole.unlisted)
 
 
 def _changed(target: Node) -> Unknown:

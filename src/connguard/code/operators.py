@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any
 
 from connguard.code.languages.traits import Language
-from connguard.code.values import Array, External, either, force, is_nan, unfollowed, variables_of
+from connguard.code.values import Array, External, Present, either, force, is_nan, unfollowed, variables_of
 from connguard.model import limits
 from connguard.model.source import Origin, Source
 from connguard.model.values import List, Map, Partial, Scalar, Unknown, Value, alternatives, concatenate
@@ -36,7 +36,7 @@ def truth(value: Value, language: Language) -> bool | None:
         verdicts = {truth(option, language) for option in options}
         return verdicts.pop() if len(verdicts) == 1 else None
     if isinstance(value, Unknown):
-        return True if is_set_variable(value) else None
+        return True if is_set_variable(value) or isinstance(value, Present) else None
     if isinstance(value, Scalar):
         if language.only_nil_is_false:
             return value.value is not None and value.value is not False
@@ -135,7 +135,7 @@ def _equal(left: Value, right: Value) -> bool | None:
     for one, other in ((left, right), (right, left)):
         if _is_not_in_production(one, other):
             return False
-        is_something = is_set_variable(one) or isinstance(one, Map | List | Partial)
+        is_something = is_set_variable(one) or isinstance(one, Map | List | Partial | Present)
         if is_something and not isinstance(other, Unknown | Map | List | Partial) and not other.text():
             return False
     if any(isinstance(value, Unknown | Map | List | Partial) for value in (left, right)):

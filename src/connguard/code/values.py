@@ -36,6 +36,12 @@ class External(Unknown):
         super().__init__(name[-200:], "cannot be read without running the code", source)
 
 
+class Present(External):
+    """Something that is surely there, though its value is not known: an attribute of an object that a policy made."""
+
+    __slots__ = ()
+
+
 class Handle(Map):
     """An object that a policy made for an outside call. A method that has no meaning hands it on, as builders do."""
 

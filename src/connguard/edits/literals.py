@@ -8,6 +8,7 @@ from connguard.model.errors import UnreadableError
 from connguard.model.ranges import Range
 from connguard.model.remedies import Edit
 from connguard.model.source import Source
+from connguard.units.synthesized import is_cdk_output
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
@@ -33,6 +34,8 @@ def line_of(tree: Tree, source: Source) -> str | None:
 
 def can_find(tree: Tree, setting: Range) -> bool:
     line = setting.source and line_of(tree, setting.source)
+    if setting.source and is_cdk_output(tree, setting.source.file):
+        return False
     return bool(line and find_literal(line.encode(errors="replace"), setting))
 
 
@@ -47,6 +50,8 @@ def edited(tree: Tree, edits: Iterable[Edit]) -> dict[str, bytes] | None:
     for edit in sorted(edits, key=lambda edit: edit.setting.source or (), reverse=True):
         source = edit.setting.source
         assert source
+        if is_cdk_output(tree, source.file):
+            return None
         try:
             lines = files.get(source.file) or tree.read_bytes(source.file).split(b"\n")
         except UnreadableError:

@@ -4,10 +4,11 @@ import os
 import posixpath
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from connguard.files import git, globs
-from connguard.files.tree import UNLISTED, Tree
+from connguard.files.tree import UNLISTED, Tree, join
 from connguard.files.worktrees import worktrees_in
 from connguard.model.errors import UnreadableError, UsageError
 
@@ -33,6 +34,12 @@ def open_tree(paths: Sequence[Path], working_directory: Path) -> tuple[Tree, lis
         elif name != "." and not any(file.startswith(f"{name}/") for file in files):
             files.update(f"{name}/{file}" for file in _walk(target))
     return Tree(homes[0], files, list(repositories)), named
+
+
+def with_ignored(tree: Tree, folders: Sequence[str]) -> Tree:
+    """With the files of these folders too, though git ignores them."""
+    files = (join(folder, name) for folder in folders for name in _walk(tree.root / folder))
+    return tree.overlaid({file: partial(tree.read_bytes, file) for file in files}) if folders else tree
 
 
 def _repository_of(target: Path, working_directory: Path) -> Path:

@@ -32,6 +32,8 @@ def facts_of(run: Recording, things: Sequence[Thing]) -> Iterator[Fact]:
                 fact = replace(fact, admissions=partial(list, rights))
         elif isinstance(fact, Unread) and fact.kind == "module":
             fact = replace(fact, kind="construct", why="its code is not in the repository")
+        elif isinstance(fact, Unread):
+            fact = replace(fact, why=fact.why.replace("Terraform's", "the program's"))
         yield fact
     for lost in {one.name: one for one in run.lost}.values():
         message = f"{lost.reason}, and it may make a database client. Declare those under `workloads`, or repair it."

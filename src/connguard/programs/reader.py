@@ -76,6 +76,14 @@ class Reader(Interpreter):
             return self._recording.method(call._replace(name=f".{call.name}", receiver=callee.receiver).forced())
         return super().apply(callee, call, scope, for_effect)
 
+    def on_call(self, node: Node, scope: Scope, for_effect: bool = False) -> Value:
+        """In Python `**more` cannot replace a keyword that is written out, so it goes first."""
+        target, pairs, *given = node.parts
+        if any(pair.op != "pair" for pair in pairs.parts[1:]):
+            ordered = Node(pairs.op, pairs.source, tuple(sorted(pairs.parts, key=lambda pair: pair.op == "pair")))
+            node = Node(node.op, node.source, (target, ordered, *given), node.value)
+        return super().on_call(node, scope, for_effect)
+
     def on_operation(self, node: Node, scope: Scope) -> Value:
         if len(node.parts) != 2 or node.value not in _WATCHED:
             return super().on_operation(node, scope)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from connguard.adapters.cloudformation.facts import facts_of
 from connguard.adapters.cloudformation.inputs import stacks_of
+from connguard.adapters.cloudformation.synthesized import as_synthesized
 from connguard.catalog import table
 from connguard.files.tree import Tree
 from connguard.model.facts import Fact
@@ -12,4 +13,4 @@ from connguard.model.values import Value
 
 def read(tree: Tree, path: str, env: Mapping[str, Value]) -> Iterator[Fact]:
     for stack in stacks_of(tree, path, env):
-        yield from facts_of(stack, tree, table("cloudformation")["labels"])
+        yield from facts_of(as_synthesized(stack, tree), tree, table("cloudformation")["labels"])

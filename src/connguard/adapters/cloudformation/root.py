@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from connguard.adapters.cloudformation import sam
 from connguard.adapters.cloudformation.inputs import NESTED, nested_template
 from connguard.adapters.cloudformation.stack import Stack, snake_case
+from connguard.adapters.cloudformation.synthesized import Synthesized
 from connguard.catalog import Row, table
 from connguard.files.tree import Tree, folder_of
 from connguard.model.findings import Finding
@@ -21,6 +22,8 @@ class StackRoot:
         self.folder = folder_of(stack.path)
         self._resources: dict[str, list[Resource]] = defaultdict(list)
         self._unread: list[Resource] = []
+        if isinstance(stack, Synthesized):
+            self._resources["docker_image"] += stack.assets.values()
         rows = defaultdict(list)
         for row in table("cloudformation")["resource"]:
             rows[row["type"]].append(row)
@@ -94,9 +97,9 @@ def _applies(row: Row, properties: Value) -> bool:
 
 
 def _code(properties: Value) -> Value:
-    """Before it is packaged, a function's code is a local path."""
+    """Before it is packaged, a function's code is a local path. After `cdk synth` its key refers to an asset."""
     code = properties.child("code")
-    return code if code.text() else ABSENT
+    return code if code.text() else key if (key := code.child("s3_key")).refs and key.text() else ABSENT
 
 
 def _arguments(row: Row, scope: Value, properties: Value) -> Iterator[tuple[str, Value]]:

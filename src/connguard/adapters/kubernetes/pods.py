@@ -1,9 +1,9 @@
 """A pod template's containers, and the workload around them."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from connguard.adapters.kubernetes.init_files import written_by
 from connguard.adapters.manifest import Manifest, labels_of
 from connguard.model.address import CLOUD_SECRET, CONFIG_MAP, KUBERNETES_SECRET, Address
 from connguard.model.containers import Container, EnvFrom, EnvVar, Mount, Stage
@@ -13,7 +13,6 @@ from connguard.model.values import Map, Scalar, Unknown, Value
 
 _KEY_REFERENCES = {"configMapKeyRef": CONFIG_MAP, "secretKeyRef": KUBERNETES_SECRET}
 _REFERENCES = {"configMapRef": CONFIG_MAP, "secretRef": KUBERNETES_SECRET}
-_CONFIGURES = re.compile(r"\.(?:conf|cnf|ini)\b")
 _VAULT = "vault.hashicorp.com/agent-inject-secret-"
 _VOLUMES = {"configMap": CONFIG_MAP, "secret": KUBERNETES_SECRET}
 
@@ -48,24 +47,11 @@ def _with_injected(containers: Iterable[Container], template: Value) -> tuple[Co
 def _containers(pod: Value, namespace: str) -> Iterator[Container]:
     volumes = {volume.child("name").spelling(): volume for volume in pod.child("volumes").elements()}
     for spec in pod.child("initContainers").elements():
-        volumes |= _written_by(spec, volumes)
+        volumes |= written_by(spec, volumes)
         stage = Stage.SIDECAR if spec.child("restartPolicy").text() == "Always" else Stage.INIT
         yield _container(spec, stage, namespace, volumes)
     for spec in pod.child("containers").elements():
         yield _container(spec, Stage.MAIN, namespace, volumes)
-
-
-def _written_by(init: Value, volumes: dict[str, Value]) -> dict[str, Value]:
-    """Scratch volumes in which an init container may leave a configuration file."""
-    words = (word.spelling() for field in ("command", "args") for word in init.child(field).elements())
-    if not any(map(_CONFIGURES.search, words)):
-        return {}
-    names = (mount.child("name").spelling() for mount in init.child("volumeMounts").elements())
-    return {
-        name: Unknown(f"volume {name}", "is written by an init container", init.source)
-        for name in names
-        if name in volumes and "emptyDir" in volumes[name].entries()
-    }
 
 
 def _container(spec: Value, stage: Stage, namespace: str, volumes: dict[str, Value]) -> Container:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from connguard.adapters.cloudformation.stack import EXPORT
 from connguard.catalog.words import split, words
 from connguard.clients.settings.sql_variables import Variable, is_database_resource, names_a_database, only_mentions
 from connguard.containers.endpoints import known, port_number, read_endpoint
@@ -202,7 +203,7 @@ def _leads(variables: Iterable[Variable]) -> Iterable[Address]:
         if variable.role not in (Role.SECRET, Role.USER, Role.DATABASE, Role.PORT):
             continue
         refs = read_endpoint("", variable.value).addresses
-        yield from (ref for ref in refs if ref.is_secret or ref.kind == RESOURCE)
+        yield from (ref for ref in refs if ref.is_secret or ref.kind in (RESOURCE, EXPORT))
         parts, text = split(variable.name), variable.value.text()
         if text and not refs and "SECRET" in parts and parts[-1] in _NAMES_A_SECRET:
             yield secret_named(text)

@@ -115,7 +115,8 @@ class Lower(Lowering):
 
     def on_call_expression(self, node: SgNode) -> Node:
         callee = "function" if node.field("function") else "constructor"
-        arguments = self.each(node.field("arguments"))
+        given = node.field("arguments")
+        arguments = [self.lower(given)] if given and given.kind() == "template_string" else self.each(given)
         if text_of(node, callee) in ("require", "import") and arguments:
             return self.make("load", node, arguments[0])
         return self.call(node, self.field(node, callee), arguments)
@@ -201,11 +202,12 @@ class Lower(Lowering):
     on_abstract_class_declaration = on_class = on_class_declaration
 
     def on_enum_declaration(self, node: SgNode) -> Node:
+        is_numbered = bool(of_kind(node.field("body"), "enum_assignment"))
         members = [
             self.pair(one, text_of(one, "name"), self.field(one, "value"))
             if one.field("value")
-            else self.pair(one, one.text(), self.make("opaque", one))
-            for one in children(node.field("body"))
+            else self.pair(one, one.text(), self.make("opaque", one) if is_numbered else self.literal(one, position))
+            for position, one in enumerate(children(node.field("body")))
         ]
         return self.declare(node, text_of(node, "name"), self.make("map", node, *members))
 
@@ -262,6 +264,8 @@ class Lower(Lowering):
         module = self.make("load", node, self.field(node, "source")) if node.field("source") else None
         for clause in of_kind(node, "export_clause"):
             return self.make("block", node, *self._renamed(clause, module))
+        for whole in of_kind(node, "namespace_export") if module else ():
+            return self.declare(node, whole.text().split()[-1], self.make("load", node, self.field(node, "source")))
         if module:
             return self.make("include", node, module)
         exported = self.make("block", node, *self.each(node))

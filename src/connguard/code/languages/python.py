@@ -115,8 +115,26 @@ class Lower(Lowering):
             chain = self.make("choice", arm, self.field(arm, "condition"), self.field(arm, "consequence"), chain)
         return chain
 
-    def on_case_clause(self, node: SgNode) -> Node:
-        return self.make("opaque", node, self.field(node, "consequence"))
+    def on_match_statement(self, node: SgNode) -> Node:
+        """One that only compares with literals and constants is a chain of `if`."""
+        subject, chain = self.field(node, "subject"), self.make("nothing", node)
+        for case in reversed(of_kind(node.field("body"), "case_clause")):
+            patterns = [inner for one in of_kind(case, "case_pattern") for inner in children(one) or [one]]
+            values = [
+                one for each in patterns for one in (children(each) if each.kind() == "union_pattern" else [each])
+            ]
+            body = self.field(case, "consequence")
+            if [one.text() for one in values] == ["_"] and not case.field("guard"):
+                chain = body
+                continue
+            for value in values:
+                first, *steps = value.text().split(".") if value.kind() == "dotted_name" else [""]
+                known = self.name(value, first) if steps else self.lower(value)
+                for step in steps:
+                    known = self.member(value, known, step)
+                test = self.make("opaque", case) if case.field("guard") else self.operation(case, "==", subject, known)
+                chain = self.make("choice", case, test, body, chain)
+        return chain
 
     def on_try_statement(self, node: SgNode) -> Node:
         body = self.make("block", node, self.field(node, "body"), *map(self.lower, of_kind(node, "else_clause")))

@@ -1,5 +1,6 @@
 """The small syntax tree that every language is lowered to, and the lowering that they share."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -146,7 +147,7 @@ class Lowering:
         pieces = [
             self.lower(children(piece)[0])
             if piece.kind() in ("interpolation", "template_substitution") and children(piece)
-            else self.literal(piece, piece.text())
+            else self.literal(piece, _unescaped(piece))
             for piece in children(node)
             if piece.kind() not in ("string_start", "string_end")
         ]
@@ -282,3 +283,11 @@ def of_kind(node: "SgNode | None", *kinds: str) -> list["SgNode"]:
 def text_of(node: "SgNode", field: str) -> str:
     child = node.field(field)
     return child.text() if child else ""
+
+
+def _unescaped(piece: "SgNode") -> str:
+    """A piece of a string. Its grammar has marked the escapes, so a raw string has none."""
+    text = piece.text()
+    if piece.kind() != "escape_sequence" and not of_kind(piece, "escape_sequence"):
+        return text
+    return re.sub(r"\\([nt\\'\"`$\n])", lambda found: {"n": "\n", "t": "\t", "\n": ""}.get(found[1], found[1]), text)

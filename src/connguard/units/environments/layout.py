@@ -23,6 +23,7 @@ from connguard.units.platforms import declared_units, read_platforms, under
 from connguard.units.read.configured import Settings, matches, releases_of, settings_of
 from connguard.units.read.reader import Reader
 from connguard.units.read.survey import Survey
+from connguard.units.synthesized import without_output_of_programs
 
 
 class Group(NamedTuple):
@@ -65,7 +66,7 @@ class Layout:
         found += self._on_platforms(
             survey, [*found, *(unit for group in defined for unit in group.units)], self._is_wanted
         )
-        inferred = self._infer(survey, found)
+        inferred = self._infer(survey, without_output_of_programs(self.tree, found))
         kept = {name: units for name, units in inferred.items() if not self.defined or name in self.amended.values()}
         yield from (Group(name, units) for name, units in kept.items())
         placed = self._claimed | {unit.plan.path for units in kept.values() for unit in units}
