@@ -1,6 +1,7 @@
 """Small random programs that open pools, written in JavaScript or Python from one set of templates."""
 
 import random
+import re
 import textwrap
 
 # Each template is (JavaScript, Python). {n} is a size, {k} a count, {v} a new name, {body} and {other} are blocks,
@@ -121,13 +122,18 @@ HEADS = (
     "import os\nfrom functools import cache\nfrom psycopg_pool import ConnectionPool\n"
     "from chance import luck, several, some\nkept = []",
 )
+_UNDECIDED = re.compile(r"luck|some|several|n - 1")
 MODULES = ("first", "second", "third", "main")
 
 
 class Maker:
     def __init__(self, seed, language):
         self.chance, self.is_python = random.Random(seed), language == "python"
-        self.names, self.callable = 0, []
+        self.names, self.callable, self.is_decided = 0, [], seed % 4 == 0
+
+    def _pick(self, rows):
+        """A decided program leaves nothing to chance and has no recursion, so its count can be told exactly."""
+        return self.chance.choice([row for row in rows if not (self.is_decided and _UNDECIDED.search(str(row)))])
 
     def files(self):
         """Each module may import those before it. One that nothing imports never runs."""
@@ -160,21 +166,21 @@ class Maker:
         return f"x{self.names}"
 
     def _definition(self):
-        *templates, manner = self.chance.choice(DEFINITIONS)
+        *templates, manner = self._pick(DEFINITIONS)
         name = self._name()
         text = self._filled(templates[self.is_python], 1, v=name)
         self.callable.append((name, manner))
         return text
 
     def _statement(self, depth):
-        templates = self.chance.choice(STATEMENTS if depth and self.chance.random() < 0.7 else STATEMENTS[:3])
+        templates = self._pick(STATEMENTS if depth and self.chance.random() < 0.7 else STATEMENTS[:3])
         return self._filled(templates[self.is_python], depth, v=self._name())
 
     def _filled(self, template, depth, **fields):
         size = self.chance.randint(1, 9)
         options = f"max_size={size}" if self.is_python else f"{{max: {size}}}"
         direct = f"ConnectionPool({options})" if self.is_python else f"new Pool({options})"
-        key = self.chance.choice(("'a'", "'b'", "luck()"))
+        key = self._pick(("'a'", "'b'", "luck()"))
         fields |= {"n": size, "k": self.chance.randrange(4), "options": options, "direct": direct, "key": key}
         for block in (block for block in ("body", "other") if f"{{{block}}}" in template):
             lines = [self._statement(depth - 1) for _ in range(self.chance.randint(1, 2))]

@@ -37,6 +37,7 @@ def _of_script(text: str) -> Iterator[Import]:
 
 
 def _of_python(text: str) -> Iterator[Import]:
+    yield from (Import(name, False) for name in re.findall(r"""import_module\(\s*["']([\w.]+)["']""", text))
     for indent, module, members in _PYTHON_IMPORT.findall(text):
         names = re.findall(r"(?<!as )\b[\w.]+", re.sub(r"\bas\b \w+|#.*", "", members))
         for name in [module] if module else names:

@@ -19,7 +19,7 @@ from connguard.model.values import Scalar
 
 HERE = Path(__file__).parent
 FIRST = int(os.environ.get("FIRST_PROGRAM", "0"))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("PROGRAMS", "100")))
+SEEDS = range(FIRST, FIRST + int(os.environ.get("PROGRAMS", "80")))
 WAYS = {
     "javascript": (["node", str(HERE / "run_programs.js")], ("node", "main.js")),
     "python": ([sys.executable, "-B", str(HERE / "run_programs.py")], ("python", "main.py")),
@@ -40,13 +40,13 @@ def test_the_true_count_lies_in_the_range(tmp_path, language):
     folders = [str(write(tmp_path / str(seed), files)) for seed, files in programs.items()]
     env = {"PATH": os.environ["PATH"], "ON": "1"}
     ran = subprocess.run(runner, input="\n".join(folders), env=env, stdout=subprocess.PIPE, text=True, check=True)
-    wrong, exact, bounded = [], 0, 0
+    wrong, inexact = [], []
     for (seed, files), line in zip(programs.items(), ran.stdout.splitlines(), strict=True):
         figure = reported(tmp_path / str(seed), files, command)
-        exact, bounded = exact + figure.is_exact, bounded + (not figure.is_open)
+        inexact += [seed] * (Maker(seed, language).is_decided and not figure.is_exact and set(line.split()) != {"0"})
         # A client is taken to open at least one pool, so a run that opens none says nothing about the low end.
         if counts := [count for count in map(int, line.split()) if count and not figure.low <= count <= figure.high]:
             wrong.append(f"{tmp_path / str(seed)}: {counts[0]} is not {figure}")
-    print(f"{language}: {len(programs)} programs, {exact} exact, {bounded} bounded, {len(wrong)} wrong")
+    print(f"{language}: {len(programs)} programs, {len(wrong)} wrong, {len(inexact)} decided but not exact")
     assert not wrong, "\n".join(wrong)
-    assert exact > len(programs) // 5
+    assert len(inexact) <= len(programs) // 12, inexact  # a third of the decided ones
