@@ -69,6 +69,7 @@ def test_values_files_beside_two_charts_are_a_gap(tmp_path):
     ("guard", "status"),
     [
         ('{{ .Values.password | required (printf "give %s" "one") }}{{ required "and" .Values.apiToken }}', "ok"),
+        ("{{ .Values.password | b64enc }}", "ok"),
         ('{{ if not .Values.token }}{{ fail "a token is needed" }}{{ end }}', "ok"),
         ('{{ if not .Values.url }}{{ "give the database\'s URL" | fail }}{{ end }}', "incomplete"),
         ('{{ if gt (int .Values.replicas) 1 }}{{ fail "more replicas need a cache" }}{{ end }}', "incomplete"),
@@ -90,3 +91,10 @@ def test_defaults_that_only_production_would_keep_are_a_gap(tmp_path):
 
 def test_a_values_file_to_fill_in_is_no_unit(tmp_path):
     assert peaks(scan(tmp_path, chart() | {"chart/values-template.yaml": "replicas: 0\n"})) == {"default": 10}
+
+
+def test_an_empty_value_that_a_function_refuses_leaves_the_figures(tmp_path):
+    files = with_image("app:{{ b64enc .Values.build }}")
+    files["chart/values.yaml"] += "\nbuild: ~\n"
+    scanned = scan(tmp_path, files)
+    assert (scanned["status"], peaks(scanned)) == ("incomplete", {"default": 10})

@@ -9,6 +9,7 @@ _TEXT = r'"(?:[^"\\]|\\.)*+"|`[^`]*+`'
 _MESSAGE = rf'{_TEXT}|\((?:{_TEXT}|\([^()]*+\)|[^()"`])*+\)|\$\w+'
 _GUARD = re.compile(rf"{_TEXT}|(?<![.$\w])(?:(?P<fail>fail)\b|required\s++(?P<message>{_MESSAGE}))")
 _KEY = re.compile(r"\.Values\.([\w.]+)")
+_ENCODED = re.compile(r"(\.Values\.([\w.]++))(?=\s*+\|\s*+b64enc\b)")  # which refuses an empty value
 # What a pipeline keeps out of the repository, or makes anew for each release.
 _PASSED = re.compile(
     r"(?i)secret|passw|token|key|salt|credential|image|tag|digest|url|uri|host|domain|e-?mail|licen[cs]e"
@@ -35,4 +36,4 @@ def _disarmed(action: str, every: bool) -> str:
             return f'default "${{{key or "required"}}}"'
         return guard[0]
 
-    return _GUARD.sub(harmless, action)
+    return _GUARD.sub(harmless, _ENCODED.sub(r'\1 | default "${\2}"', action) if _PASSED.search(key) else action)

@@ -8,6 +8,7 @@ from connguard.catalog.sizes import mention
 from connguard.render.guards import unguarded
 
 _NIL = re.compile(r"at <\$?\.Values\.([\w.]+)>:\s+nil pointer evaluating interface \{\}\.(\w+)")
+_NULL = re.compile(r"at <\$?\.Values\.([\w.]+)>:\s+(?:invalid value; expected string|wrong type.* got interface)")
 _REQUIRED = re.compile(r"execution error at \([^)\n]*\): ([^\n]+)")
 _NO_TEMPLATE = re.compile(r'no template "([\w-]+)\.[\w.-]+" associated')
 _SUBCHART = re.compile(r"/charts/([\w-]+)(?=/)")
@@ -34,7 +35,7 @@ class Omissions(NamedTuple):
 
     def mended(self, complaint: str, templates: Sequence[str]) -> "Omissions | None":
         """With what the complaint asks for as well; None if nothing can stand in for that."""
-        if _REQUIRED.search(complaint) and not self.guards:
+        if (_REQUIRED.search(complaint) or "at <b64enc>" in complaint) and not self.guards:
             return self._replace(guards=1)
         actions = [action for text in templates for action in _ACTION.findall(text)]
         place = ["", *_PLACE.findall(complaint)][-1]
@@ -43,6 +44,8 @@ class Omissions(NamedTuple):
         names: list[str] = []
         if nil := _NIL.search(complaint):
             keys = _read_below(f"{nil[1]}.".rpartition(f".{nil[2]}.")[0], actions)
+        elif null := _NULL.search(complaint):  # a key that is left empty is handed to a function
+            keys = [] if _DECISIVE.search(null[1]) else [null[1]]
         elif required := _REQUIRED.search(complaint):
             asking = (action for action in actions if f'"{required[1]}"' in action and "required" in action)
             keys = _KEY.findall(next(asking, "").replace(f'"{required[1]}"', ""))[:1]
