@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from support import ends, named, report, write
 
 UNKNOWN = (1, None)
 PUSHES = {"ci/release.sh": "podman build -t $IMAGE $FOLDER\npodman push acme/kiosk"}
@@ -95,3 +96,11 @@ def test_a_sibling_package_that_the_dockerfile_installs(scan):
         "libs/store/store.py": "import asyncpg\npool = asyncpg.create_pool(max_size=13)",
     }
     assert scan(files=files).pool == (13, 13)
+
+
+def test_the_project_that_a_script_zips(tmp_path):
+    function = 'resource "aws_lambda_function" "mail" {\nfunction_name = "mail"\nfilename = "post-office.zip"\n}'
+    script = "cd code/b\nmkdir out\ncd out\nzip -r9 ../../post-office.zip . -x ../../a"
+    write(tmp_path, service("code/a", 3) | service("code/b", 8) | {"infra/main.tf": function, "pack.sh": script})
+    (connection,) = named(report(tmp_path, "--max-connections", "99"), "workload", "mail")["connections"]
+    assert ends(connection["pool"]) == (8, 8)

@@ -13,6 +13,7 @@ from connguard.catalog import Row
 from connguard.catalog.environments import is_production, spellings
 from connguard.catalog.paths import is_own_file
 from connguard.clients.settings.sql_variables import sql_variables
+from connguard.clients.source_folder.archives import zipped_projects
 from connguard.clients.source_folder.build_configs import build_configs
 from connguard.clients.source_folder.builds import Build, builds_in, built_by, is_project, project_names
 from connguard.clients.source_folder.by_variables import VariableReaders
@@ -164,7 +165,7 @@ class SourceFinder:
         return [Build(folder) for path in workload.code for folder in self._folders_for(path)]
 
     def _folders_for(self, path: str) -> list[str]:
-        """An archive that is built elsewhere stands for the nearest folder of its name, or else for a project of it."""
+        """An archive that is not there stands for a folder of its name nearby, what a script zips, or a namesake."""
         name, suffix = posixpath.splitext(posixpath.basename(path))
         if suffix not in catalog.table("projects")["archives"]:
             folder = folder_of(path) if self._tree.is_file(path) else path
@@ -176,6 +177,7 @@ class SourceFinder:
             home = path[: output.start()] or "."
             nearby += [home] if posixpath.basename(home) == name or is_project(self._tree, home) else []
         found = [folder for folder in nearby if self._tree.is_folder(folder) and is_own_file(f"{folder}/")][:1]
+        found = found or sorted(self._tree.derived(zipped_projects, zipped_projects).get(name, ()))
         return found or (
             [] if name.lower() in catalog.table("projects")["any_archive"] else self._projects.get(_plain(name), [])
         )
