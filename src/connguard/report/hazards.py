@@ -33,6 +33,10 @@ def tally(findings: Iterable[Finding]) -> str:
     return counted(count, "pooler hazard") if (count := len(listed(findings))) else ""
 
 
+def beside(figures: str, findings: Iterable[Finding]) -> str:
+    return ", ".join(filter(None, (figures, tally(findings))))
+
+
 def write(page: Page, title: str, findings: Iterable[Finding], most: int | None, lines: int | None = None) -> None:
     if not (hazards := listed(findings)):
         return
