@@ -64,13 +64,19 @@ def test_a_host_under_a_server_s_role_makes_a_client(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("values", "code"),
-    [({}, 3), ({"env": {}, "db": {"shard": "a"}}, 3), ({"env": {}}, 0)],
-    ids=["a client", "may be one", "is none"],
+    ("values", "entry", "code"),
+    [
+        ({}, "", 3),
+        ({}, "workloads: {shop: {instances: 4, pool: 1}}", 3),
+        ({"env": {}, "db": {"shard": "a"}}, "", 3),
+        ({"env": {}}, "", 0),
+    ],
+    ids=["a client", "declared", "may be one", "is none"],
 )
-def test_one_of_several_open_counts_is_raised(tmp_path, values, code):
+def test_one_of_several_open_counts_is_raised(tmp_path, values, entry, code):
+    files = shop_files(config=CONFIG + entry)
     texts = (release(replicaCount={"jobs": 1, "web": web}, **values) for web in (3, 30))
-    assert compared(change(tmp_path, *(shop_files() | {"shop.yaml": text} for text in texts)))[0] == code
+    assert compared(change(tmp_path, *(files | {"shop.yaml": text} for text in texts)))[0] == code
 
 
 def test_the_rollout_of_a_chart_is_a_range(tmp_path):

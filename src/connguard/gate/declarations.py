@@ -57,20 +57,18 @@ class Standing(NamedTuple):
     def outgrown_by(self) -> tuple[Range | None, Range] | None:
         """The setting by which the files left it behind, as it was and as it is."""
         before, after = self
-        if (
-            not before
-            or self.has_a_new_reason
-            or self.covers_the_files
-            or not self._is_worse(before.found, after.found)
-        ):
+        if not before or self.has_a_new_reason or self.covers_the_files:
             return None
-        if self.follows_suit and not after.reason:
-            return None  # if that is not far enough, it is stale
         settings = [(was, now) for was, now in paired_settings(before.found, after.found) if now and now.source]
-        moved = ((was, now) for was, now in settings if not was or self._is_worse(was, now))
-        was, now = min(moved, key=lambda each: each[0] is None, default=(before.found, after.found))
-        is_in_step = self.follows_suit and was and _in_step(before.figure, after.figure, was, now)
-        return None if is_in_step or now.origin is Origin.DECLARED else (was, now)
+        grown = [(was, now) for was, now in settings if was and self._is_worse(was, now)]
+        # A setting within an open figure need not move either of its ends.
+        if not (self._is_worse(before.found, after.found) or (grown and after.found.is_open)):
+            return None
+        added = [(None, now) for was, now in settings if not was]
+        was, now = next(iter((*grown, *added)), (before.found, after.found))
+        if self.follows_suit and (self.allows(now.low) or (was and _in_step(before.figure, after.figure, was, now))):
+            return None
+        return None if now.origin is Origin.DECLARED else (was, now)
 
 
 def _in_step(declared: Range, now_declared: Range, was: Range, now: Range) -> bool:
