@@ -149,6 +149,7 @@ def _narrowed(comparison: Comparison, shown: Result) -> Comparison:
         comparison,
         changes=tuple(change for change in comparison.changes if change.load.environment in names),
         new_gaps=tuple(gap for gap in comparison.new_gaps if gap.environment in names),
+        new_hazards=tuple(hazard for hazard in comparison.new_hazards if hazard.environment in names),
         closed_gaps=tuple(gap for gap in comparison.closed_gaps if gap.environment in names),
     )
 

@@ -8,6 +8,7 @@ from connguard.assemble.amendments import Amendment
 from connguard.assemble.circumstances import Circumstances
 from connguard.assemble.connections import Opener, connections_of, refusals
 from connguard.assemble.declarations import Section
+from connguard.assemble.hazards import session_uses_of
 from connguard.assemble.inventory import Inventory
 from connguard.assemble.linking import Caller, Linker
 from connguard.assemble.pods import Pod
@@ -181,6 +182,7 @@ class Clients:
         for opener in () if amendment.entry.child("database").present else openers:
             opener.pools += self._after_failover(opener.pools, caller)
         client.connections = connections_of(openers)
+        client.session_uses = session_uses_of(openers)
         self._findings += refusals(client)
         main = max(usages, key=lambda each: each[0] is Stage.MAIN)[1]
         self._findings += (

@@ -12,7 +12,7 @@ from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, Map, Value, plain
 
 _WITH_REASONS = ("workloads", "databases", "poolers")
-_NO_EXCUSE = ("fail_on", "mute", "not_sizes")  # each has a rule of its own, or decides nothing
+_NO_EXCUSE = ("fail_on", "not_sizes", "accepted_hazards")  # each has a rule of its own, or decides nothing
 
 
 def with_stricter_fail_on(before: Result, after: Result) -> Result:

@@ -93,12 +93,15 @@ class Comparison:
     base: str = ""  # what `before` is, as a person would name it
     notes: tuple[str, ...] = ()  # how `before` had to be adapted
     decides: bool = True  # False for a what-if or a live reading, where nobody is to blame
+    new_hazards: tuple[Finding, ...] = ()
 
     @property
     def blame(self) -> Status:
         """What the change did, which decides the exit status in place of the result's own status."""
+        if self.new_hazards:
+            return Status.OVER
         return worst((Status.INCOMPLETE if self.new_gaps else Status.OK, *(change.blame for change in self.changes)))
 
     @property
     def is_empty(self) -> bool:
-        return not (self.changes or self.new_gaps or self.closed_gaps or self.loosenings)
+        return not (self.changes or self.new_gaps or self.closed_gaps or self.new_hazards or self.loosenings)

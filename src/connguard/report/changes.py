@@ -7,6 +7,7 @@ from connguard.model.ranges import INFINITE, Range
 from connguard.model.result import Result, Status
 from connguard.model.rules import Rule
 from connguard.model.source import Origin
+from connguard.report import hazards
 
 
 def title(load: Load) -> str:
@@ -96,6 +97,8 @@ def headline(comparison: Comparison) -> str:
         return f"{_first_of(comparison.changes, 'changed')}." if comparison.changes else "No figure differs."
     blamed = [change for change in comparison.changes if change.blame == comparison.blame != Status.OK]
     gaps = len(comparison.new_gaps)
+    if comparison.new_hazards and not blamed:
+        return f"This change adds {hazards.tally(comparison.new_hazards)}."
     if comparison.blame == Status.OVER:
         return f"Over budget: {_first_of(blamed)}."
     if blamed:

@@ -16,6 +16,7 @@ def build(comparison: Comparison, view: View) -> Json:
         "summary": clean(changes.headline(comparison)),
         "changes": [_change(change, view) for change in comparison.changes],
         "new_gaps": [_gap(gap) for gap in comparison.new_gaps],
+        "new_hazards": [_gap(hazard) for hazard in comparison.new_hazards],
         "closed_gaps": [_gap(gap) for gap in comparison.closed_gaps],
         "loosenings": [
             {"setting": clean(setting), "edit": clean(edit), **place(source, view)}

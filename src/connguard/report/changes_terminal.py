@@ -3,7 +3,7 @@
 from connguard.model.change import Change, Comparison
 from connguard.model.findings import OPEN_KINDS
 from connguard.model.result import Status
-from connguard.report import changes
+from connguard.report import changes, hazards
 from connguard.report.breaking import outlook
 from connguard.report.declarations import closing_lines
 from connguard.report.gaps import grouped
@@ -23,6 +23,7 @@ def render(comparison: Comparison, view: View) -> str:
     for change in comparison.changes[:most]:
         _change(page, change, most)
     page.rest(len(comparison.changes), most)
+    hazards.write(page, "New pooler hazards", comparison.new_hazards, most)
     if comparison.new_gaps:
         page.heading("New gaps")
     groups = grouped(comparison.after, *OPEN_KINDS, findings=comparison.new_gaps)

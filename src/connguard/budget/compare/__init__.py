@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from connguard.budget.compare.blame import blame_for, factors_of
 from connguard.budget.compare.causes import causes_of
 from connguard.budget.compare.gaps import compare_gaps
+from connguard.budget.compare.hazards import new_hazards
 from connguard.budget.compare.loads import loads_of
 from connguard.budget.compare.pairing import ancestors_of, pair_loads, pair_shares
 from connguard.model.change import Change, Comparison, Load
@@ -21,7 +22,8 @@ def compare(before: Result, after: Result, moves: Mapping[str, str] | None = Non
         if old is None or new is None or _figures(old) != _figures(new)
     ]
     changes.sort(key=lambda change: -change.blame.severity)
-    return Comparison(before, after, tuple(changes), *compare_gaps(before, after, ancestors, moves or {}))
+    gaps = compare_gaps(before, after, ancestors, moves or {})
+    return Comparison(before, after, tuple(changes), *gaps, new_hazards=new_hazards(after, ancestors))
 
 
 def _pairs(

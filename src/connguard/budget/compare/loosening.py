@@ -16,7 +16,7 @@ _LOOSER_WHEN_LOWER = {
     *("reserved", "admin", "headroom", "others", "pool", "times", "processes", "extra", "instances", "peak_instances"),
     *("server_connections", "rollouts", "nodes", "node_cpus", "lambda_account_limit"),
 }
-_LOOSER_WHEN_ADDED = {"exclude", "mute", "not_sizes"}
+_LOOSER_WHEN_ADDED = {"exclude", "mute", "not_sizes", "accepted_hazards"}
 _LOOSER_WHEN_REMOVED = {"paths", "var_files", "helm", "workloads"}
 FAIL_ON = ("incomplete", "over", "limit", "never")  # the strictest first
 _WORDS = {"all": INFINITE, "unlimited": INFINITE, **{word: rank for rank, word in enumerate(FAIL_ON)}}
