@@ -180,6 +180,12 @@ def test_copilot_judges_the_base_when_only_a_lower_environment_overrides_it(scan
     assert [env["workloads"][0]["instances"]["low"] for env in environments] == [8, 1]
 
 
+def test_copilot_builds_from_the_folder_that_it_names_even_without_that_dockerfile(scan):
+    manifest = "name: site\ntype: Backend Service\nimage: {build: site/Dockerfile}\n"
+    scanned = scan({**NODE, "site/index.html": "", "copilot/site/manifest.yml": manifest})
+    assert scanned.workload("site")["connections"] == []
+
+
 def test_each_copilot_environment_has_its_own_addon(scan):
     scanned = scan(
         {

@@ -66,10 +66,9 @@ def _facts(tree: Tree, path: str, environment: str, env: Variables) -> Iterator[
     _size(found, kind, manifest)
     if not main.image.present:
         build = manifest.get("image", "build")
-        file = parts.file_at(tree, build.child("dockerfile").otherwise(build), home)
-        context = parts.folder_at(tree, home, build.child("context"))
-        code = (folder_of(file),) if file and not build.child("context").present else context
-        builds.build(tree, found, code, file, build.child("target"))
+        named = build.child("dockerfile").otherwise(build)
+        code = parts.folder_at(tree, home, build.child("context").otherwise(Scalar(folder_of(named.spelling()))))
+        builds.build(tree, found, code, parts.file_at(tree, named, home), build.child("target"))
     yield found
     yield from _addons(tree, folder_of(path), parameters)
 
