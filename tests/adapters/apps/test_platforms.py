@@ -182,7 +182,7 @@ def test_copilot_judges_the_base_when_only_a_lower_environment_overrides_it(scan
 
 def test_copilot_builds_from_the_folder_that_it_names_even_without_that_dockerfile(scan):
     manifest = "name: site\ntype: Backend Service\nimage: {build: site/Dockerfile}\n"
-    scanned = scan({**NODE, "site/index.html": "", "copilot/site/manifest.yml": manifest})
+    scanned = scan({**NODE, "site/package.json": "{}", "copilot/site/manifest.yml": manifest})
     assert scanned.workload("site")["connections"] == []
 
 
