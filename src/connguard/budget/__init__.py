@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from connguard.budget import advice, questions
+from connguard.budget import advice, hazards, questions
 from connguard.budget.assumptions import assumptions
 from connguard.budget.loads import Loads
 from connguard.budget.rungs import at_rest, with_rungs
@@ -54,6 +54,7 @@ def _judge_environment(
     proxies = tuple(with_rungs(each, loads, resting, resting_visitors) for each in proxies)
     findings += questions.ask(servers, proxies, fleet.findings)
     findings += unknown_sharing(servers)
+    findings += hazards.findings_of(fleet, proxies)
     findings += assumptions(servers, proxies)
     findings += (tip for tip in advice.advise(fleet, proxies) if tip.rule not in fleet.muted)
     status = worst([*(server.status for server in servers), *(proxy.status for proxy in proxies), *_statuses(findings)])

@@ -36,7 +36,7 @@ def _for_client(client: Client, fleet: Fleet) -> Iterator[Finding]:
     if main.threads and main.pool.high < main.threads.low:
         yield _tip(Rule.POOL_BELOW_THREADS, client, "fewer pooled connections than threads", main.pool.source)
     migrating = (target for each in client.connections if each.migrates for target in each.link.targets)
-    if any(target in fleet.proxies and fleet.proxies[target].mode == "transaction" for target in migrating):
+    if any(each.mode == "transaction" and not each.traits.pins for each in map(fleet.proxies.get, migrating) if each):
         yield _tip(Rule.MIGRATION_THROUGH_POOLER, client, "migrations go through a transaction pooler")
 
 

@@ -55,6 +55,7 @@ class Content:
                 for change in self.comparison.changes
                 if not (change.load.verdict == EATS_HEADROOM and self._spares_headroom(change.load.environment))
             ]
+            blamed += ((hazard.environment, Status.OVER) for hazard in self.comparison.new_hazards)
             return blamed + [(gap.environment, Status.INCOMPLETE) for gap in self.comparison.new_gaps]
         own = [
             (each.name, each.status)

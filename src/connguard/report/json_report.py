@@ -13,7 +13,7 @@ from connguard.report.declarations import closing_lines
 from connguard.report.text import View, clean
 
 VERSION = 1
-LEVELS = {Kind.OVER: "error", Kind.GAP: "warning", Kind.QUESTION: "warning"}  # any other is a note
+LEVELS = {Kind.OVER: "error", Kind.GAP: "warning", Kind.QUESTION: "warning", Kind.HAZARD: "warning"}  # else a note
 
 Json = dict[str, Any]
 

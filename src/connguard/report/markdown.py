@@ -8,7 +8,7 @@ from connguard.model.change import Load
 from connguard.model.findings import OPEN_KINDS, Kind
 from connguard.model.names import title_of
 from connguard.model.result import Judged, Status
-from connguard.report import changes, markdown_remedies, mermaid
+from connguard.report import changes, hazards, markdown_remedies, mermaid
 from connguard.report.breaking import Bounds
 from connguard.report.content import Content
 from connguard.report.gaps import Group, grouped
@@ -37,7 +37,7 @@ _VERDICTS = {
 def render(content: Content, limit: int = COMMENT_BYTES) -> str:
     """The whole report."""
     figures = (*_LEAD, _whole_budget) if content.comparison else (_verdict, _outlook, _whole_budget, _remedies)
-    sections = (*figures, _declared, _picture, _unread, _remarks, _footer)
+    sections = (*figures, _hazards, _declared, _picture, _unread, _remarks, _footer)
     return _fitted(content, sections, limit, 5000)
 
 
@@ -69,7 +69,8 @@ def _fitted(content: Content, sections: Sequence[Section], limit: int, most: int
 
 def _verdict(content: Content, most: int) -> str:
     if not (comparison := content.comparison):
-        return f"### {SIGNS[content.status]} {_VERDICTS[content.status]}"
+        tally = hazards.tally(content.result.findings)
+        return f"### {SIGNS[content.status]} {_VERDICTS[content.status]}" + f" It has {tally}." * bool(tally)
     with_caveat = comparison.loosenings or comparison.after.status is not Status.OK
     sign = SIGNS[Status.INCOMPLETE if with_caveat and content.status is Status.OK else content.status]
     return f"### {sign} {prose(changes.headline(comparison))}"
@@ -106,6 +107,18 @@ def _remedies(content: Content, most: int) -> str:
     return markdown_remedies.listing(content.offers, content.view, most)
 
 
+def _new_hazards(content: Content, most: int) -> str:
+    new = content.comparison.new_hazards if content.comparison else ()
+    return hazards.markdown("New pooler hazards", new, content.view, most)
+
+
+def _hazards(content: Content, most: int) -> str:
+    new = content.comparison.new_hazards if content.comparison else ()
+    return hazards.markdown(
+        "Pooler hazards", (each for each in content.result.findings if each not in new), content.view, most
+    )
+
+
 def _new_gaps(content: Content, most: int) -> str:
     groups = grouped(content.result, *OPEN_KINDS, findings=content.comparison.new_gaps if content.comparison else ())
     return joined(("**New gaps**", *_gap_blocks(groups, content, most))) if groups else ""
@@ -124,7 +137,7 @@ def _notes(content: Content, most: int) -> str:
     return joined(f"> Note: {prose(note)}" for note in notes[:most])
 
 
-_LEAD: tuple[Section, ...] = (_verdict, _changes, _outlook, _remedies, _new_gaps, _loosenings, _notes)
+_LEAD: tuple[Section, ...] = (_verdict, _new_hazards, _changes, _outlook, _remedies, _new_gaps, _loosenings, _notes)
 
 
 def _evidence(content: Content, most: int) -> str:

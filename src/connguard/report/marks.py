@@ -61,6 +61,7 @@ def _of_change(content: Content, comparison: Comparison) -> Iterator[Mark]:
     caused = [mark for marks in zip_longest(*by_load) for mark in marks if mark]
     for mark in (*caused, *map(_of_finding, comparison.new_gaps)):
         yield mark._replace(source=mark.source and content.on_changed_line(mark.source))
+    yield from (_of_finding(hazard)._replace(level="error") for hazard in comparison.new_hazards)
     for loosening in comparison.loosenings:
         text = f"This change loosens the config. {changes.loosening_text(loosening)}"
         yield _mark("warning", Rule.LOOSENED_CONFIG, "Looser config", [text], loosening.source, loosening.setting)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from connguard.model.findings import Kind
 from connguard.model.result import EnvironmentResult, Judged, Result, Status
 from connguard.model.rules import Rule
-from connguard.report import terminal_findings, terminal_remedies
+from connguard.report import hazards, terminal_findings, terminal_remedies
 from connguard.report.breaking import Bounds, outlook, standing
 from connguard.report.page import COLOURS, Page
 from connguard.report.questions import Questions
@@ -76,6 +76,8 @@ class _Report:
         if not self._blocks:
             terminal_findings.overruns(page, self._overruns, room)
         self._write_lines(page, room)
+        most = None if room.others is None else max(1, room.others // 2)
+        hazards.write(page, "Pooler hazards", self._result.findings, most, room.message_lines)
         terminal_findings.questions(page, self._questions, room)
         terminal_findings.write_remarks(page, self._remarks, room)
         if self._view.verbose:
@@ -133,7 +135,9 @@ def _summary_of(environment: EnvironmentResult, ranked: Sequence[Judged]) -> _Li
     first = ranked[0]
     word = standing(first) if first.status is environment.status else environment.status
     others = f" (worst of {len(ranked):,})" if ranked[1:] else ""
-    return _Line(environment.name, environment.status, word, f"{figures_of(first)}{others}")
+    return _Line(
+        environment.name, environment.status, word, hazards.beside(f"{figures_of(first)}{others}", environment.findings)
+    )
 
 
 def _totals(result: Result, view: View) -> str:

@@ -11,6 +11,7 @@ from connguard.model.ranges import INFINITE, ZERO, Range
 from connguard.model.result import EnvironmentResult, Judged, ProxyResult, ServerResult, Share, Status
 from connguard.model.rules import Rule
 from connguard.model.source import Origin, Source
+from connguard.report import hazards
 from connguard.report.breaking import outlook, rungs_of, standing
 from connguard.report.page import COLOURS, Page, shortened
 from connguard.report.room import Room
@@ -63,7 +64,11 @@ class Block:
         result = self.result
         page.gap()
         headline(
-            page, f"{self.environment.name} · {name_of(result)}", result.status, standing(result), figures_of(result)
+            page,
+            f"{self.environment.name} · {name_of(result)}",
+            result.status,
+            standing(result),
+            hazards.beside(figures_of(result), self.environment.findings),
         )
         page.paragraph(self._outlook, "  ", most=room.message_lines)
         if room.has_details and (counts := self._room_left[: None if page.view.verbose else _ROOMY_CLIENTS]):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from connguard.budget.hazards import caution_for
 from connguard.budget.remedies.case import Case
 from connguard.budget.trials import largest_fitting
 from connguard.model import ranges
@@ -43,7 +44,8 @@ def add_pooler(case: Case, result: ServerResult, provider: Provider) -> Iterator
     else:
         how = f"for one PgBouncer: {settings}" if is_postgres and not provider.pooler else ""
     for remedy in case.remedy("pooler", summary, case.rejudged(change)):
-        yield replace(remedy, cautions=(how,) if how else ())
+        first = caution_for(case.fleet.clients, id, is_postgres, pins=bool(provider.pooler_share))
+        yield replace(remedy, cautions=(how, first) if how else (first,))
 
 
 def raise_ceiling(case: Case, result: ServerResult, provider: Provider) -> Iterator[Remedy]:
