@@ -42,7 +42,10 @@ def _claimed_by(pool: Pool, targets: Sequence[Target]) -> Target | None:
 def _any_of(pools: Sequence[Pool], connections: int) -> Pool:
     """The source does not show which pool goes with which connection."""
     sizes, overflows = [pool.size for pool in pools], [pool.overflow for pool in pools]
-    if len(pools) > connections:
+    terms = [term for size in sizes if size.operation is ranges.SUM for term in size.operands]
+    if terms:  # several that were added up, as none showed where it leads
+        sizes, overflows = [*terms, ranges.total(sizes)], [ranges.ZERO, ranges.total(overflows)]
+    elif len(pools) > connections:
         sizes, overflows = [*sizes, ranges.total(sizes)], [*overflows, ranges.total(overflows)]
     size = sizes[0] if len({size.ends for size in sizes}) == 1 else ranges.one_of(sizes)
     return replace(pools[0], size=size, overflow=ranges.one_of(overflows))

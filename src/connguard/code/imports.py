@@ -9,6 +9,7 @@ from connguard.code import tsconfig
 from connguard.code.languages import language_of
 from connguard.code.languages.traits import Language, named, traits_of
 from connguard.files.tree import Tree, folder_of, join
+from connguard.model.errors import UnreadableError
 
 _SCRIPT_ENDINGS = (
     "",
@@ -29,6 +30,14 @@ _ALIAS = re.compile(r"(?:[@~#$]/?|src/)(.+)")
 def text_of(tree: Tree, path: str) -> str:
     """Empty if it cannot be read."""
     return tree.parsed_or(path, _itself, "")
+
+
+def why_unread(tree: Tree, path: str) -> UnreadableError | None:
+    try:
+        tree.parsed(path, _itself)
+    except UnreadableError as error:
+        return error
+    return None
 
 
 def _itself(text: str, path: str) -> str:

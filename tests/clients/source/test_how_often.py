@@ -106,3 +106,27 @@ def test_a_getter_with_more_callers_than_are_read_is_still_one_pool(opened):
     assert opened({**NODE, **files}, command=["node", "main.js"]) == 12
     files["db.js"] = files["db.js"].replace("p ??= ", "")
     assert opened({**NODE, **files}, command=["node", "main.js"]) == "8+"
+
+
+def test_pools_that_may_go_to_either_database_are_not_both_claimed_for_each(scanned):
+    code = (
+        "const { Pool } = require('pg');\nfor (const name of ['a', 'b']) use(new Pool({ max: 8, host: find(name) }));"
+    )
+    env = {"DATABASE_URL": "postgres://one/app", "AUDIT_DATABASE_URL": "postgres://two/app"}
+    connections = scanned({**NODE, "main.js": code}, env, ["node", "main.js"])
+    assert sum(connection["per_instance"]["low"] for connection in connections) == 16
+
+
+def test_an_imported_file_that_is_no_text_may_open_a_pool(opened, tmp_path):
+    files = {**NODE, "main.js": PG + "require('./more')", "more.js": b"\x00\x9d\xff\x00\x81" * 50}
+    assert opened(files, command=["node", "main.js"]) == "8+"
+    assert findings(tmp_path, "unreadable-source") == [("app/more.js", 1)]
+
+
+def test_files_saved_on_windows(opened):
+    files = {
+        "main.py": "from store import (\n  opened as make,\n)\nmake()\nmake()\n",
+        "store.py": "import sqlalchemy\ndef opened():\n  return sqlalchemy.create_engine(u)\n",
+    }
+    saved = {name: ("\ufeff" + text.replace("\n", "\r\n")).encode() for name, text in files.items()}
+    assert opened(saved, command=["python", "main.py"]) == 30

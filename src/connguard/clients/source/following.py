@@ -33,6 +33,7 @@ class Plan:
     leading: re.Pattern[str] = re.compile(r"(?!)")  # matches the text of whatever may open a pool
     called: frozenset[Function] = frozenset()  # not to be entered by themselves
     unused: frozenset[Function] = frozenset()  # nothing in this program refers to them
+    unnamed: frozenset[Function] = frozenset()  # the same, but something that was not read may
     handlers: frozenset[Function] = frozenset()  # called for each request
     widely_used: frozenset[Function] = frozenset()  # from more places than are read
 
@@ -84,11 +85,12 @@ class TowardPools(Policy):
         function, words = closure.function, catalog.table("source")["callbacks"]
         event = call.argument(0).text() if call.name in words["listeners"] else None
         self._note_called(function)
-        if (
+        is_once = (
             call.name in words["once"]
             or event in words["once"]
             or (call.name in words["cached"] and not function.parts)
-        ):
+        )
+        if is_once and not (call.name != "then" and self.is_handler(function)):
             given = [call.receiver] if call.name == "then" else []
             start = next(clock)
             self.reader.memory.apart(partial(self.reader.enter, closure, ABSENT, given, _any_arguments(function)))

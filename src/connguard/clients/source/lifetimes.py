@@ -63,7 +63,8 @@ def _ranked(root: Turn, reading: Sites, program: Program) -> Turn:
     if _surely_runs(root.fork, reading, program):
         return PROGRAM
     file = root.fork.source.file if isinstance(root.fork, Function) else str(root.fork)
-    return root._replace(kind=STRAY) if file not in program.imported and program.is_stray(file) else root
+    is_stray = file not in program.imported and (root.fork in reading.plan.unnamed or program.is_stray(file))
+    return root._replace(kind=STRAY) if is_stray else root
 
 
 def _surely_runs(root: object, reading: Sites, program: Program) -> bool:

@@ -15,8 +15,9 @@ from connguard.clients.source.program import Program, program_of
 from connguard.clients.source.project import Project, first_match
 from connguard.clients.source.references import References, references_to
 from connguard.clients.source.sizing import openings_at
+from connguard.code.imports import why_unread
 from connguard.code.languages.syntax import Function
-from connguard.code.values import PARAMETER, Turn, field
+from connguard.code.values import PARAMETER, Turn, field, unreadable
 from connguard.files.tree import is_within
 from connguard.model import ranges
 from connguard.model.ranges import ZERO, Range
@@ -43,6 +44,8 @@ def read_source(context: Context, language: str, prepare: Prepare | None = None)
     awake = [site for site in found if not _is_idle(site, context.project, language)]
     sites = settled_sites(awake or found, reading, program)
     openings = at_once([(site, list(openings_at(site, reading, context))) for site in sites], program, context)
+    errors = ((path, why_unread(context.project.tree, path)) for path, text in program.texts.items() if not text)
+    reading.unread += [(unreadable(error, path), path in program.imported) for path, error in errors if error]
     return openings + list(_of_unread(reading, bool(openings)))
 
 
@@ -156,8 +159,9 @@ class _Survey:
 
     def _completed(self, plan: Plan, reading: Sites, followed: set[Function]) -> Plan:
         left = {function for function, found in self._references.items() if found.files} - followed
-        unused = frozenset(filter(self._is_unused, self._references.keys() - reading.called))
-        return replace(plan, called=frozenset(reading.called & followed), unused=unused, widely_used=frozenset(left))
+        unnamed = frozenset(filter(self._is_unnamed, self._references.keys() - reading.called))
+        plan = replace(plan, unnamed=unnamed, unused=frozenset(filter(self._is_unused, unnamed)))
+        return replace(plan, called=frozenset(reading.called & followed), widely_used=frozenset(left))
 
     def _search(self, site: Site, reading: Sites) -> None:
         guard = guard_around(site, reading.guards)
@@ -189,15 +193,17 @@ class _Survey:
             for file in files
         )
 
-    def _is_unused(self, function: Function) -> bool:
-        """A framework may call a method, a decorated function, or what an entry point exports."""
-        program, home = self._program, function.source.file
-        is_shared = not is_within(home, program.project.folder)
-        is_plain = not (function.is_method or is_registered(function) or function in self._handlers)
+    def _is_unnamed(self, function: Function) -> bool:
+        """A framework may call a method or a decorated function without naming it."""
         names, files = self._references[function]
-        if files or not (names and is_plain) or function.value in ("init", "main"):
-            return False
-        return is_shared or (program.is_whole and (home not in program.entries or home in (program.scripts or ())))
+        is_called = function.is_method or is_registered(function) or function in self._handlers
+        return bool(names) and not (files or is_called or function.value in ("init", "main"))
+
+    def _is_unused(self, function: Function) -> bool:
+        """Or what an entry point exports."""
+        program, home = self._program, function.source.file
+        is_private = home not in program.entries or home in (program.scripts or ())
+        return not is_within(home, program.project.folder) or (program.is_whole and is_private)
 
 
 def _needs_its_caller(site: Site) -> bool:
