@@ -106,7 +106,8 @@ class Trails:
                 continue
             trail.seen.add(address)
             if address.is_secret:
-                trail.secrets += [] if is_glob(address.name) else [address.name]  # "*" stands in for an ARN
+                is_named = address.name and not is_glob(address.name)  # "*" stands in for an ARN
+                trail.secrets += [address.name] if is_named else []
                 if remote:  # a literal host says where the connection goes, whoever made the secret that holds it
                     continue
             hosts_before = len(trail.hosts)
