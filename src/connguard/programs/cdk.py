@@ -92,7 +92,7 @@ class Cdk(Recording):
             thing.props = self.props_in([one for one in thing.arguments[2:] if not isinstance(one, Scalar)], call)
         # What `fromSecretName` and its kin return only passes on what it is given.
         thing.is_construct, thing.parent = last[:1].isupper(), parent
-        above = parent.path if parent and parent.path[0][:1] not in ("", "#") else ()
+        above = parent.path if parent and parent.path[0] else ()
         thing.path = (*above, _HOLE.sub(r"\1", label.spelling()) or last)
         if not thing.row and thing.is_construct and not thing.is_foreign:
             thing.row = _generated(thing.kind)

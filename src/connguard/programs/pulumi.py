@@ -83,6 +83,10 @@ class Pulumi(Recording):
             key = name if ":" in name else f"{self.project.spelling()}:{name}"
             self.inputs.defaults[named(CONTEXT, key)] = changeable(_without_ciphertext(value, name))
 
+    def address_of(self, thing: Thing) -> str:
+        """Resources of different types may share a name."""
+        return f"{thing.kind}." * thing.is_construct + super().address_of(thing)
+
     def constant(self, name: str, source: Source) -> Value | None:
         if name == "$app.stage":
             return self.inputs.read(STAGE, source)

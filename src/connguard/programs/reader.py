@@ -8,13 +8,14 @@ from connguard.code import operators
 from connguard.code.imports import Imports
 from connguard.code.interpreter import Interpreter
 from connguard.code.languages.syntax import Node
+from connguard.code.objects import Class
 from connguard.code.state import Scope
 from connguard.code.values import Call, External, either, force, unfollowed
 from connguard.files.tree import folder_of
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Partial, Scalar, Unknown, Value, alternatives
 from connguard.programs import files
-from connguard.programs.inputs import INPUT, VARIABLE, named, names_a_stage
+from connguard.programs.inputs import INPUT, VARIABLE, is_environment, named, names_a_stage
 from connguard.programs.things import Reference, plain, things_in
 
 if TYPE_CHECKING:
@@ -74,7 +75,28 @@ class Reader(Interpreter):
     def apply(self, callee: Value, call: Call, scope: Scope, for_effect: bool) -> Value:
         if isinstance(callee, _Method):
             return self._recording.method(call._replace(name=f".{call.name}", receiver=callee.receiver).forced())
+        if isinstance(callee, Class) and callee.unlisted and callee.unlisted.name.endswith("Enum") and call.arguments:
+            self.compared(given := force(call.arguments[0]), List(list(callee.items.values())))
+            return given  # a member of an enum is its value
         return super().apply(callee, call, scope, for_effect)
+
+    def on_member(self, node: Node, scope: Scope) -> Value:
+        """Python raises an error for what is missing, so something that was not followed has filled it in."""
+        owner, key = (self.value(part, scope) for part in node.parts)
+        is_missing = type(owner) is Map and not owner.unlisted and (key.text() or "") not in {"", *owner.items}
+        found = self.member(owner, key, node.source)
+        if is_missing and node.source.file.endswith(".py") and not force(found).present:
+            return Unknown(key.spelling(), "is filled in by a library", node.source)
+        return found
+
+    def on_logic(self, node: Node, scope: Scope) -> Value:
+        """In `input ?? "dev"` the input is the stage, whatever it is called."""
+        result, fallback = super().on_logic(node, scope), node.parts[1]
+        if node.value != "&&" and fallback.op == "literal" and is_environment(str(fallback.value)):
+            refs = tuple(ref for ref in self.value(node.parts[0], scope).refs if ref.kind == INPUT)
+            self._recording.inputs.meet(refs, [str(fallback.value)])
+            return force(result).with_refs(refs)
+        return result
 
     def on_call(self, node: Node, scope: Scope, for_effect: bool = False) -> Value:
         """In Python `**more` cannot replace a keyword that is written out, so it goes first."""

@@ -42,7 +42,7 @@ class Recording(Policy):
         self.reader = Reader(imports, self)
         self.things: list[Thing] = []
         self.lost: list[Unknown] = []  # what was not followed, and may make a workload
-        self._paths: Counter[tuple[str, ...]] = Counter()
+        self._uses: Counter[str] = Counter()
         for calls in (table("programs")["calls"], table("programs")[self.library]["calls"]):
             for meaning, names in calls.items():
                 self.hooks |= {plain(name): partial(self.meanings[meaning], self) for name in names}
@@ -61,6 +61,9 @@ class Recording(Policy):
     def construct(self, thing: Thing, call: Call) -> Thing:
         """The thing as a construct, with its path and props, if the call makes one."""
         raise NotImplementedError
+
+    def address_of(self, thing: Thing) -> str:
+        return "/".join(thing.path)
 
     def meaning(self, call: Call) -> Hook | None:
         name = self.library_name(call.name)
@@ -180,10 +183,8 @@ class Recording(Policy):
         return arguments[0] if arguments and arguments[0].present else Map({}, call.source)
 
     def _record(self, thing: Thing, call: Call) -> Value:
-        self._paths[thing.path] += 1
-        if (number := self._paths[thing.path]) > 1:
-            thing.path = (*thing.path[:-1], f"{thing.path[-1]}#{number}")
-        thing.id = f"{self.file}:{'/'.join(thing.path)}"
+        self._uses[address := self.address_of(thing)] += 1
+        thing.id = f"{self.file}:{address}" + f"#{self._uses[address]}" * (self._uses[address] > 1)
         self.things.append(thing)
         if "props" in thing.row:
             thing.props = Filling(thing, thing.props).fill(thing.row["props"])

@@ -99,7 +99,7 @@ class ProgramRoot:
     def _add_templates(self, things: Sequence[Thing]) -> None:
         """Constructs that are CloudFormation's own resources."""
         types = {plain(row["type"]): row["type"] for row in table("cloudformation")["resource"]}
-        known = {"/".join(thing.path): thing for thing in things if thing.row["cloudformation"] in types}
+        known = {thing.id.partition(":")[2]: thing for thing in things if thing.row["cloudformation"] in types}
         declared = {
             name: Map(
                 {

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from connguard.code import operators
 from connguard.code.imports import text_of
-from connguard.code.objects import Closure
+from connguard.code.objects import Class, Closure
 from connguard.code.values import Array, Call, Slots, force, lift, unfollowed
 from connguard.formats import dotenv, yaml
 from connguard.model.errors import UnreadableError
@@ -152,6 +152,14 @@ def changeable(document: Value) -> Value:
     return Array(list(map(changeable, document.items)), document.source) if isinstance(document, List) else document
 
 
+def _validated(run: "Recording", call: Call) -> Value | None:
+    """`Model.model_validate(data)` is `Model(**data)`."""
+    if not isinstance(call.receiver, Class):
+        return None
+    data = call.argument(0)
+    return run.reader.instance(call.receiver, Map(data.entries(), data.source, unlisted=data.rest()))
+
+
 def _dotenv(run: "Recording", call: Call) -> Value:
     given = call.argument(0, "dotenv_path")
     path = (prop(given, "path") if isinstance(given, Map) else given).otherwise(Scalar(".env"))
@@ -202,6 +210,7 @@ MEANINGS: Mapping[str, Meaning] = {
     "read": _read,
     "replaced": partial(_text, _replaced),
     "same": _same,
+    "validated": _validated,
     "sliced": partial(_text, lambda call, text, start, end=None: text[start:end]),
     "letter": partial(_text, lambda call, text, at: text[at : at + 1]),
     "cased": partial(_text, lambda call, text: _CASES.get(call.suffix[1:], str.upper)(text)),

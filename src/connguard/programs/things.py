@@ -50,7 +50,7 @@ class Reference(Present):
     __slots__ = ("attributes", "thing")
 
     def __init__(self, thing: Thing, attributes: tuple[str, ...] = (), source: Source | None = None) -> None:
-        super().__init__(".".join(("/".join(thing.path), *attributes)), source or thing.source)
+        super().__init__(".".join((thing.id.partition(":")[2], *attributes)), source or thing.source)
         self.why = "is known only at deploy time"
         self.thing, self.attributes = thing, attributes
         if thing.is_resource:

@@ -1,0 +1,3 @@
+const { Pool } = require("pg");
+
+const pool = new Pool({ host: process.env.DB_HOST, max: 12 });

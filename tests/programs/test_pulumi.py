@@ -1,0 +1,114 @@
+"""Pulumi, CDK for Terraform and SST."""
+
+import pytest
+from support import ends, named, report, write
+
+ENVIRONMENT = "[{ name: 'DATABASE_URL', value: 'postgres://db.example/app' }, { name: 'DB_POOL_MAX', value: '3' }]"
+
+
+def sized(scanned, name, environment=None):
+    workload = named(scanned, "workload", name, environment)
+    return ends(workload["instances"]), [ends(link["pool"]) for link in workload["connections"]]
+
+
+@pytest.mark.parametrize(
+    ("count", "stack", "expected"),
+    [
+        ("config.requireNumber('n')", "config: {shop:n: '6'}", (6, 6)),
+        ("new pulumi.Config('web').getNumber('n')", "config: {web:n: 6}", (6, 6)),
+        ("config.getNumber('n') ?? 2", "config: {}", (2, 2)),
+        ("config.getNumber('n') ?? 2", "environment: [shared]", (1, None)),
+        ("config.requireSecretNumber('n')", "config: {shop:n: {secure: abc}}", (1, None)),
+        ("config.getBoolean('big') ? 6 : 2", "config: {shop:big: 'false'}", (2, 2)),
+        ("new pulumi.StackReference('a/b/c').getOutput('n')", "config: {}", (1, None)),
+        ("undefined", "config: {}", (1, 1)),
+    ],
+)
+def test_an_awsx_service_and_its_configuration(tmp_path, count, stack, expected):
+    code = f"""
+    import * as awsx from '@pulumi/awsx';
+    import * as pulumi from '@pulumi/pulumi';
+    const config = new pulumi.Config();
+    export = async () => new awsx.ecs.FargateService('web', {{
+      desiredCount: {count},
+      taskDefinitionArgs: {{ container: {{ name: 'web', image: 'registry.example/web:1', environment: {ENVIRONMENT} }} }},
+    }});
+    """
+    write(tmp_path, {"Pulumi.yaml": "{name: shop, runtime: nodejs}", "Pulumi.prod.yaml": stack, "index.ts": code})
+    assert sized(report(tmp_path), "web", "prod") == (expected, [(3, 3)])
+
+
+def test_a_pooler_whose_settings_an_init_container_fills_in(tmp_path):
+    code = r"""
+    import pulumi_kubernetes as k8s
+    from pulumi_kubernetes.core.v1 import ConfigMap, ContainerArgs
+    lines = ["[databases]", "app = host=db.example user=${USER}", "[pgbouncer]", "max_client_conn = 70"]
+    settings = ConfigMap("settings", data={"pgbouncer.ini.in": "\n".join(lines)})
+    init = ContainerArgs(
+        name="fill", image="busybox", command=["sh", "-c", "envsubst < /in/pgbouncer.ini.in > /out/pgbouncer.ini"],
+        volume_mounts=[{"name": "in", "mount_path": "/in"}, {"name": "out", "mount_path": "/out"}])
+    main = ContainerArgs(
+        name="bouncer", image="ghcr.io/cloudnative-pg/pgbouncer:1.24.1",
+        volume_mounts=[{"name": "out", "mount_path": "/etc/pgbouncer"}])
+    volumes = [{"name": "in", "config_map": {"name": settings.metadata.name}}, {"name": "out", "empty_dir": {}}]
+    pod = {"init_containers": [init], "containers": [main], "volumes": volumes}
+    k8s.apps.v1.Deployment("bouncer", spec={"replicas": 2, "template": {"spec": pod}})
+    """
+    write(tmp_path, {"Pulumi.yaml": "{name: shop, runtime: {name: python}}", "__main__.py": code})
+    assert ends(named(report(tmp_path), "pooler", "bouncer")["client_limit"]) == (140, 140)
+
+
+def test_cdk_for_terraform(tmp_path):
+    code = f"""
+    import {{ App, Fn, TerraformStack }} from 'cdktf';
+    import {{ EcsService }} from '@cdktf/provider-aws/lib/ecs-service';
+    import {{ EcsTaskDefinition }} from './.gen/providers/aws/ecs-task-definition';
+    const stack = new TerraformStack(new App(), 'shop');
+    const containerDefinitions = Fn.jsonencode([{{ image: 'registry.example/web:1', environment: {ENVIRONMENT} }}]);
+    const task = new EcsTaskDefinition(stack, 'task', {{ family: 'web', containerDefinitions }});
+    new EcsService(stack, 'service', {{ name: 'web', desiredCount: 5, taskDefinition: task.arn }});
+    """
+    write(tmp_path, {"cdktf.json": '{"app": "npx ts-node main.ts"}', "main.ts": code})
+    assert sized(report(tmp_path), "web") == ((5, 5), [(3, 3)])
+
+
+def test_sst_modules_links_and_transforms(tmp_path):
+    files = {
+        "sst.config.ts": """
+        import { readdirSync } from 'fs';
+        export default $config({
+          app: () => ({ name: 'notes' }),
+          async run() {
+            $transform(sst.aws.Function, (args) => { args.timeout ??= '3 minutes' });
+            for (const name of readdirSync('./infra/')) await import('./infra/' + name);
+          },
+        });
+        """,
+        "infra/data.ts": """
+        export const db = new sst.aws.Postgres('Notes', {
+          proxy: true,
+          transform: { parameterGroup: { parameters: [{ name: 'max_connections', value: '300' }] } },
+        });
+        """,
+        "infra/apps.ts": """
+        import { db } from './data';
+        const own = { link: [db], environment: { DB_POOL_MAX: '2' } };
+        new sst.aws.Cluster('C').addService('Web', {
+          ...own, scaling: { max: $app.stage === 'production' ? 6 : 1 },
+          transform: { service: (args) => { args.deploymentMaximumPercent = 150 } },
+        });
+        new sst.aws.Queue('Inbox').subscribe({ ...own, handler: 'a.b' }, {
+          transform: { eventSourceMapping: { scalingConfig: { maximumConcurrency: 7 } } },
+        });
+        new sst.aws.Cron('Sweep', { schedule: 'rate(1 minute)', function: { ...own, handler: 'a.c' } });
+        """,
+    }
+    scanned = report(write(tmp_path, files))
+    (prod,) = scanned["environments"]
+    assert {one["name"]: ends(one["peak_instances"]) for one in prod["workloads"]} == {
+        "Web": (9, 9),
+        "Inbox/subscribe": (7, 7),
+        "Sweep": (3, 3),
+    }
+    assert {link["target"] for one in prod["workloads"] for link in one["connections"]} == {prod["poolers"][0]["id"]}
+    assert (prod["name"], ends(prod["databases"][0]["max_connections"])) == ("prod", (300, 300))
