@@ -42,9 +42,7 @@ def app(code, **files):
 
 
 def counts(scanned):
-    return {
-        env["name"]: ends(one["instances"]) for env in scanned["environments"] for one in env["workloads"][:1]
-    }
+    return {env["name"]: ends(one["instances"]) for env in scanned["environments"] for one in env["workloads"][:1]}
 
 
 @pytest.mark.parametrize(
@@ -77,7 +75,7 @@ def test_where_a_count_comes_from(tmp_path, count, files, expected):
         (
             "const s = process.env.STAGE ?? 'dev'; new Web(app, 'Web', { count: s === 'production' ? 9 : 1 })",
             {},
-            {"prod": 9},
+            {"prod": 9, "dev": 1},
         ),
         (
             "new Web(app, 'Web', { count: { dev: 1, prd: 9 }[app.node.tryGetContext('target') || 'dev'] })",
@@ -134,7 +132,7 @@ def test_environments(tmp_path, code, files, expected):
         "class C:\n  @staticmethod\n  def n(k):\n    return k * 2\nWeb(app, 'Web', C.n(2))",
         "class C:\n  def __init__(self, n):\n    self.n = n\n  @classmethod\n  def of(cls):\n    return cls(4)\n"
         "Web(app, 'Web', C.of().n)",
-        "class E(Enum):\n  A = 'a'\nmatch E('a'):\n  case E.A:\n    Web(app, 'Web', 4)\n  case _:\n    Web(app, 'W', 1)",
+        "class E(Enum):\n  A = 'a'\nmatch E('a'):\n  case E.A:\n    Web(app, 'W', 4)\n  case _:\n    Web(app, 'W', 1)",
         "def main():\n  Web(app, 'Web', 4)\nif __name__ == '__main__':\n  main()",
     ],
 )
@@ -149,7 +147,10 @@ def test_python(tmp_path, code):
         ("if (luck()) new Web(app, 'Web', { count: 3 })", (0, 3)),
         ("luck().forEach((id) => new Web(app, id, { count: 3 }))", (0, None)),
         ("later(() => new Web(app, 'Web', { count: 3 }))", (0, None)),
-        ("const w = new Web(app, 'W', { count: 3 }); if (luck()) w.service.autoScaleTaskCount({maxCapacity: 7})", (3, 7)),
+        (
+            "w = new Web(app, 'W', { count: 3 }); if (luck()) w.service.autoScaleTaskCount({maxCapacity: 7})",
+            (3, 7),
+        ),
         ("(async () => { await luck(); new Web(app, 'Web', { count: 3 }) })().catch(console.error)", (3, 3)),
     ],
 )
@@ -186,7 +187,8 @@ def test_a_wrapper_is_read_by_its_props(tmp_path):
 
 def test_a_scheduler_s_own_right_leaves_a_function_bounded(tmp_path):
     code = """
-    import { aws_iam as iam, aws_lambda as lambda, aws_scheduler as scheduler, aws_apigateway as api } from 'aws-cdk-lib';
+    import { aws_iam as iam, aws_lambda as lambda, aws_scheduler as scheduler } from 'aws-cdk-lib';
+    import * as api from 'aws-cdk-lib/aws-apigateway';
     const stack = new cdk.Stack(app, 'S');
     const [job, site] = ['Job', 'Site'].map((id) => new lambda.Function(stack, id, { handler: 'a.b' }));
     const role = new iam.Role(stack, 'R', { assumedBy: new iam.ServicePrincipal('scheduler.amazonaws.com') });
@@ -213,3 +215,23 @@ def test_a_change_to_the_program_is_judged_and_fixed(tmp_path):
 def test_an_app_in_another_language_stays_a_gap(tmp_path):
     write(tmp_path, {"cdk.json": '{"app": "go run app.go"}', "app.go": 'NewFunction("DATABASE_URL")'})
     assert "no-reader" in rules(report(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {
+            "infra/package.json": '{"scripts": {"synth": "cdk synth --quiet --app \'npx ts-node bin/app.ts\'"}}',
+            "infra/bin/app.ts": HEAD + "import { n } from 'shared/sizes'; new Web(app, 'Web', { count: n })",
+            "shared/sizes.ts": "export const n = 4",
+        },
+        {
+            "cdk.json": '{"app": "python3 cdk/app.py"}',
+            "cdk/__init__.py": "",
+            "cdk/app.py": PYTHON_HEAD + "from sizes import n\nWeb(app, 'Web', n)",
+            "cdk/sizes.py": "n = 4",
+        },
+    ],
+)
+def test_an_app_and_its_modules_are_found(tmp_path, files):
+    assert counts(report(write(tmp_path, files))) == {"default": (4, 4)}

@@ -31,7 +31,7 @@ def test_an_awsx_service_and_its_configuration(tmp_path, count, stack, expected)
     const config = new pulumi.Config();
     export = async () => new awsx.ecs.FargateService('web', {{
       desiredCount: {count},
-      taskDefinitionArgs: {{ container: {{ name: 'web', image: 'registry.example/web:1', environment: {ENVIRONMENT} }} }},
+      taskDefinitionArgs: {{ container: {{ image: 'registry.example/web:1', environment: {ENVIRONMENT} }} }},
     }});
     """
     write(tmp_path, {"Pulumi.yaml": "{name: shop, runtime: nodejs}", "Pulumi.prod.yaml": stack, "index.ts": code})
@@ -112,3 +112,26 @@ def test_sst_modules_links_and_transforms(tmp_path):
     }
     assert {link["target"] for one in prod["workloads"] for link in one["connections"]} == {prod["poolers"][0]["id"]}
     assert (prod["name"], ends(prod["databases"][0]["max_connections"])) == ("prod", (300, 300))
+
+
+def test_a_company_s_library_takes_a_list_of_applications(tmp_path):
+    code = f"""
+    import {{ deploySuite }} from '@acme/pulumi';
+    const apps = [{{ maxReplicas: 8 }}, {{ nameSuffix: 'jobs', maxReplicas: 2 }}];
+    deploySuite({{ name: 'shop', env: {ENVIRONMENT}, apps }});
+    """
+    scanned = report(write(tmp_path, {"Pulumi.yaml": "{name: shop, runtime: nodejs}", "index.ts": code}))
+    assert [sized(scanned, name)[0] for name in ("shop", "shop/jobs")] == [(8, 8), (2, 2)]
+
+
+@pytest.mark.parametrize("has_file", [True, False])
+def test_a_company_s_library_reads_the_stack_s_settings(tmp_path, has_file):
+    code = """
+    import acme
+    acme.FargateApp(name=f"{'web'}", **acme.Project().config["web"])
+    """
+    files = {"Pulumi.yaml": "{name: shop, runtime: python}", "Pulumi.prod.yaml": "{}", "__main__.py": code}
+    settings = {"config.prod.yaml": "web: {max_capacity: 4, environment: {DATABASE_URL: 'postgres://db/app'}}"}
+    scanned = report(write(tmp_path, files | (settings if has_file else {})))
+    assert sized(scanned, "web")[0] == ((4, 4) if has_file else (1, None))
+    assert any("settings that are not known" in one["message"] for one in scanned["findings"]) != has_file

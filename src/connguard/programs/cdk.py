@@ -1,6 +1,5 @@
 """AWS CDK and CDK for Terraform: constructs in a tree of scopes, and their context."""
 
-import re
 from typing import ClassVar
 
 from connguard.adapters.cloudformation.stack import snake_case
@@ -12,9 +11,7 @@ from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 from connguard.programs.inputs import CONTEXT, is_environment, named
 from connguard.programs.recording import Recording
 from connguard.programs.standard import MEANINGS, changeable
-from connguard.programs.things import Reference, Thing, frozen, plain, prop, reference_in, things_in
-
-_HOLE = re.compile(r"\$\{(?:[^{}]*\.)?([^{}]*)\}")
+from connguard.programs.things import Reference, Thing, frozen, label_in, plain, prop, reference_in, things_in
 
 
 def _context(run: Recording, call: Call) -> Value:
@@ -93,7 +90,7 @@ class Cdk(Recording):
         # What `fromSecretName` and its kin return only passes on what it is given.
         thing.is_construct, thing.parent = last[:1].isupper(), parent
         above = parent.path if parent and parent.path[0] else ()
-        thing.path = (*above, _HOLE.sub(r"\1", label.spelling()) or last)
+        thing.path = (*above, label_in(label) or last)
         if not thing.row and thing.is_construct and not thing.is_foreign:
             thing.row = _generated(thing.kind)
         return thing

@@ -13,10 +13,11 @@ from connguard.model.containers import Endpoint
 from connguard.model.facts import Fact, Unread, Workload
 from connguard.model.findings import excluding, gap
 from connguard.model.rules import Rule
-from connguard.model.values import List, Value
+from connguard.model.values import List, Unknown, Value
 from connguard.programs.recording import Recording
 from connguard.programs.root import ProgramRoot
 from connguard.programs.things import Reference, Thing, parts_of, plain, prop
+from connguard.programs.wrappers import hides_its_props
 
 _SERVERS = ("aws_db_instance", "aws_rds_cluster", "aws_db_proxy")
 
@@ -31,11 +32,15 @@ def facts_of(run: Recording, things: Sequence[Thing]) -> Iterator[Fact]:
             if rights := [admitted[holder] for holder in holders if holder in admitted][:1]:
                 fact = replace(fact, admissions=partial(list, rights))
         elif isinstance(fact, Unread) and fact.kind == "module":
-            fact = replace(fact, kind="construct", why="its code is not in the repository")
+            fact = replace(fact, why="its code is not in the repository")
         elif isinstance(fact, Unread):
             fact = replace(fact, why=fact.why.replace("Terraform's", "the program's"))
         yield fact
-    for lost in {one.name: one for one in run.lost}.values():
+    hidden = [
+        Unknown(thing.path[-1], "is given settings that are not known", thing.source)
+        for thing in filter(hides_its_props, things)
+    ]
+    for lost in {one.name: one for one in (*run.lost, *hidden)}.values():
         message = f"{lost.reason}, and it may make a database client. Declare those under `workloads`, or repair it."
         yield gap(Rule.UNREADABLE_FILE, f"{run.file}:{lost.name}", message, lost.source, excluding(run.file))
 

@@ -9,7 +9,7 @@ from connguard.adapters.apps.deployment import Deployment, Variables
 from connguard.catalog import Row
 from connguard.catalog.environments import canonical
 from connguard.code.imports import Imports
-from connguard.files.tree import folder_of, join
+from connguard.files.tree import join
 from connguard.formats import yaml
 from connguard.model.facts import Fact
 from connguard.model.values import ABSENT, Scalar, Value
@@ -31,16 +31,17 @@ _MOST_LAUNCHES = 12
 
 
 class Program:
-    def __init__(self, imports: Imports, file: str, tool: Row, environment_in: EnvironmentIn) -> None:
+    def __init__(self, imports: Imports, file: str, folder: str, tool: Row, environment_in: EnvironmentIn) -> None:
+        """`file` is its project file, or its first source file if it has none. It runs in `folder`."""
         self._imports, self._tree, self._file, self._tool = imports, imports.tree, file, tool
-        self._environment_in = environment_in
+        self._folder, self._environment_in = folder, environment_in
         self._settings = self._tree.parsed(file, yaml.document) if file.endswith((".json", "ml")) else ABSENT
         self._runs: list[Recording] = []
 
     def deployments(self, folders: Sequence[str], configured: Mapping[str, Value]) -> Iterator[Deployment]:
         """`folders` are those of the tool's programs, and `configured` the config's `env` for each environment."""
         found: dict[tuple[str, str, str], Recording] = {}
-        scripted = list(launches.scripted(self._tree, self._tool, folder_of(self._file), folders))
+        scripted = list(launches.scripted(self._tree, self._tool, self._folder, folders))
         for run in (run for launch in self._with_stacks(scripted) for run in self._settled(launch)):
             stage = launches.stage_of(run.inputs.launch, run.inputs.asked)
             for name in self._environments(run):
@@ -68,7 +69,7 @@ class Program:
         return facts_of(run, things)
 
     def _stack_names(self) -> list[str]:
-        home = self._tree.resolve(folder_of(self._file), self._settings.child("stackConfigDir").text() or ".") or "."
+        home = self._tree.resolve(self._folder, self._settings.child("stackConfigDir").text() or ".") or "."
         names = self._tree.folders.get(home, ()) if self._tool["program"] == "pulumi" else ()
         return [found[1] for found in map(_STACK_FILE.fullmatch, names) if found]
 
@@ -104,8 +105,8 @@ class Program:
                 return run
         inputs = Inputs(launch, partial(launches.is_in_scripts, self._tree))
         main = self._settings.child("main").text() or "."
-        folder = self._tree.resolve(folder_of(self._file), main) or "."
-        folder = folder if self._tree.is_folder(folder) else folder_of(self._file)
+        folder = self._tree.resolve(self._folder, main) or "."
+        folder = folder if self._tree.is_folder(folder) else self._folder
         run = _LIBRARIES[self._tool["library"]](self._imports, self._file, folder, entry, inputs)
         run.run()
         self._runs.append(run)
@@ -113,7 +114,7 @@ class Program:
 
     def _entry(self, launch: Launch) -> str | None:
         """Its first source file. One that is compiled is found by the name of its output."""
-        folder = folder_of(self._file)
+        folder = self._folder
         if not self._settings.present:
             return self._file
         package = self._tree.parsed_or(join(folder, "package.json"), yaml.document, ABSENT)

@@ -16,10 +16,9 @@ from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value
 from connguard.programs.inputs import CONTEXT, STAGE, named, names_a_stage
 from connguard.programs.recording import Recording
 from connguard.programs.standard import MEANINGS, changeable
-from connguard.programs.things import Reference, Thing, frozen, plain, prop, refs_in
+from connguard.programs.things import Reference, Thing, frozen, label_in, plain, prop, refs_in
 from connguard.terraform.decoding import decode_yaml
 
-_HOLE = re.compile(r"\$\{(?:[^{}]*\.)?([^{}]*)\}")
 _GETTER = re.compile(r"\.(get|require)(secret)?(number|int|float|boolean|bool|object|)")
 
 
@@ -124,17 +123,17 @@ class Pulumi(Recording):
     def construct(self, thing: Thing, call: Call) -> Thing:
         *modules, last = thing.kind.split(".")
         if last.endswith("ComponentResource"):
-            thing.is_construct, thing.path = True, (_label(call.argument(1, "name")) or last,)
+            thing.is_construct, thing.path = True, (label_in(call.argument(1, "name")) or last,)
             thing.props = Map({}, call.source)
             return thing
-        name = call.argument(0, "resource_name")
+        name = call.argument(0, "resource_name").otherwise(field(call.keywords, "name") if thing.is_foreign else ABSENT)
         if not last[:1].isupper() or thing.kind == "pulumi.Config" or not isinstance(name, Scalar | Partial | Unknown):
             thing.row = thing.row or ({} if thing.is_foreign else _lookup(modules, last))
             return thing
         thing.props = self.props_in(thing.arguments[1:2], call)
         if thing.is_foreign and not thing.props.entries():
             return thing
-        thing.is_construct, thing.path = True, (_label(name) or last,)
+        thing.is_construct, thing.path = True, (label_in(name) or last,)
         if not thing.row and not thing.is_foreign:
             thing.row = _generated(modules, last)
         if "kubernetes" in thing.row:
@@ -178,10 +177,6 @@ def _transforms_of(thing: Thing) -> Value:
     """SST's `transform`, among the props or in a later argument."""
     holders = (thing.props, *thing.arguments[1:])
     return next((found for holder in holders if isinstance(found := prop(holder, "transform"), Map)), ABSENT)
-
-
-def _label(name: Value) -> str:
-    return _HOLE.sub(r"\1", name.spelling())
 
 
 def _without_ciphertext(value: Value, name: str) -> Value:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from typing import TYPE_CHECKING
 
+from connguard.catalog.environments import canonical
 from connguard.code import operators
 from connguard.code.imports import Imports
 from connguard.code.interpreter import Interpreter
@@ -46,7 +47,7 @@ class Reader(Interpreter):
 
     def _member(self, owner: Value, key: Value, source: Source) -> Value:
         name, inputs = key.text(), self._recording.inputs
-        if name is None and isinstance(owner, Map):
+        if isinstance(owner, Map):
             inputs.meet(key.refs, owner.items, is_table=True)
         if name is None:
             return super()._member(owner, key, source)
@@ -56,8 +57,8 @@ class Reader(Interpreter):
             return Scalar(name, source)
         if isinstance(owner, Scalar) and owner.present:
             return files.attribute(owner, name) or super()._member(owner, key, source)
-        if type(owner) is Unknown and inputs.launch.stage and names_a_stage(name):
-            return Scalar(inputs.launch.stage, source)  # settings that are kept elsewhere are this stage's
+        if isinstance(owner, External) and owner.name.endswith("()") and (own := self._recording.settings_behind(name)):
+            return own
         if isinstance(owner, Map) and name not in owner.items and self._recording.is_from_library(owner):
             name = next((entry for entry in owner.items if plain(entry) == plain(name)), name)
             return owner.items.get(name) or Unknown(name, "is known only at deploy time", source, owner.refs)
@@ -110,11 +111,20 @@ class Reader(Interpreter):
         if len(node.parts) != 2 or node.value not in _WATCHED:
             return super().on_operation(node, scope)
         left, right = (self.value(part, scope) for part in node.parts)
+        left, right = self._as_stage(left, right), self._as_stage(right, left)
         if node.value == "/" and isinstance(left, Scalar) and isinstance(left.value, str):
             return files.joined([left, right], node.source)
         for one, other in ((left, right), (right, left)):
             self.compared(one, other)
         return operators.operate(str(node.value), [left, right], node.source, scope.language)
+
+    def _as_stage(self, value: Value, other: Value) -> Value:
+        """Settings that are kept outside the repository are those of the stage that is deployed."""
+        stage = self._recording.inputs.launch.stage
+        is_a_field = type(value) is Unknown and "." in value.name and names_a_stage(value.name.rpartition(".")[2])
+        if stage and is_a_field and is_environment(word := other.spelling()):
+            return other if canonical(word) == canonical(stage) else Scalar(stage, value.source)
+        return value
 
     def compared(self, value: Value, other: Value) -> None:
         if any(ref.kind == INPUT for ref in value.refs) and not isinstance(value, Partial):

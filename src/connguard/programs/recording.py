@@ -16,13 +16,17 @@ from connguard.code.objects import Closure
 from connguard.code.policy import Hook, Policy
 from connguard.code.state import Frame, Scope
 from connguard.code.values import Call, External, Handle, Slots, either, unfollowed
+from connguard.files.tree import folder_of, join
+from connguard.formats import yaml
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value
+from connguard.programs.imports import FromScript
 from connguard.programs.inputs import Inputs
 from connguard.programs.reader import Reader
-from connguard.programs.standard import MEANINGS, Meaning
+from connguard.programs.standard import MEANINGS, Meaning, changeable
 from connguard.programs.templates import Filling
 from connguard.programs.things import Reference, Thing, frozen, plain, prop, reference_in, refs_in, things_in
+from connguard.programs.wrappers import holds_a_maximum
 
 
 class Recording(Policy):
@@ -39,7 +43,8 @@ class Recording(Policy):
     def __init__(self, imports: Imports, file: str, folder: str, entry: str, inputs: Inputs) -> None:
         super().__init__()
         self.tree, self.file, self.folder, self.entry, self.inputs = imports.tree, file, folder, entry, inputs
-        self.reader = Reader(imports, self)
+        self.imports = FromScript(imports, folder_of(entry))
+        self.reader = Reader(self.imports, self)
         self.things: list[Thing] = []
         self.lost: list[Unknown] = []  # what was not followed, and may make a workload
         self._uses: Counter[str] = Counter()
@@ -107,6 +112,14 @@ class Recording(Policy):
             return Reference(thing)
         return Reference(thing, (*owner.attributes, name), source)
 
+    def settings_behind(self, name: str) -> Value | None:
+        """The settings that a published library offers under this attribute, if their file is beside the program."""
+        stages = table("programs")["stages"]
+        for pattern in stages["settings_files"] if name in stages["settings_attributes"] else ():
+            if self.tree.is_file(path := join(self.folder, pattern.format(self.inputs.launch.stage))):
+                return changeable(self.tree.parsed(path, yaml.document))
+        return None
+
     def is_from_library(self, value: Map) -> bool:
         """It is a part of a resource's state, which has more in it than the program wrote."""
         return any(ref.name.startswith(self.file) for ref in value.refs)
@@ -158,6 +171,10 @@ class Recording(Policy):
                 self.lost.append(Unknown(call.suffix[1:], "is in a module that was not found", call.source))
             made.row = _by_convention(self.library, made)
             return self._record(made, call)
+        if re.match(table("programs")["makers"], call.suffix[1:]) and holds_a_maximum(thing.props):
+            thing.is_foreign = thing.is_construct = True
+            thing.path = (prop(thing.props, "name").text() or call.argument(0).text() or call.suffix[1:],)
+            return self._record(thing, call)
         if is_missing and any(one.own.present for value in call.arguments[:1] for one in things_in(value)):
             is_an_import = "/" in call.name or isinstance(call.receiver, Unknown) or not call.receiver.present
             if is_an_import and re.match(table("programs")["makers"], call.suffix[1:]):

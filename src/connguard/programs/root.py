@@ -14,11 +14,11 @@ from connguard.model.findings import Finding
 from connguard.model.ranges import ONE, Range
 from connguard.model.source import Origin
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, merged
-from connguard.programs import spelling
+from connguard.programs import spelling, wrappers
 from connguard.programs.cdk import is_stack
 from connguard.programs.recording import Recording
 from connguard.programs.templates import Filling, part_id
-from connguard.programs.things import Reference, Thing, parts_of, plain, prop, refs_in, things_in
+from connguard.programs.things import Reference, Thing, parts_of, plain, prop, things_in
 from connguard.terraform.interface import Resource
 
 _FUNCTION = "aws_lambda_function"
@@ -30,10 +30,10 @@ class ProgramRoot:
         self.folder, self.tree, self._run = run.folder, run.tree, run
         self._resources: dict[str, list[Resource]] = defaultdict(list)
         self._names = Counter(_below_stack(thing) for thing in things if thing.is_resource)
-        self._unread: dict[Thing, list[Value]] = {thing: [thing.props] for thing in things if _is_unread(thing)}
+        self._unread: dict[Thing, list[Value]] = {thing: [] for thing in things if wrappers.is_unread(thing)}
         for thing in things:
             owner = next((one for one in things_in(thing.owner) if one in self._unread), None)
-            if owner and "addProxy" not in thing.row.get("names", [""])[0]:
+            if owner and "proxy" not in thing.row.get("makes", ()):
                 self._unread[owner].append(thing.props)
                 continue
             for resource in self._made_by(thing):
@@ -46,10 +46,12 @@ class ProgramRoot:
 
     def remote_modules(self) -> Sequence[Resource]:
         """Published wrappers, and constructs that the catalog lacks."""
-        return [
-            self._resource(thing, thing.id, thing.kind, _layered(layers, thing))
-            for thing, layers in self._unread.items()
-        ]
+        found = []
+        for thing, later in self._unread.items():
+            for name, inputs in wrappers.inputs_of(thing, later):
+                whole = self._resource(thing, f"{thing.id}/{name}".rstrip("/"), thing.kind, inputs)
+                found.append(replace(whole, name=f"{whole.name}/{name}".rstrip("/")))
+        return found
 
     def outputs(self) -> Value:
         return ABSENT
@@ -161,23 +163,6 @@ def _rights_of_schedules(things: Sequence[Thing]) -> set[Thing]:
 def _below_stack(thing: Thing) -> str:
     stack = next(filter(is_stack, thing.lineage[:-1]), None)
     return "/".join(thing.path[len(stack.path) if stack else 0 :]) or thing.path[-1]
-
-
-def _is_unread(thing: Thing) -> bool:
-    if thing.row or not thing.is_construct or is_stack(thing):
-        return False
-    if thing.is_foreign and (thing.props.rest() or refs_in(thing.props)):
-        return not re.search(table("programs")["runs_nothing"], thing.kind)
-    if thing.is_foreign and any(
-        re.search(table("programs")["running_props"], plain(key)) for key in thing.props.entries()
-    ):
-        return True
-    return re.search(table("programs")["runs"], thing.kind) is not None
-
-
-def _layered(layers: list[Value], thing: Thing) -> Value:
-    entries = {key: item for layer in layers for key, item in spelling.as_terraform(layer).entries().items()}
-    return Map(entries, thing.source)
 
 
 def _present(body: Value) -> Value:

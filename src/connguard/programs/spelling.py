@@ -20,10 +20,14 @@ def as_terraform(props: Value) -> Value:
 
     def keys(key: str, value: Value) -> Iterable[str]:
         name = snake_case(key)
-        is_plural = name.endswith("s") and not isinstance(value, Map)
-        return (name, name[:-1]) if is_plural and name in table("programs")["plurals"] else (name,)
+        is_plural = name.endswith("s") and isinstance(value, List | Unknown)
+        return (name, re.sub(r"(?<=ss)es\Z|s\Z", "", name)) if is_plural else (name,)
 
     return _respelled(props, keys)
+
+
+def in_snake_case(props: Value) -> Value:
+    return _respelled(props, lambda key, value: (snake_case(key),))
 
 
 def as_kubernetes(props: Value) -> Value:

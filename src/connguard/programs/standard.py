@@ -7,9 +7,11 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from connguard.code import operators
-from connguard.code.imports import text_of
+from connguard.code.builtins import or_else
+from connguard.code.imports import text_of, upward
 from connguard.code.objects import Class, Closure
 from connguard.code.values import Array, Call, Slots, force, lift, unfollowed
+from connguard.files.tree import join
 from connguard.formats import dotenv, yaml
 from connguard.model.errors import UnreadableError
 from connguard.model.values import List, Map, Partial, Scalar, Unknown, Value, interpolate
@@ -95,7 +97,16 @@ def _membership(run: "Recording", call: Call) -> None:
 
 
 def _path(run: "Recording", call: Call) -> Value:
-    return files.joined([call.receiver, *call.arguments] if call.name.startswith(".") else call.arguments, call.source)
+    """A folder that the program searches for, with a path below it, is the nearest folder that has that path."""
+    given = [call.receiver, *call.arguments] if call.name.startswith(".") else call.arguments
+    path = files.joined(given, call.source)
+    head, *tail = path.parts if isinstance(path, Partial) else ("",)
+    if isinstance(head, Unknown) and not head.refs and all(isinstance(part, str) for part in tail):
+        below = re.sub(r"^[./]*/", "", posixpath.normpath("".join(map(str, tail))))
+        for found in (join(folder, below) for folder in upward(run.tree, run.folder) if "/" in below):
+            if run.tree.is_file(found) or run.tree.is_folder(found):
+                return Scalar(posixpath.relpath(found, run.folder), call.source)
+    return path
 
 
 def _file(run: "Recording", path: Value) -> str | None:
@@ -160,6 +171,31 @@ def _validated(run: "Recording", call: Call) -> Value | None:
     return run.reader.instance(call.receiver, Map(data.entries(), data.source, unlisted=data.rest()))
 
 
+def _fields(run: "Recording", call: Call) -> Value:
+    """What a model's own constructor hands on to pydantic's."""
+    for key, item in call.keywords.entries().items():
+        run.reader.put(call.this, key, item)
+    rest = call.keywords.rest()
+    for key, item in list(call.this.entries().items()):
+        if rest and key not in call.keywords.entries() and not isinstance(item, Closure):
+            run.reader.put(call.this, key, rest.child(key))
+    return Value(call.source)
+
+
+def _popped(run: "Recording", call: Call) -> Value | None:
+    if not isinstance(owner := call.receiver, Map) or (key := call.argument(0).text()) is None:
+        return None
+    value = or_else(force(owner.child(key)), call.argument(1))
+    run.reader.put(owner, key, Value(call.source))
+    return value
+
+
+def _search_path(run: "Recording", call: Call) -> Value:
+    if call.arguments and (folder := run.tree.resolve(run.folder, call.arguments[-1].text() or "/")):
+        run.imports.folders.append(folder)
+    return Value(call.source)
+
+
 def _dotenv(run: "Recording", call: Call) -> Value:
     given = call.argument(0, "dotenv_path")
     path = (prop(given, "path") if isinstance(given, Map) else given).otherwise(Scalar(".env"))
@@ -199,6 +235,7 @@ MEANINGS: Mapping[str, Meaning] = {
     "dotenv": _dotenv,
     "encoded": _encoded,
     "exists": _exists,
+    "fields": _fields,
     "folder": lambda run, call: files.above(call.argument(0)),
     "formatted": _formatted,
     "gathered": _gathered,
@@ -207,9 +244,11 @@ MEANINGS: Mapping[str, Meaning] = {
     "merged": _assigned,
     "parsed": _parsed,
     "path": _path,
+    "popped": _popped,
     "read": _read,
     "replaced": partial(_text, _replaced),
     "same": _same,
+    "search_path": _search_path,
     "validated": _validated,
     "sliced": partial(_text, lambda call, text, start, end=None: text[start:end]),
     "letter": partial(_text, lambda call, text, at: text[at : at + 1]),

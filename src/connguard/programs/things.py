@@ -1,5 +1,6 @@
 """What a program asks its library to make, and the values that stand for it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -13,6 +14,7 @@ from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Partial, Refs, Scalar, Unknown, Value, alternatives
 
 _DEEPEST = 14
+_HOLE = re.compile(r"\$\{(?:[^{}]*\.)?([^{}]*)\}")
 
 
 @dataclass(slots=True, eq=False)
@@ -53,7 +55,7 @@ class Reference(Present):
         super().__init__(".".join((thing.id.partition(":")[2], *attributes)), source or thing.source)
         self.why = "is known only at deploy time"
         self.thing, self.attributes = thing, attributes
-        if thing.is_resource:
+        if thing.is_resource or (thing.is_foreign and thing.is_construct and not thing.own.present):
             first = snake_case(attributes[0]) if attributes else "id"
             key = table("programs")["attributes"].get(first, first)
             self.refs = (Address(RESOURCE, thing.id, key=key),)
@@ -65,6 +67,11 @@ class Reference(Present):
 def plain(name: str) -> str:
     """The same for a name in TypeScript and in Python."""
     return name.replace("_", "").replace("-", "").lower()
+
+
+def label_in(name: Value) -> str:
+    """An id or name. A part that is not known goes by the variable that holds it, or is left out."""
+    return _HOLE.sub(lambda hole: hole[1] if hole[1].isidentifier() else "", name.spelling()).strip("-_")
 
 
 def reference_in(value: Value) -> Reference | None:

@@ -7,29 +7,48 @@ from functools import partial
 from connguard.adapters.apps.deployment import Deployment, not_deployed
 from connguard.catalog import Row, table
 from connguard.config import Config
-from connguard.files.tree import folder_of, is_within
+from connguard.files.tree import folder_of, is_within, join
+from connguard.formats.fragments import joined
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding, unreadable
+from connguard.model.values import Scalar
+from connguard.scripts import index
 from connguard.units.find.scope import Scope
 from connguard.units.path_words import environment_in
 from connguard.units.synthesized import configured_paths, output_of
 
+_SOURCE = (".ts", ".js", ".mjs", ".py")
 _MAY_BE_ONE = ("cdk.json", "cdktf.json", "Pulumi.yaml", "Pulumi.yml", "sst.config.ts", "sst.config.js")
 
 
 def find_programs(scope: Scope, config: Config) -> Iterator[Deployment]:
     """One that cannot be followed, such as a program in Go, yields nothing and is named as a file without a reader."""
     files = [path for path in scope.files if path.endswith(_MAY_BE_ONE)]
-    for tool in table("programs")["tools"] if files else ():
-        own = [path for path in files if re.fullmatch(tool["file"], path.rpartition("/")[2])]
+    started = _started_by_scripts(scope, files)
+    for tool in table("programs")["tools"] if files or started else ():
+        own = {path: folder_of(path) for path in files if re.fullmatch(tool["file"], path.rpartition("/")[2])}
+        own |= started if tool["program"] == "cdk" else {}
         for path in own:
             if path.endswith("cdk.json") and _is_output_named(scope, config, path):
                 yield not_deployed(tool["title"], path, "its synthesized output is read in its place")
                 continue
             try:
-                yield from _deployments(scope, config, path, tool, [folder_of(one) for one in own])
+                yield from _deployments(scope, config, path, tool, own)
             except UnreadableError as error:
                 yield Deployment(tool["title"], path, partial(_gap, unreadable(path, error.cause, error.source)))
+
+
+def _started_by_scripts(scope: Scope, files: list[str]) -> dict[str, str]:
+    """Apps without a cdk.json, which `cdk --app` names, each with the folder in which it runs."""
+    found = {}
+    for call in index.running(scope.tree, "cdk", "--app"):
+        folder = call.path(scope.tree, Scalar("."), scope.tree.is_folder)
+        apps = call.arguments(table("programs")["tools"][0]["switches"]).all("--app")
+        names = (word for app in apps for word in joined(app).spelling().split())
+        for path in (call.path(scope.tree, Scalar(name), scope.holds) for name in names if name.endswith(_SOURCE)):
+            if path and folder and join(folder, "cdk.json") not in files:
+                found[path] = folder
+    return found
 
 
 def _is_output_named(scope: Scope, config: Config, app: str) -> bool:
@@ -37,14 +56,14 @@ def _is_output_named(scope: Scope, config: Config, app: str) -> bool:
     return any(is_within(path, output) for path in (*scope.named, *configured_paths(config)))
 
 
-def _deployments(scope: Scope, config: Config, path: str, tool: Row, folders: list[str]) -> list[Deployment]:
+def _deployments(scope: Scope, config: Config, path: str, tool: Row, folders: dict[str, str]) -> list[Deployment]:
     from connguard.clients.source.project import project_at
     from connguard.programs.program import Program
 
     environments = config.top.child("environments").entries()
     configured = {name: entry.child("env") for name, entry in environments.items() if entry.child("env").present}
-    program = Program(project_at(scope.tree, folder_of(path)).imports, path, tool, environment_in)
-    return list(program.deployments(folders, configured))
+    program = Program(project_at(scope.tree, folders[path]).imports, path, folders[path], tool, environment_in)
+    return list(program.deployments(list(folders.values()), configured))
 
 
 def _gap(finding: Finding, env: object) -> list[Finding]:
