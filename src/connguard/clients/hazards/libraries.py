@@ -1,0 +1,146 @@
+"""What drivers, frameworks and known images do to a session by themselves, from the rows of catalog/hazards."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from connguard import catalog
+from connguard.catalog import Row
+from connguard.clients.hazards.material import Material
+from connguard.clients.hazards.origins import Origin, origin_of
+from connguard.clients.hazards.source_text import FILLER, SourceText, Span
+from connguard.clients.hazards.uses import in_context, use_of
+from connguard.clients.settings.connections import Target
+from connguard.containers.start_commands import line_of
+from connguard.containers.variable_names import Role, classify
+from connguard.model.hazards import SessionUse
+from connguard.model.source import Source
+from connguard.scripts.shell import Command
+
+_VALUE = r"""["'\]]*\s*(?::\s*(?:bool|int)\s*=|=>|[:=(,])?\s*["':]*([\w.?]*)"""
+_LONG_LIVED = re.compile(r"\b(?:while|for)\b")
+
+
+class _Place(NamedTuple):
+    source: Source | None
+    target: Target | None = None
+    file: SourceText | None = None
+    call: Span = Span(0, 0)
+
+
+def uses_in(material: Material) -> Iterator[SessionUse]:
+    for row in catalog.table("hazards")["libraries"]:
+        if (places := _places(row, material)) and _applies(row, material):
+            uses = list(filter(None, (_use_at(place, places, row, material) for place in places)))
+            yield from uses[:1] if row.get("once") else uses
+
+
+def _places(row: Row, material: Material) -> Sequence[_Place]:
+    subject = material.subject
+    if "language" in row:
+        return list(_calls(row, material))
+    if "setting" in row:
+        return [_Place(each.source, each.target) for each in material.settings if re.search(row["setting"], each.text)]
+    if "command" in row:
+        return [_Place(command.words[0].source) for command in _commands(row["command"], material)]
+    if "product" in row:
+        return [_Place(subject.runtime.image.source or subject.runtime.source)] * (row["product"] == subject.product)
+    source = material.dependency(re.compile(row["dependency"]))
+    return [_Place(source)] if source else []
+
+
+def _calls(row: Row, material: Material) -> Iterator[_Place]:
+    signs = [row[key] for key in ("code", "imported") if key in row]
+    for file in material.files(re.compile("|".join(signs)), row["language"]):
+        if re.search(row.get("in_file", ""), file.code):
+            names = re.findall(row["imported"], file.code) if "imported" in row else []
+            calls = [row.get("code", "(?!)"), *(rf"(?<![\w.])(?<!def ){name}\(" for name in names)]
+            for found in re.finditer("|".join(calls), file.code):
+                at = found.start()
+                if file.bare[at] != FILLER or (file.code[at] in "\"'" and file.bare[at - 1] != FILLER):
+                    start = file.line_start(at) if file.code[at] == "." else at
+                    yield _Place(file.source(at), None, file, Span(start, file.statement_end(at)))
+
+
+def _commands(wanted: str, material: Material) -> list[Command]:
+    """Without those that are given another connection than the container's."""
+    env, names = material.subject.env, [name for target in material.subject.targets for name in target.names]
+    return [
+        command
+        for command in material.subject.commands
+        if re.search(wanted, line_of(command.words))
+        if all(command.env.get(name, env[name]).spelling() == env[name].spelling() for name in names if name in env)
+    ]
+
+
+def _applies(row: Row, material: Material) -> bool:
+    is_ruled_out = (
+        (row.get("without_source") and (material.programs or material.subject.product))
+        or ("command" in row and not _commands(row["command"], material))
+        or ("not_command" in row and _commands(row["not_command"], material)[-1:] == material.subject.commands[-1:] != [])
+        or ("dependency" in row and not material.dependency(re.compile(row["dependency"])))
+        or ("mention" in row and not material.mentions(re.compile(row["mention"])))
+        or ("unless" in row and material.mentions(re.compile(row["unless"])))
+    )
+    return not is_ruled_out
+
+
+def _use_at(place: _Place, places: Sequence[_Place], row: Row, material: Material) -> SessionUse | None:
+    origin = _origin(place, row, material)
+    if "switch" in row and _is_switched_off(place, places, origin, row, material):
+        return None
+    use = use_of(row, place.source, engine="postgres")
+    if place.file:
+        use = in_context(use, row, place.file, place.call)
+    return replace(use, targets=origin.targets, doubt=use.doubt or origin.doubt or _doubt(place, origin, row, material))
+
+
+def _origin(place: _Place, row: Row, material: Material) -> Origin:
+    targets = material.subject.targets
+    own = [target for target in targets if target.is_for_migrations and row.get("migrates")]
+    if place.file and not (row.get("on_main") or row.get("migrates")):
+        return origin_of(material, place.file, place.call)
+    if place.file and re.search(r"\busing\b", place.file.bare[slice(*place.call)]):
+        return Origin()
+    label = (place.target or (own or targets)[0]).endpoint.label
+    return Origin((label,) if label else ())
+
+
+def _is_switched_off(place: _Place, places: Sequence[_Place], origin: Origin, row: Row, material: Material) -> bool:
+    """A value that is not plain is taken to be off. A switch of another call, or in another URL, is not this one's."""
+    switch = re.compile(f"(?im)(?:{row['switch']}){_VALUE}")
+    values = [
+        found[1]
+        for setting in material.settings
+        if not (setting.target and origin.targets) or setting.target.endpoint.label in origin.targets
+        for found in switch.finditer(setting.text)
+    ]
+    for file in material.files(re.compile(f"(?i){row['switch']}")):
+        others = [each.call for each in places if each.file is file and each is not place and not row.get("on_main")]
+        found_here = switch.finditer(file.code)
+        values += (found[1] for found in found_here if not any(a <= found.start() < b for a, b in others))
+    return any(not re.fullmatch(row["on"], value, re.IGNORECASE) for value in values)
+
+
+def _doubt(place: _Place, origin: Origin, row: Row, material: Material) -> str:
+    subject = material.subject
+    if row.get("without_source") and not row.get("is_sure"):
+        return "its source is not in sight, and may switch that off"
+    if "doubted_by" in row and material.mentions(re.compile(row["doubted_by"])):
+        return "its settings may put it in a transaction, or on another connection"
+    if row.get("repeats") and (file := place.file) and file.function_header(place.call.start):
+        rest = Span(place.call.start, file.function(place.call.start).end)
+        if not _LONG_LIVED.search(file.bare, *rest):
+            return "it names a query only from its sixth run on a connection"
+    own = [target for target in subject.targets if not origin.targets or target.endpoint.label in origin.targets]
+    if row.get("in_url") and not all(map(_is_in_sight, own)):
+        return "its URL is not in sight, and may switch that off"
+    if "product" in row and "switch" in row and subject.runtime.unread_env:
+        return "a variable that is not in sight may switch that off"
+    return ""
+
+
+def _is_in_sight(target: Target) -> bool:
+    has_url = any(classify(name).role is Role.URL for name in target.names)
+    return bool(target.value.spelling().strip("?")) if has_url else bool(target.names or target.endpoint.host)

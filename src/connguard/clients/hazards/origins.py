@@ -1,0 +1,120 @@
+"""Which of a container's connections an expression in its source stands for, found by following its names."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from connguard.clients.hazards.material import Material
+from connguard.clients.hazards.source_text import FILLER, SourceText, Span, pattern
+from connguard.containers.connection_strings import squeezed
+from connguard.containers.variable_names import Role, classify
+
+_MOST_STEPS = 80
+_NAME = re.compile(r"(?<![\w$])[A-Za-z_]\w*+(?!\s*=(?![=>]))")  # and no keyword of a call
+_FALLS_BACK = re.compile(r"\|\||\?\?|\bor\b|\?:|(?:getenv|environ\.get|fetch)\([^()]*,")
+_BOUND = r"(?<![\w$]){0}\b(?:, *\w+)*(?: *: *[^=\n(){{}}]+)? *(?::?=|\|\|=|\?\?=)(?![=>])"
+_FIELD = r"(?m)^[ \t]+{0}: "
+_DEFINED = r"\b(?:def|function|func|fn|fun) +(?:\([^()]*\) *)?{0}\b.*\n"
+
+
+class Origin(NamedTuple):
+    targets: tuple[str, ...] = ()  # the labels of their endpoints
+    doubt: str = ""
+
+
+def origin_of(material: Material, file: SourceText, expression: Span) -> Origin:
+    trace = _Trace(material)
+    found = tuple(dict.fromkeys(trace.of_expression(file, expression)))
+    if trace.unset and (not found or material.subject.runtime.unread_env):
+        return Origin(found, f"it may connect by {trace.unset[0]}, which is not in sight")
+    return Origin(found) if found else Origin((), untraced_doubt(material))
+
+
+def untraced_doubt(material: Material) -> str:
+    """A URL that is set aside for such work may be the one."""
+    targets = material.subject.targets
+    names = (name for target in targets[1:] for name in target.names if pattern("own_url").search(name))
+    read = (name for name in names if any(material.files(re.compile(f"(?i){re.escape(name)}"))))
+    return next((f"it may connect by {name}" for name in read), "")
+
+
+class _Trace:
+    def __init__(self, material: Material) -> None:
+        self._material = material
+        targets = material.subject.targets
+        self._labels = {squeezed(name): target.endpoint.label for target in targets for name in target.names}
+        self._seen: set[tuple[str, Span]] = set()
+        self.unset: list[str] = []
+
+    def of_expression(self, file: SourceText, span: Span) -> list[str]:
+        if (file.path, span) in self._seen or len(self._seen) > _MOST_STEPS:
+            return []
+        self._seen.add((file.path, span))
+        takes_the_first = _FALLS_BACK.search(file.bare, *span) and file.bare.count("\n", *span) < 4
+        found: list[str] = []
+        for name in _NAME.finditer(file.code, *span):
+            found += self._of_name(file, name[0], name.start())
+            if found and takes_the_first:
+                break
+        return found
+
+    def _of_name(self, file: SourceText, name: str, at: int) -> list[str]:
+        is_text = file.bare[at] == FILLER and file.code[at - 1] != "{"
+        is_variable = is_text or file.code.endswith("env.", 0, at)
+        bound = () if is_variable else self._bindings(file, name, at)
+        if found := [label for place in bound for label in self.of_expression(*place)]:
+            return found
+        if label := self._labels.get(squeezed(name)):
+            return [label]
+        if classify(name).role is Role.URL and pattern("own_url").search(name):
+            self.unset.append(name)
+        return []
+
+    def _bindings(self, file: SourceText, name: str, at: int) -> list[tuple[SourceText, Span]]:
+        """The nearest in the functions around it; else all in the file, or in what the file imports."""
+        if name in ("self", "this", "await", "new"):
+            return []
+        is_member, place = file.bare.endswith((".", "->", "@"), 0, at), at
+        while not is_member and (header := file.function_header(place)):
+            if local := [span for span in _bound_in(file, name, Span(header.end, at)) if span.end <= at]:
+                return [(file, max(local))]
+            if re.search(rf"[(,|]\s*{name}\b|\b{name} *=>", file.bare[slice(*header)]):
+                return [(file, span) for span in _given_to(file, header)]
+            place = header.start
+        for each in (file, *self._material.imported_by(file, name)):
+            if spans := list(_shared_in(each, name)):
+                return [(each, span) for span in spans]
+        return []
+
+
+def _bound_in(file: SourceText, name: str, within: Span) -> Iterator[Span]:
+    for found in re.compile(_BOUND.format(name)).finditer(file.bare, *within):
+        bracket = next(file.open_brackets(found.start()), None)
+        if bracket is None or file.bare[bracket] == "{" or file.bare.endswith(("using ", "try ", "var "), 0, bracket):
+            yield Span(found.end(), file.statement_end(found.end()))
+    for found in re.compile(rf" as {name}\b").finditer(file.bare, *within):
+        yield Span(file.line_start(found.start()), found.start())
+
+
+def _shared_in(file: SourceText, name: str) -> Iterator[Span]:
+    """Values that outlive a function: of the module, a field or a global, and functions of that name."""
+    is_global = re.search(rf"(?m)^(?:export )?(?:let|var) {name}\b|\bglobal .*\b{name}\b", file.bare)
+    for span in _bound_in(file, name, Span(0, len(file.bare))):
+        line = file.bare[file.line_start(span.start) : span.start]
+        if is_global or re.search(rf"[.>@]{name}\b", line) or not file.function_header(span.start):
+            yield span
+    for found in re.finditer(_FIELD.format(name), file.bare):
+        yield Span(found.end(), file.statement_end(found.end()))
+    for found in re.finditer(_DEFINED.format(name), file.bare):
+        yield Span(found.end(), file.block(Span(file.line_start(found.start()), found.end())).end)
+
+
+def _given_to(file: SourceText, header: Span) -> Iterator[Span]:
+    """For a parameter: what the function's callers in this file pass, or the call whose callback it is."""
+    named = re.search(r"\b(?:def|function|func|fn|fun) +(?:\([^()]*\) *)?(\w+)", file.bare[slice(*header)])
+    if not named:
+        yield header
+        return
+    for call in re.finditer(rf"\b{named[1]}\(", file.bare):
+        if not header.start <= call.start() < header.end:
+            yield Span(call.end(), file.statement_end(call.end()))
