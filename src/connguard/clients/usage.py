@@ -7,6 +7,7 @@ from functools import cached_property
 
 from connguard.clients import client_tools, stock_products
 from connguard.clients.custom_application import OwnApplication
+from connguard.clients.hazards import Subject
 from connguard.clients.inherited import Heirs, has_no_sql
 from connguard.clients.settings.from_flags import settings_of
 from connguard.clients.settings.sql_evidence import Evidence, evidence_in, has_own_sign, is_bystander, over_image
@@ -47,13 +48,17 @@ class UsageReader:
         if only_waits and runtime.stage is Stage.INIT:
             return None
         if tool := client_tools.recognise(runtime, image.base, commands):
-            return _of_tool(tool, evidence_in(settings_of({**start.env, **tool.settings}, commands), runtime, workload))
+            settings = settings_of({**start.env, **tool.settings}, commands)
+            evidence = evidence_in(settings, runtime, workload)
+            return _searching(_of_tool(tool, evidence), Subject(runtime, settings, commands, evidence.targets))
         if code is None and is_bystander(runtime, image.base, workload, only_waits):
             return None
         if code is None and (
             product := stock_products.recognise(self._baked(runtime), image.base, commands, node_cpus)
         ):
-            return _of_product(product, evidence_in(settings_of(product.env, commands), runtime, workload), workload)
+            evidence = evidence_in(settings := settings_of(product.env, commands), runtime, workload)
+            subject = Subject(runtime, settings, commands, evidence.targets, product=product.name)
+            return _searching(_of_product(product, evidence, workload), subject)
         handler = (runtime.arguments or image.command or image.entrypoint or (ABSENT,))[-1].spelling()
         own = OwnApplication(runtime, workload, workspace, start.env, commands, handler)
         if code is None and own.evidence.sign and found.folder is not None and self._heirs.only_inherits(workload):
@@ -67,7 +72,8 @@ class UsageReader:
             usage.code_candidates = found.candidates
             if code is not None and usage.code is None:
                 usage.pools = tuple(_unread_source(pool, code, found.folder) for pool in usage.pools)
-        return usage
+        subject = Subject(runtime, start.env, commands, own.evidence.targets, workspace, handler * workload.is_function)
+        return _searching(usage, subject)
 
     def of_source(
         self, client: Client, code: str, inputs: Value, endpoints: Sequence[Endpoint], node_cpus: Range | None
@@ -132,6 +138,10 @@ class UsageReader:
                 elif any(isinstance(entry, EnvFrom) for entry in container.env):
                     marks.add(images.repository(container.image.spelling()))
         return told
+
+
+def _searching(usage: Usage | None, subject: Subject) -> Usage | None:
+    return usage and replace(usage, session_uses=subject.session_uses)
 
 
 def _unread_source(pool: Pool, declared: str, folder: str | None) -> Pool:

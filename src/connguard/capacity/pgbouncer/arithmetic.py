@@ -66,7 +66,7 @@ class PgBouncer:
         elif self.version and not written.present:
             tracks = self.version >= tuple(facts["tracks_by_default_from"])
         kept = {name: value.spelling() for name, value in self.settings.entries().items() if name in facts["settings"]}
-        return Traits("pgbouncer", self.version, tracks, settings=kept)
+        return Traits("pgbouncer", self.version, tracks, modes=self._modes(), settings=kept)
 
     def _default(self, name: str) -> int | str:
         return self.defaults.get(name) or table("poolers")["pgbouncer"][name]
@@ -95,11 +95,21 @@ class PgBouncer:
         return [] if (cap := self._cap_of(name, own)).is_unlimited else [cap]
 
     def _mode(self) -> str:
-        general = self.settings.child("pool_mode")
-        values = [entry.settings.child("pool_mode").otherwise(general) for entry in self.entries]
-        values += [mode for user in self.users.entries().values() if (mode := user.child("pool_mode")).present]
-        modes = {(value.text() or "").lower() if value.present else str(self._default("pool_mode")) for value in values}
-        return modes.pop() if len(modes) == 1 and modes < {"session", "transaction", "statement"} else ""
+        modes = {*map(self._mode_for, self.entries), *self._users_modes()}
+        return modes.pop() if len(modes) == 1 else ""
+
+    def _modes(self) -> dict[str, str]:
+        """A user's own mode beats that of the entry."""
+        own = {entry.name: self._mode_for(entry) for entry in self.entries}
+        return {name: mode if self._users_modes() <= {mode} else "" for name, mode in own.items()}
+
+    def _mode_for(self, entry: Entry) -> str:
+        written = entry.settings.child("pool_mode").otherwise(self.settings.child("pool_mode"))
+        return _known_mode(written.spelling() if written.present else str(self._default("pool_mode")))
+
+    def _users_modes(self) -> set[str]:
+        modes = (user.child("pool_mode") for user in self.users.entries().values())
+        return {_known_mode(mode.spelling()) for mode in modes if mode.present}
 
     def _client_limit(self) -> Range:
         """Limits for an entry or a user bind only those clients, so they are exact only for a lone entry."""
@@ -199,3 +209,7 @@ class PgBouncer:
         is_off = not reserve.present or self.settings.child("reserve_pool_timeout").integer() == 0
         extra = ZERO if is_off else self._count("reserve_pool_size", reserve).playing(Role.OVERFLOW)
         return (size.named("pool_size") if own.present else size) + extra
+
+
+def _known_mode(written: str) -> str:
+    return written.lower() if written.lower() in ("session", "transaction", "statement") else ""

@@ -16,6 +16,7 @@ from connguard.containers.start_commands import line_of
 from connguard.containers.variable_names import Role, classify
 from connguard.model.hazards import SessionUse
 from connguard.model.source import Source
+from connguard.model.values import Partial, Scalar
 from connguard.scripts.shell import Command
 
 _VALUE = r"""["'\]]*\s*(?::\s*(?:bool|int)\s*=|=>|[:=(,])?\s*["':]*([\w.?]*)"""
@@ -75,10 +76,11 @@ def _commands(wanted: str, material: Material) -> list[Command]:
 
 
 def _applies(row: Row, material: Material) -> bool:
+    subject = material.subject
     is_ruled_out = (
-        (row.get("without_source") and (material.programs or material.subject.product))
+        (row.get("without_source") and (material.programs or subject.product))
         or ("command" in row and not _commands(row["command"], material))
-        or ("not_command" in row and _commands(row["not_command"], material)[-1:] == material.subject.commands[-1:] != [])
+        or any(re.search(row.get("not_command", "(?!)"), line_of(last.words)) for last in subject.commands[-1:])
         or ("dependency" in row and not material.dependency(re.compile(row["dependency"])))
         or ("mention" in row and not material.mentions(re.compile(row["mention"])))
         or ("unless" in row and material.mentions(re.compile(row["unless"])))
@@ -143,4 +145,4 @@ def _doubt(place: _Place, origin: Origin, row: Row, material: Material) -> str:
 
 def _is_in_sight(target: Target) -> bool:
     has_url = any(classify(name).role is Role.URL for name in target.names)
-    return bool(target.value.spelling().strip("?")) if has_url else bool(target.names or target.endpoint.host)
+    return isinstance(target.value, Scalar | Partial) if has_url else bool(target.names or target.endpoint.host)

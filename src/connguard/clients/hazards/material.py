@@ -23,7 +23,6 @@ from connguard.files.tree import is_within
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Value
 
-UNREAD = "?"  # the value of a setting that is not in sight
 _RAILS_FILE = re.compile(r"(?:^|/)config/(database|cable)\.yml$")
 
 
@@ -43,15 +42,15 @@ class Material:
 
     @cached_property
     def programs(self) -> Mapping[str, Program]:
-        """By language. Beside a command that starts no SQL client's code, such as a front end's, they are all taken."""
+        """By language: those that its commands start, or all if that is not known."""
         if not (project := self.project):
             return {}
-        commands = self.subject.commands or [None]
+        lines = [[word.spelling() for word in command.words] for command in reversed(self.subject.commands)] or [[]]
+        contexts = [Context(project, {}, words, None, None, self.subject.handler) for words in lines]
         present = {language_of(path) for path in project.files} & catalog.table("hazards")["grammars"].keys()
         found = {}
         for language in sorted(present):
-            words = ([word.spelling() for word in command.words] if command else [] for command in reversed(commands))
-            programs = [program_of(Context(project, {}, each, None, None, self.subject.handler), language) for each in words]
+            programs = [program_of(context, language) for context in contexts]
             found[language] = next((program for program in programs if program.starts), programs[0])
         started = {language: program for language, program in found.items() if program.starts}
         return started or found
@@ -70,7 +69,7 @@ class Material:
         """The files that may give it this name."""
         program = self.programs[language_of(file.path)]
         texts, edges = program.graph.texts, program.graph.edges(file.path)
-        for path in dict.fromkeys((*edges, *(further for path in edges for further in program.graph.edges(path)))):
+        for path in dict.fromkeys((*edges, *(further for near in edges for further in program.graph.edges(near)))):
             if path != file.path and name in texts.get(path, ""):
                 yield source_text(path, texts[path])
 
@@ -79,8 +78,7 @@ class Material:
         subject = self.subject
         owners = {name: target for target in subject.targets for name in target.names}
         found = [
-            Setting(f"{name}={value.spelling() or UNREAD}", value.source, owners.get(name))
-            for name, value in subject.env.items()
+            Setting(f"{name}={value.spelling()}", value.source, owners.get(name)) for name, value in subject.env.items()
         ]
         found.append(Setting(f"image={subject.runtime.image.spelling()}", subject.runtime.image.source))
         found += (Setting(line_of(command.words), command.words[0].source) for command in subject.commands)
@@ -139,6 +137,6 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 def _flattened(path: str, value: Value) -> Iterator[Setting]:
     if not isinstance(value, Map):
-        yield from [Setting(f"{path}: {value.spelling() or UNREAD}", value.source)] * value.present
+        yield from [Setting(f"{path}: {value.spelling()}", value.source)] * value.present
     for key, entry in value.entries().items():
         yield from _flattened(f"{path}.{key}", entry)

@@ -125,6 +125,9 @@ def _filled(text: str, spans: list[Span], filler: str) -> str:
     pieces, reached = [], 0
     for start, end in spans:
         keeps_lines = filler != FILLER
-        pieces += [text[reached:start], re.sub(r".", filler, text[start:end]) if keeps_lines else filler * (end - start)]
+        pieces += [
+            text[reached:start],
+            re.sub(r".", filler, text[start:end]) if keeps_lines else filler * (end - start),
+        ]
         reached = end
     return "".join((*pieces, text[reached:]))

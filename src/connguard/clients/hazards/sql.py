@@ -30,7 +30,7 @@ def statements_in(sql: str) -> Iterator[tuple[int, str]]:
 
 def rows_for(statement: str) -> Iterator[tuple[Row, str]]:
     """The first that fits for each engine, with the name that it captures."""
-    engines = set()
+    engines = set[str]()
     for row, wanted in _rows():
         is_call = "calls" in row and _RUNS_FUNCTIONS.match(statement)
         found = wanted.search(statement) if is_call else wanted.match(statement) if "starts" in row else None

@@ -21,6 +21,9 @@ _FILLED_IN = re.compile(r"[$#]?\{(?:[^{}]|\{[^{}]*\})*\}|%(?:\(\w+\)|\[\d\])?[sd
 _JOINED = re.compile(r"\s*(?:\\|[+.]|<>)?\s*")
 _JOINED_AROUND = re.compile(r"\s*(?:[+.]|<>)\s*[^,;\n]+?\s*(?:[+.]|<>)\s*")
 _CALLEE = re.compile(r"([\w$!]*)(?:<[^()\n]*>)? ?\Z")
+_ESCAPE = re.compile(r"\\([nt]|\W)")
+_WITHOUT_BRACKETS = re.compile(r"([\w$!]+)(?:<[^()]*>)?(?: | *= *)?\Z")  # a template's tag, a property, or Ruby's call
+_RECEIVER = re.compile(r"(?:[\w$@]|[?!]?\.|->|::|\([^()]*\)|\[[^\[\]]*\]|\s+(?=\.))*+(?:<[^()]*>)?\s*=?\s*\Z")
 _ASSIGNED = re.compile(r"(\w+)(?: *: *[\w&'\[\] ]+| +string)? *:?= *\(?\s*\Z")
 
 
@@ -79,7 +82,9 @@ def _ended(file: SourceText, span: Span, text: str) -> tuple[Span, str]:
 
 def _content(literal: str) -> str:
     parts = _QUOTES.match(literal)
-    text = re.sub(r"\\([nt]|\W)", lambda escape: {"n": " \n", "t": "  "}.get(escape[1], escape[1]), parts[2] if parts else "")
+    text = re.sub(
+        r"\\([nt]|\W)", lambda escape: {"n": " \n", "t": "  "}.get(escape[1], escape[1]), parts[2] if parts else ""
+    )
     return _FILLED_IN.sub(HOLE, text)
 
 
@@ -111,7 +116,9 @@ def _sender(file: SourceText, at: int) -> tuple[Span | None, int]:
     """The call that sends what stands here, as far as it names its connection; and where the wrapped text starts."""
     sender, outermost = None, at
     lead = file.bare[file.line_start(at) : at]
-    direct = re.search(r"([\w$!]+)(?:<[^()]*>)?(?: | *= *)?\Z", lead[-100:])  # a tag, a property, or a call without brackets
+    direct = re.search(
+        r"([\w$!]+)(?:<[^()]*>)?(?: | *= *)?\Z", lead[-100:]
+    )  # a tag, a property, or a call without brackets
     if direct and pattern("sender").fullmatch(direct[1]) and ("=" not in direct[0] or "Command" in direct[1]):
         sender = at
     for bracket in file.open_brackets(at):
@@ -136,7 +143,7 @@ def _connection_in(file: SourceText, sender: int) -> Span:
     start = file.line_start(sender)
     while start and file.bare[start:sender].lstrip().startswith("."):
         start = file.line_start(start - 1)
-    receiver = re.search(r"(?:[\w$@]|\??\.|->|::|\([^()]*\)|\[[^\[\]]*\]|\s+(?=\.))*+\s*=?\s*\Z", file.bare[start:sender][-300:])
+    receiver = _RECEIVER.search(file.bare[start:sender][-300:])
     start = sender - len(receiver[0] if receiver else "")
     has_receiver = re.search(r"\.|->", file.bare[start:sender]) or file.bare[sender] != "("
     return Span(start, sender if has_receiver else file.statement_end(sender))

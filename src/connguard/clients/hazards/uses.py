@@ -48,5 +48,5 @@ def _is_in_a_transaction(headers: list[str], before: str, call: str) -> bool:
     # A function's name says nothing, and a block that has been left began a transaction that is over.
     blocks = (re.sub(r"\b(?:def|function|func|class) +\w+.*", "", header) for header in headers)
     since_commit = pattern("commit").split(before)[-1]
-    began = re.search(r"""(?im)^(?!\s*(?:async )?with ).*(?:["'`.]begin|start_?transaction|autocommit\(false)""", since_commit)
+    began = pattern("begins").search(since_commit)
     return bool(began or any(map(pattern("transaction").search, blocks)) or pattern("transaction_handle").search(call))
