@@ -41,6 +41,9 @@ def has_no_sql(tree: Tree, folder: str, handler: str, variables: Collection[str]
     from connguard.code.imports import text_of
     from connguard.code.languages.traits import language_of, traits_of
 
+    def imported(path: str, text: str) -> str:
+        return " ".join(one.name for one in imports_in(text, traits_of(path).imports))
+
     project = project_at(tree, folder)
     manifests = [path for ecosystem in project.ecosystems for path in project.manifests(ecosystem)]
     if not manifests or (project.dependencies and not handler):
@@ -49,10 +52,10 @@ def has_no_sql(tree: Tree, folder: str, handler: str, variables: Collection[str]
     loaded = loaded_by_handler(project, handler) if project.dependencies else texts
     return bool(loaded) and not any(
         not text
-        or pattern("speaks_of_sql").search(text)
+        or pattern("speaks_of_sql").search(imported(path, text) if project.dependencies else text)
         or _OFF_THE_SHELF.search(text)
         or any(name in text for name in variables)
-        or any(classify(one.name).is_sql for one in imports_in(text, traits_of(path).imports))
+        or any(classify(name).is_sql for name in imported(path, text).split())
         for path, text in loaded.items()
         if not path.endswith("__init__.py") or text
     )

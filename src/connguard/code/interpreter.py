@@ -119,7 +119,15 @@ class Interpreter(Classes):
         work = partial(self._call, callee, call, scope, for_effect, handed, self._stack)
         if leads or handed or self._is_urgent(callee, call, node, for_effect):
             return work()
-        return Lazy(work, node.source, is_call=True)
+        is_early = self.memory.is_loading and len(call.way) == 1
+        return Lazy(
+            partial(self._as_of_loading, work, str(call.way[0].fork)) if is_early else work, node.source, is_call=True
+        )
+
+    def _as_of_loading(self, work: Callable[[], Value], file: str) -> Value:
+        """What a module makes as it loads lasts for the whole process, whoever first asks for it."""
+        with self.memory.loading(file):
+            return work()
 
     def _handed(self, passed: Sequence[Node], call: Call) -> list[Closure]:
         """The functions among the arguments that the policy follows."""

@@ -50,6 +50,7 @@ class Memory:
 
     def __init__(self) -> None:
         self.way: tuple[Turn, ...] = (Turn(None),)  # None: outside any run that counts
+        self.is_loading = False
         self.strand = 0  # when the innermost call began that its caller does not wait for
         self._journal: list[tuple[Slots, str, Value | None]] = []
         self._loads: list[range] = []  # when, by the clock, a module was loaded
@@ -77,11 +78,13 @@ class Memory:
     @contextmanager
     def loading(self, file: str) -> Iterator[None]:
         """A module is loaded when it is first needed, but what it does belongs to no branch."""
-        start, mark = next(clock), len(self._journal)
+        start, mark, outer = next(clock), len(self._journal), self.is_loading
+        self.is_loading = True
         try:
             with self.aside((Turn(file),)):
                 yield
         finally:
+            self.is_loading = outer
             del self._journal[mark:]
             self._loads.append(range(start, next(clock)))
 

@@ -23,6 +23,12 @@ LISTEN = "async function listen() { const c = new Client(); await c.connect(); %
         ("queue.work(() => new Client())", "8+"),
         ("let p; app.get('/', () => (p ??= new Pool({ max: 4 })))", 12),
         ("app.get('/', (req) => (req.db ??= new Pool({ max: 4 })))", "8+"),
+        (
+            "class D { get() { return (this.p ??= new Pool({ max: 4 })) } }; const d = new D();"
+            "app.get('/', () => d.get())",
+            12,
+        ),
+        ("serve({ Query: { a: () => { const p = new Pool({ max: 4 }); return p.query('') } } })", "8+"),
         ("app.listen(80, () => new Pool({ max: 4 }))", 12),
         ("function unused() { return new Pool({ max: 4 }) }", 8),
         ("for (const u of urls) { const c = new Client(u); await c.end() }", "8..9"),
@@ -47,6 +53,8 @@ def test_node(opened, code, expected):
         ("def db():\n  yield create_engine(u)\n@app.get('/')\ndef page(d=Depends(db)): pass", "uvicorn main:app", "8+"),
         ("from apscheduler.jobstores.sqlalchemy import SQLAlchemyJobStore as S\nS(url=u)", "python main.py", 23),
         ("from apscheduler.jobstores.sqlalchemy import SQLAlchemyJobStore as S\nS(engine=engine)", "python main.py", 8),
+        ("class V(Resource):\n  def get(self):\n    create_engine(u).connect()\nadd(V)", "python main.py", "8+"),
+        ("def up(app):\n  app.e = create_engine(u)\napp.on_startup.append(up)", "python main.py", 23),
         ("import multiprocessing\nmultiprocessing.Pool(3)", "python main.py", "8..32"),
         ("import multiprocessing\nmultiprocessing.Pool()", "python main.py", "8+"),
         ("if __name__ == '__main__':\n  create_engine(u)", "python main.py", 23),

@@ -20,7 +20,7 @@ from connguard.code.policy import Policy
 from connguard.code.state import Scope
 from connguard.code.values import PARAMETER, RECOVERY, Call, Turn, clock, force, unfollowed
 from connguard.model.ranges import Range
-from connguard.model.values import ABSENT, Map, Unknown, Value
+from connguard.model.values import ABSENT, Map, Unknown, Value, alternatives
 
 _MATTERS = re.compile(r"\w\] *=(?!=)|\.(?:set|put|\w*Store|end|destroy|dispose|\$?disconnect|[cC]lose)\w*\(")
 
@@ -56,6 +56,7 @@ class TowardPools(Policy):
         self.recursive: set[int] = set()  # calls that call themselves, by when they were entered
         self.keyed: list[range] = []  # runs of a cached function with arguments that may be anything
         self.unread: list[tuple[Unknown, bool]] = []  # with whether it may open a pool
+        self.returned: list[Value] = []  # by the functions that nothing was seen to call
         self._waiting: list[Closure] = []
         self._leading_bodies: dict[Node, bool] = {}
         self._handed: dict[object, tuple[Closure, tuple[Turn, ...]]] = {}
@@ -90,6 +91,7 @@ class TowardPools(Policy):
             or event in words["once"]
             or (call.name in words["cached"] and not function.parts)
         )
+        is_once |= bool(pattern("callbacks", "start_signals").search(getattr(call.receiver, "name", "")))
         if is_once and not (call.name != "then" and self.is_handler(function)):
             given = [call.receiver] if call.name == "then" else []
             start = next(clock)
@@ -166,6 +168,8 @@ class TowardPools(Policy):
             self.stack = outer
             for guard in self.guards[count:]:
                 guard.end = min(guard.end, next(clock))
+        if self.reader.memory.way[0].fork is function:
+            self.returned += alternatives(result)
         if function.cached and self.follows(function.text):
             self._note_cached(invocation, start)
         return result

@@ -10,6 +10,7 @@ from connguard.clients.source.pool_calls import Site, Sites
 from connguard.clients.source.program import Program
 from connguard.clients.source.singletons import Guard, key_of
 from connguard.code.languages.syntax import Function
+from connguard.code.languages.traits import traits_of
 from connguard.code.values import LOOP, RECOVERY, Turn
 
 Way = tuple[Turn, ...]
@@ -52,18 +53,20 @@ def _ends_in_its_round(site: Site, turn: Turn) -> bool:
 
 
 def _is_made_for_each_call(site: Site, reading: Sites) -> bool:
-    """A method whose callers were not seen, and that connects without keeping the connection or listening on it."""
+    """By a method or resolver whose callers were not seen, which uses it and neither keeps it nor listens on it."""
     root = site.call.way[0].fork
-    if not (isinstance(root, Function) and root.is_method) or site.is_stored or reading.is_handler(root):
+    if not (isinstance(root, Function) and (root.is_method or not root.value)) or reading.is_handler(root):
         return False
-    return site.pattern.get("library") == CONNECTION and "listen" not in root.text.lower()
+    is_kept = site.is_stored or any(value is site.handle for value in reading.returned) or "listen" in root.text.lower()
+    is_used = site.is_queried and not traits_of(root.source.file).has_package_scope
+    return not is_kept and (site.pattern.get("library") == CONNECTION or is_used)
 
 
 def _ranked(root: Turn, reading: Sites, program: Program) -> Turn:
     if _surely_runs(root.fork, reading, program):
         return PROGRAM
     file = root.fork.source.file if isinstance(root.fork, Function) else str(root.fork)
-    is_stray = file not in program.imported and (root.fork in reading.plan.unnamed or program.is_stray(file))
+    is_stray = file not in program.imported and program.is_stray(file, root.fork in reading.plan.unnamed)
     return root._replace(kind=STRAY) if is_stray else root
 
 

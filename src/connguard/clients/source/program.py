@@ -57,13 +57,13 @@ class Program:
         texts = self.graph.texts
         return {path: text for path, text in texts.items() if path in self.imported} if self.is_whole else texts
 
-    def is_stray(self, file: str) -> bool:
-        """Most likely a script. It is only asked when the entry point does not lead to the file."""
+    def is_stray(self, file: str, is_unnamed: bool) -> bool:
+        """Most likely a script, or a function that only tests name. The entry point does not lead to it."""
         stem = file.rpartition("/")[2].partition(".")[0]
         if named(self.language).imports not in ("module", "script") or stem in catalog.table("source")["entry_names"]:
             return False
         others = (path for path, text in self.graph.texts.items() if stem in text and path != file)
-        return not any(file in self.graph.edges(path) for path in others)
+        return is_unnamed or not any(file in self.graph.edges(path) for path in others)
 
     def without_entry(self) -> "Program":
         key = ("program", self.language, self.graph)
