@@ -126,7 +126,7 @@ class Pulumi(Recording):
             thing.is_construct, thing.path = True, (label_in(call.argument(1, "name")) or last,)
             thing.props = Map({}, call.source)
             return thing
-        name = call.argument(0, "resource_name").otherwise(field(call.keywords, "name") if thing.is_foreign else ABSENT)
+        name = call.argument(0, "name" if thing.is_foreign and "name" in call.keywords.entries() else "resource_name")
         if not last[:1].isupper() or thing.kind == "pulumi.Config" or not isinstance(name, Scalar | Partial | Unknown):
             thing.row = thing.row or ({} if thing.is_foreign else _lookup(modules, last))
             return thing

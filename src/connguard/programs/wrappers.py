@@ -8,7 +8,7 @@ from itertools import count
 from connguard.catalog import table
 from connguard.catalog.sizes import Sort, sort_in_context
 from connguard.code.values import either
-from connguard.model.values import List, Map, Value, alternatives
+from connguard.model.values import ABSENT, List, Map, Value, alternatives
 from connguard.programs import spelling
 from connguard.programs.things import Thing, plain, prop, refs_in
 
@@ -41,6 +41,8 @@ def inputs_of(thing: Thing, later: Sequence[Value]) -> Iterator[tuple[str, Value
     """With the props of later calls. One that takes a list of applications stands for each, by its name."""
     layers = (spelling.in_snake_case(layer).entries() for layer in (thing.props, *later))
     shared = {key: item for layer in layers for key, item in layer.items()}
+    if shared.get("service", ABSENT).refs:  # so that a scaler is joined to its service by reference, not by name
+        shared["service_arn"] = shared.pop("service")
     key = next((key for key, item in shared.items() if any(map(holds_a_maximum, _listed(item)))), None)
     if key is None:
         yield "", Map(shared, thing.source)
