@@ -122,8 +122,11 @@ def contains(whole: Value, part: Value) -> bool | None:
     if (text := part.text()) is None:
         return None
     if isinstance(whole, Map):
-        is_sure = text in whole.items and all(type(one) is not Value for one in alternatives(whole.items[text]))
-        return True if is_sure else None if whole.unlisted or text in whole.items else False
+        if text not in whole.items:
+            return None if whole.unlisted else False
+        # In a map that was changed out of sight, an unknown may stand for an entry that was never made.
+        kinds = {type(one) for one in alternatives(whole.items[text])}
+        return None if Value in kinds or (whole.unlisted and Unknown in kinds) else True
     return text in whole.spelling() if isinstance(whole, Scalar) else None
 
 

@@ -19,7 +19,8 @@ from connguard.model.values import Scalar
 
 HERE = Path(__file__).parent
 FIRST = int(os.environ.get("FIRST_PROGRAM", "0"))
-SEEDS = range(FIRST, FIRST + int(os.environ.get("PROGRAMS", "80")))
+ONCE_WRONG = (2030, 3019)  # a key that is in a cache on only one branch
+SEEDS = (*range(FIRST, FIRST + int(os.environ.get("PROGRAMS", "80"))), *ONCE_WRONG)
 WAYS = {
     "javascript": (["node", str(HERE / "run_programs.js")], ("node", "main.js")),
     "python": ([sys.executable, "-B", str(HERE / "run_programs.py")], ("python", "main.py")),
