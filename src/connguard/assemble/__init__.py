@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from connguard.assemble.clients import Clients
+from connguard.assemble.hazards import with_hazards
 from connguard.assemble.sameness import mark_shared_servers
 from connguard.assemble.steps import Linked, fleet_of, link_clients, open_environment
 from connguard.clients.usage import UsageReader
@@ -38,6 +39,9 @@ def fleets_of(
         if not each.opened.environment.unassigned
     ]
     fleets = [_placed(fleet_of(each), each.opened.environment) for each in linked]
+    fleets = [
+        with_hazards(fleet, each.linker.targets.entries, config) for each, fleet in zip(linked, fleets, strict=True)
+    ]
     mark_shared_servers(linked, fleets)
     return _without_idle_declarations(linked, fleets), [*findings, *strays]
 

@@ -82,9 +82,7 @@ def _ended(file: SourceText, span: Span, text: str) -> tuple[Span, str]:
 
 def _content(literal: str) -> str:
     parts = _QUOTES.match(literal)
-    text = re.sub(
-        r"\\([nt]|\W)", lambda escape: {"n": " \n", "t": "  "}.get(escape[1], escape[1]), parts[2] if parts else ""
-    )
+    text = _ESCAPE.sub(lambda escape: {"n": " \n", "t": "  "}.get(escape[1], escape[1]), parts[2] if parts else "")
     return _FILLED_IN.sub(HOLE, text)
 
 
@@ -116,9 +114,7 @@ def _sender(file: SourceText, at: int) -> tuple[Span | None, int]:
     """The call that sends what stands here, as far as it names its connection; and where the wrapped text starts."""
     sender, outermost = None, at
     lead = file.bare[file.line_start(at) : at]
-    direct = re.search(
-        r"([\w$!]+)(?:<[^()]*>)?(?: | *= *)?\Z", lead[-100:]
-    )  # a tag, a property, or a call without brackets
+    direct = _WITHOUT_BRACKETS.search(lead[-100:])
     if direct and pattern("sender").fullmatch(direct[1]) and ("=" not in direct[0] or "Command" in direct[1]):
         sender = at
     for bracket in file.open_brackets(at):
