@@ -135,3 +135,19 @@ def test_a_company_s_library_reads_the_stack_s_settings(tmp_path, has_file):
     scanned = report(write(tmp_path, files | (settings if has_file else {})))
     assert sized(scanned, "web")[0] == ((4, 4) if has_file else (1, None))
     assert any("settings that are not known" in one["message"] for one in scanned["findings"]) != has_file
+
+
+def test_names_that_are_not_known_are_not_taken_for_one(tmp_path):
+    code = f"""
+    import * as k8s from '@pulumi/kubernetes';
+    import {{ hash }} from 'hashes';
+    const template = {{ spec: {{ containers: [{{ image: 'registry.example/web:1', env: {ENVIRONMENT} }}] }} }};
+    for (const [id, maxReplicas] of [['web', 30], ['beat', 2]]) {{
+      const name = hash(id);
+      new k8s.apps.v1.Deployment(id, {{ metadata: {{ name }}, spec: {{ template }} }});
+      const spec = {{ scaleTargetRef: {{ kind: 'Deployment', name }}, maxReplicas }};
+      new k8s.autoscaling.v2.HorizontalPodAutoscaler(id, {{ spec }});
+    }}
+    """
+    scanned = report(write(tmp_path, {"Pulumi.yaml": "{name: shop, runtime: nodejs}", "index.ts": code}))
+    assert [sized(scanned, name)[0] for name in ("web", "beat")] == [(30, 30), (2, 2)]

@@ -8,17 +8,24 @@ from functools import partial
 
 from connguard.adapters.dispatch import read_root
 from connguard.adapters.terraform.references import referenced
+from connguard.adapters.wording import reworded
 from connguard.catalog import table
+from connguard.code.imports import text_of
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Fact, Unread, Workload
 from connguard.model.findings import excluding, gap
+from connguard.model.ranges import Range
 from connguard.model.rules import Rule
+from connguard.model.source import Origin
 from connguard.model.values import List, Unknown, Value
 from connguard.programs.recording import Recording
 from connguard.programs.root import ProgramRoot
 from connguard.programs.things import Reference, Thing, parts_of, plain, prop
 from connguard.programs.wrappers import hides_its_props
 
+_KEY = re.compile(  # before its value, in code, JSON or a stack's YAML
+    r"""(?:^|[{,(]|const|let) *["']?(?:[\w-]+:(?=\w))?([A-Za-z_]\w*)["']?(?:: (?:int|number) =| ?[:=]) *["']?\Z"""
+)
 _SERVERS = ("aws_db_instance", "aws_rds_cluster", "aws_db_proxy")
 
 
@@ -35,7 +42,7 @@ def facts_of(run: Recording, things: Sequence[Thing]) -> Iterator[Fact]:
             fact = replace(fact, why="its code is not in the repository")
         elif isinstance(fact, Unread):
             fact = replace(fact, why=fact.why.replace("Terraform's", "the program's"))
-        yield fact
+        yield reworded(fact, partial(_in_own_words, run))
     hidden = [
         Unknown(thing.path[-1], "is given settings that are not known", thing.source)
         for thing in filter(hides_its_props, things)
@@ -43,6 +50,17 @@ def facts_of(run: Recording, things: Sequence[Thing]) -> Iterator[Fact]:
     for lost in {one.name: one for one in (*run.lost, *hidden)}.values():
         message = f"{lost.reason}, and it may make a database client. Declare those under `workloads`, or repair it."
         yield gap(Rule.UNREADABLE_FILE, f"{run.file}:{lost.name}", message, lost.source, excluding(run.file))
+
+
+def _in_own_words(run: Recording, leaf: Range) -> Range:
+    """A number goes by the key that it is written under, and a default by the prop that would set it."""
+    if leaf.origin is Origin.DEFAULT:
+        return replace(leaf, label=table("programs")[run.library].get("props", {}).get(leaf.label, leaf.label))
+    if leaf.origin is not Origin.WRITTEN or not leaf.source or leaf.label not in table("cloudformation")["labels"]:
+        return leaf
+    lines = text_of(run.tree, leaf.source.file).split("\n", leaf.source.line)[leaf.source.line - 1 :]
+    key = _KEY.search("".join(lines[:1])[: leaf.source.column - 1][-80:])
+    return replace(leaf, label=key[1]) if key else leaf
 
 
 def _with_source(workload: Workload, root: ProgramRoot) -> Workload:

@@ -19,5 +19,7 @@ def above(path: Value) -> Value:
 
 
 def attribute(value: Scalar, name: str) -> Value | None:
-    """Of a pathlib path, or of a member of an enum."""
+    """Of a text, a pathlib path, or a member of an enum."""
+    if name == "length" and isinstance(value.value, str):
+        return Scalar(len(value.value), value.source)
     return above(value) if name == "parent" else value if name == "value" else None

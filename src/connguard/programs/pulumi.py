@@ -14,6 +14,7 @@ from connguard.formats import yaml
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value
 from connguard.programs.inputs import CONTEXT, STAGE, named, names_a_stage
+from connguard.programs.open_names import OpenNames
 from connguard.programs.recording import Recording
 from connguard.programs.standard import MEANINGS, changeable
 from connguard.programs.things import Reference, Thing, frozen, label_in, plain, prop, refs_in
@@ -46,7 +47,7 @@ class Pulumi(Recording):
     transforms: list[tuple[str, Value]]
 
     def run(self) -> None:
-        self.transforms = []
+        self.transforms, self._names = [], OpenNames()
         self.configure()
         exported = self.reader.imported((self.entry,))
         main = force(exported.entries().get("default", exported))
@@ -137,6 +138,7 @@ class Pulumi(Recording):
         if not thing.row and not thing.is_foreign:
             thing.row = _generated(modules, last)
         if "kubernetes" in thing.row:
+            thing.props = self._names.told_apart(thing.props)
             metadata = prop(thing.props, "metadata")
             if not prop(metadata, "name").present:  # Pulumi adds a suffix, which says nothing
                 metadata = Map({**metadata.entries(), "name": name}, metadata.source or name.source)

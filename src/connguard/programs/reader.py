@@ -9,7 +9,7 @@ from connguard.code import operators
 from connguard.code.imports import Imports
 from connguard.code.interpreter import Interpreter
 from connguard.code.languages.syntax import Node
-from connguard.code.objects import Class
+from connguard.code.objects import Class, Closure
 from connguard.code.state import Scope
 from connguard.code.values import Call, External, either, force, unfollowed
 from connguard.files.tree import folder_of
@@ -80,6 +80,14 @@ class Reader(Interpreter):
             self.compared(given := force(call.arguments[0]), List(list(callee.items.values())))
             return given  # a member of an enum is its value
         return super().apply(callee, call, scope, for_effect)
+
+    def instance(self, made_of: Class, keywords: Value) -> Map:
+        """pydantic calls validators, which may replace fields."""
+        this = super().instance(made_of, keywords)
+        for method in [one for one in this.items.values() if isinstance(one, Closure)]:
+            if any("validator" in decorator for decorator in method.function.decorators):
+                self._forget_fields(this, method.function)
+        return this
 
     def on_member(self, node: Node, scope: Scope) -> Value:
         """Python raises an error for what is missing, so something that was not followed has filled it in."""

@@ -91,6 +91,21 @@ def _replaced(call: Call, text: str, old: str, new: str) -> str:
     return text.replace(old, new, -1 if call.source.file.endswith(".py") or call.suffix != ".replace" else 1)
 
 
+def _stripped(call: Call, text: str, ends: str | None = None) -> str:
+    return text.rstrip(ends) if call.suffix == ".rstrip" else text.lstrip(ends)
+
+
+def _sliced(run: "Recording", call: Call) -> Value | None:
+    ends = [one.integer() for one in call.arguments]
+    if isinstance(whole := call.receiver, List) and not whole.unlisted and None not in ends:
+        return Array(whole.items[slice(*(*ends, None, None)[:2])], whole.source)
+    return _text(lambda call, text, start=0, end=None: text[start:end], run, call)
+
+
+def _length(run: "Recording", call: Call) -> Value | None:
+    return None if (text := call.argument(0).text()) is None else Scalar(len(text), call.source)
+
+
 def _membership(run: "Recording", call: Call) -> None:
     """Only watched: the interpreter knows the answer."""
     run.reader.compared(call.argument(0), call.receiver)
@@ -250,7 +265,9 @@ MEANINGS: Mapping[str, Meaning] = {
     "same": _same,
     "search_path": _search_path,
     "validated": _validated,
-    "sliced": partial(_text, lambda call, text, start, end=None: text[start:end]),
+    "length": _length,
+    "sliced": _sliced,
+    "stripped": partial(_text, _stripped),
     "letter": partial(_text, lambda call, text, at: text[at : at + 1]),
     "cased": partial(_text, lambda call, text: _CASES.get(call.suffix[1:], str.upper)(text)),
 }
