@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+NODE_PACKAGES := pg@8 aws-cdk-lib@2 constructs@10 @pulumi/pulumi@3 @pulumi/aws@7
 
 .PHONY: demo test lint bench
 
@@ -7,7 +8,7 @@ BIN := .venv/bin
 demo: .venv/.installed
 	@cd examples/shop && ../../$(BIN)/connguard scan infra; test $$? -eq 1
 
-test: .venv/.installed-dev .venv/node_modules/pg
+test: .venv/.installed-dev .venv/node_modules/aws-cdk-lib
 	$(BIN)/pytest -q -n auto
 
 lint: .venv/.installed-dev
@@ -20,9 +21,9 @@ lint: .venv/.installed-dev
 bench: .venv/.installed
 	@$(BIN)/python -m benchmarks $(if $(TREE),"$(TREE)")
 
-# One test runs the real node-postgres. It is skipped on a machine without npm.
-.venv/node_modules/pg: | $(BIN)/python
-	if command -v npm >/dev/null; then npm install --silent --no-save --no-package-lock --prefix .venv pg@8; fi
+# Some tests run the real node-postgres, CDK and Pulumi. They are skipped on a machine without npm.
+.venv/node_modules/aws-cdk-lib: | $(BIN)/python
+	if command -v npm >/dev/null; then npm install --silent --no-save --no-package-lock --prefix .venv $(NODE_PACKAGES); fi
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

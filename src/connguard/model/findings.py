@@ -1,17 +1,12 @@
 """What a scan has to say besides its figures."""
 
-import re
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 from connguard.model.rules import Rule
 from connguard.model.source import Source
-from connguard.model.values import Value
-
-_NUMBER_SET = re.compile(r"""\b(\w+)["']?(?::[ \t]+|[ \t]*=[ \t]*)["']?(\d+)(?![\w.-])""")
 
 
 class Kind(StrEnum):
@@ -52,7 +47,6 @@ class Finding:
     message: str
     source: Source | None = None
     closed_by: Declaration | None = None
-    inputs: str = ""  # for an unread unit: a digest of the numbers handed to it, so that a change to one is seen
     environment: str = ""
     likely: str = ""  # the likely value of the first setting in `closed_by`, if there are grounds for one
 
@@ -72,28 +66,7 @@ def excluding(path: str) -> Declaration:
     return Declaration("", "", (("exclude", f'["{path}"]'),))
 
 
-def unreadable(path: str, cause: str, source: Source | None = None, text: str = "") -> Finding:
-    """The gap left by a file that may hold a client and could not be read. `text` is the part that was lost."""
+def unreadable(path: str, cause: str, source: Source | None = None) -> Finding:
+    """The gap left by a file that may hold a client and could not be read."""
     message = f"{path} could not be read: {cause}. Repair it, or exclude it if it deploys no database client."
-    finding = gap(Rule.UNREADABLE_FILE, path, message, source or Source(path), excluding(path))
-    finding.inputs = _digest(_NUMBER_SET.findall(re.sub(r"#.*", "", text)))
-    return finding
-
-
-def digest_of_numbers(inputs: Value) -> str:
-    """For Finding.inputs."""
-    return _digest(_numbers(inputs, ""))
-
-
-def _digest(numbers: Iterable[tuple[str, object]]) -> str:
-    return f"{zlib.crc32(repr(sorted(numbers)).encode()):08x}"
-
-
-def _numbers(value: Value, path: str) -> Iterator[tuple[str, int]]:
-    if (number := value.integer()) is not None:
-        yield path, number
-    for key, entry in value.entries().items():
-        yield from _numbers(entry, f"{path}.{key}")
-    for element in value.elements():
-        if element is not value:
-            yield from _numbers(element, path)
+    return gap(Rule.UNREADABLE_FILE, path, message, source or Source(path), excluding(path))

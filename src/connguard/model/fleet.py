@@ -70,7 +70,6 @@ class Client:
     fewest: int = 0  # no cap may be lower than this
     rest: Range | None = None  # its instances at rest; None: all of them
     rest_surge: Range = ZERO  # what a rollout adds to `rest`
-    inputs: str = ""  # of an unread module or chart: see Finding.inputs
     settings: tuple[Value, ...] = field(default=(), compare=False)  # the variables, arguments, files or inputs it gets
     pointers: Mapping[str, str] = field(default_factory=dict)  # by config key: a pointer to the likely number, as YAML
     requests: Range | None = None  # how many one instance serves at once, where that is written

@@ -1,8 +1,6 @@
-"""The whole numbers in a renderer's input: as a digest, and swapped for markers that show where each one ends up."""
+"""The whole numbers in a renderer's input, swapped for markers that show where each one ends up."""
 
 import re
-from collections.abc import Iterable, Iterator
-from hashlib import sha256
 from textwrap import dedent
 
 from connguard.catalog.sizes import mention
@@ -17,24 +15,6 @@ EVERY_LINE = re.compile("")  # for Markers
 _COUNTS_NOTHING = re.compile(r"port\b|version|\btag\b|^\s*#|\{\{", re.IGNORECASE)
 _HOLE = re.compile(r"""(?:(?<=: )|(?<=: ["'])|^)\$\{[\w.]+[^{}]*\}(?=["']?\s*$)""")
 _FIRST_MARKER = 2111  # small enough for a template to loop over, large enough to be rare
-
-
-def digest_of_sizes(values: Iterable[Value]) -> str:
-    """For Finding.inputs. It looks inside text too, and leaves out ports and versions."""
-    numbers = [number for value in values for number in _numbers(value, "")]
-    return sha256(" ".join(numbers).encode()).hexdigest()[:16]
-
-
-def _numbers(value: Value, key: str) -> Iterator[str]:
-    if isinstance(value, Map):
-        for name, item in sorted(value.items.items()):
-            yield from _numbers(item, name)
-    elif isinstance(value, List):
-        for item in value.items:
-            yield from _numbers(item, key)
-    elif not _COUNTS_NOTHING.search(key):
-        for line in value.spelling().splitlines():
-            yield from () if _COUNTS_NOTHING.search(line) else (f"{key}={n}" for n in NUMBER.findall(line))
 
 
 def as_in_file(tree: Tree, text: str, source: Source) -> str | None:

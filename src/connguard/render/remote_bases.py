@@ -10,7 +10,6 @@ from connguard.model.findings import excluding, gap
 from connguard.model.rules import Rule
 from connguard.model.values import List, Map, Scalar, Value, plain
 from connguard.render.job import as_json, without_credentials
-from connguard.render.numbers import digest_of_sizes
 
 _REMOTE = re.compile(
     r"[a-z][\w+.-]*:|[\w.-]+@|(github|gitlab|bitbucket)\.(com|org)[/:]|.*\?(ref|version)=", re.IGNORECASE
@@ -117,6 +116,4 @@ class RemoteBases:
                 f"{folder} sets replicas in the remote base {url}, which was not read. "
                 "Pass --allow-remote, or exclude it if it deploys no database client."
             )
-            finding = gap(Rule.REMOTE_BASE, folder, message, first.source, excluding(folder))
-            finding.inputs = digest_of_sizes(self.inputs)
-            yield finding
+            yield gap(Rule.REMOTE_BASE, folder, message, first.source, excluding(folder))

@@ -44,7 +44,7 @@ class Context(Allowance):
         with suppress(UnreadableError):
             text = self.tree.read(path)
         if not (path.endswith(".tf") and _STATE_LOCATION.search(text) and _ONLY_SETTINGS.fullmatch(text)):
-            self.report(findings.unreadable(path, error.cause, error.source, text))
+            self.report(findings.unreadable(path, error.cause, error.source))
 
     def report_unreadable_module(self, subject: str, cause: str, source: Source) -> None:
         message = f"{subject} could not be read: {cause}. Correct its source, or exclude the file."

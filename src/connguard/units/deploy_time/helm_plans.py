@@ -15,9 +15,8 @@ from connguard.model.names import some_of
 from connguard.model.ranges import Range
 from connguard.model.rules import Rule
 from connguard.model.source import Origin
-from connguard.model.values import ABSENT, Map, Scalar, Value, alternatives, keyed_leaves, merged
+from connguard.model.values import ABSENT, Scalar, Value, alternatives, keyed_leaves, merged
 from connguard.render.helm import unread_release
-from connguard.render.numbers import digest_of_sizes
 from connguard.scripts.shell.assignments import HOLE
 from connguard.units.deploy_time.releases import Release, releases_in
 from connguard.units.deploy_time.runs import Scripted, is_size, replacing, with_gaps
@@ -147,11 +146,7 @@ class _Chart:
         entries = ", ".join(self._entry(each, raised.keys()) for each in _distinct(job))
         closed_by = Declaration("environments", environment or DEFAULT, (("helm", f"[{entries}]"),))
         message = f"{call.file} {cause}. Configure its releases, or exclude it if it deploys nothing that lasts."
-        finding = gap(
-            Rule.UNREAD_VALUES, f"{call.file} {self.folder} {environment}".strip(), message, source, closed_by
-        )
-        finding.inputs = digest_of_sizes([Map(raised)])
-        yield finding
+        yield gap(Rule.UNREAD_VALUES, f"{call.file} {self.folder} {environment}".strip(), message, source, closed_by)
 
     def _entry(self, release: Release, sizes: Set[str]) -> str:
         settings = ((key, value.integer()) for key, value in release.settings.items() if key in sizes)

@@ -13,7 +13,7 @@ from connguard.catalog.environments import is_for_developers
 from connguard.catalog.paths import is_source
 from connguard.files.tree import Tree, folder_of
 from connguard.model.errors import UnreadableError
-from connguard.model.findings import Declaration, Finding, Kind, gap, unreadable
+from connguard.model.findings import Declaration, Finding, Kind, gap
 from connguard.model.names import some_of
 from connguard.model.rules import Rule
 from connguard.model.source import Source
@@ -49,9 +49,7 @@ def _gap(tree: Tree, title: str, paths: Sequence[str], sign: Source) -> Iterator
         "Declare what it runs under `workloads`, and exclude it."
     )
     closed_by = Declaration("", "", (("exclude", json.dumps(paths)),))
-    finding = gap(Rule.NO_READER, posixpath.commonpath(paths), message, sign, closed_by)
-    finding.inputs = unreadable("", "", text="\n".join(_text(tree, path) for path in paths)).inputs
-    yield finding
+    yield gap(Rule.NO_READER, posixpath.commonpath(paths), message, sign, closed_by)
     for path in paths if len(paths) > 1 else ():
         yield Finding(
             Kind.NOTE, Rule.NO_READER, path, f"{path} is {title}, which is not read. It is a gap.", Source(path)

@@ -9,7 +9,6 @@ from connguard.model.findings import Declaration, Finding, excluding, gap
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import List, Map, Value, keyed_leaves
-from connguard.render.numbers import digest_of_sizes
 from connguard.units.find import helm
 from connguard.units.find.scope import Scope, enclosing
 from connguard.units.path_words import DEFAULT, environment_in, parts, shared_depth, stem, words
@@ -81,11 +80,9 @@ def find_unjudged_defaults(scope: Scope, plans: Sequence[Plan]) -> Iterator[Find
         if larger := [own for own, value in pairs if (own.integer() or 0) > (value.integer() or 0)]:
             message = f"{path} is judged only as other files scale it down. Say if it is production's, or exclude it."
             setting = ("helm", f'[{{chart: "{folder}"}}]') if tool is Tool.HELM else ("var_files", f'["{path}"]')
-            finding = gap(
+            yield gap(
                 Rule.ORPHAN_VALUES, path, message, larger[0].source, Declaration("environments", "prod", (setting,))
             )
-            finding.inputs = digest_of_sizes([defaults])
-            yield finding
 
 
 def _values(tree: Tree, path: str) -> Value:
@@ -123,9 +120,7 @@ def _orphan(
     if sizes:
         message = f"{path} sizes something, but no {owner} is known to take it. Say which does, or exclude it."
         closed_by = Declaration("environments", environment_in(path) or DEFAULT, tuple(setting))
-        finding = gap(Rule.ORPHAN_VALUES, path, message, sizes[0].source, closed_by)
-        finding.inputs = digest_of_sizes([values])
-        yield finding
+        yield gap(Rule.ORPHAN_VALUES, path, message, sizes[0].source, closed_by)
 
 
 def sizes_in(values: Value) -> list[Value]:

@@ -66,7 +66,7 @@ def _documents(text: str, path: str, env: Value = ABSENT, substitutions: Value =
 def _sound(documents: list[Value | yaml.Broken], path: str) -> Iterator[Fact | Value]:
     """The documents that could be parsed, and one gap if any other matters."""
     if lost := [found for found in documents if isinstance(found, yaml.Broken) and kinds.is_of_kind(found.text)]:
-        yield unreadable(path, lost[0].error.cause, lost[0].error.source, "\n".join(found.text for found in lost))
+        yield unreadable(path, lost[0].error.cause, lost[0].error.source)
     for document in documents:
         # A chart's values may have a `kind` too.
         if isinstance(document, Value) and (document.child("apiVersion").present or document.child("metadata").present):

@@ -17,7 +17,7 @@ from connguard.model.values import ABSENT, Scalar, Value, plain
 from connguard.render import helm, kustomize
 from connguard.render.complaints import cause_in
 from connguard.render.job import Job, Part
-from connguard.render.numbers import EVERY_LINE, Markers, digest_of_sizes
+from connguard.render.numbers import EVERY_LINE, Markers
 from connguard.render.omissions import Omissions
 from connguard.render.programs import MissingProgramError
 from connguard.render.tracing import OUTPUT, Tracer
@@ -126,11 +126,7 @@ def _failure(job: Job, plan: Plan, error: UnreadableError, unset: Sequence[str])
     main = join(plan.path, "Chart.yaml") if plan.tool is Tool.HELM else kustomization.file_in(job.tree, plan.path)
     source = error.source if error.source and job.tree.is_file(error.source.file) else Source(main or plan.path)
     culprit = source.file if source.file in plan.inputs else (plan.path, *plan.inputs)[-1]
-    finding = gap(
-        Rule.RENDER_FAILED, plan.label, message, source, _setting(plan, unset) if unset else excluding(culprit)
-    )
-    finding.inputs = digest_of_sizes([*(Scalar(texts[path]) for path in sorted(texts)), *given])
-    yield finding
+    yield gap(Rule.RENDER_FAILED, plan.label, message, source, _setting(plan, unset) if unset else excluding(culprit))
 
 
 def _setting(plan: Plan, keys: Sequence[str]) -> Declaration:
