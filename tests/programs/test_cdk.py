@@ -102,6 +102,7 @@ def test_where_a_count_comes_from(tmp_path, count, files, expected):
             {},
             {"prod": 9, "beta": 2},
         ),
+        ("new Web(app, 'ShopDemo', { count: 2 })", {}, {"default": 2}),
         ("new Web(app, 'WebDev', { count: 2 }); new Web(app, 'Web', { count: 9 })", {}, {"prod": 9, "dev": 2}),
         (
             "for (const [id, count] of [['Staging', 2], ['Prod', 9]]) new Web(new cdk.Stage(app, id), 'Web', {count})",
@@ -146,6 +147,7 @@ def test_python(tmp_path, code):
     [
         ("if (luck()) new Web(app, 'Web', { count: 3 })", (0, 3)),
         ("luck().forEach((id) => new Web(app, id, { count: 3 }))", (0, None)),
+        ("later({ make: () => new ecs.FargateService(new cdk.Stack(app, 'S'), 'A', {}) })", (0, None)),
         ("later(() => new Web(app, 'Web', { count: 3 }))", (0, None)),
         (
             "w = new Web(app, 'W', { count: 3 }); if (luck()) w.service.autoScaleTaskCount({maxCapacity: 7})",
@@ -162,6 +164,7 @@ def test_what_may_be_made_is_a_range(tmp_path, code, expected):
 @pytest.mark.parametrize(
     ("code", "files"),
     [
+        ("import { forEachAccount } from '@acme/cdk'; forEachAccount(app, Web)", {}),
         ("import { More } from './absent'; new More(app, 'More', {})", {}),
         ("import { More } from './broken'; new More(app, 'More', {})", {"bin/broken.ts": "class { new Job( ]]"}),
         ("function again(n) { new Web(app, `W${n}`, { count: 0 }); if (luck()) again(n + 1) }; again(0)", {}),

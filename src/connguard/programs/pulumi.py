@@ -192,7 +192,7 @@ def _without_ciphertext(value: Value, name: str) -> Value:
 def _generated(modules: list[str], name: str) -> Row:
     """Most providers are generated from Terraform's, and Kubernetes' from its API."""
     names = table("programs")["pulumi"]
-    if len(modules) < 2 or name.endswith(("Patch", "Provider")):
+    if len(modules) < 2 or modules[0] in ("sst", "awsx") or name.endswith(("Patch", "Provider")):
         return {}
     if modules[0] == "kubernetes":
         group = names["groups"].get(modules[1], modules[1])

@@ -12,7 +12,7 @@ from connguard.code import builtins, collections, schemas
 from connguard.code.imports import Imports, text_of
 from connguard.code.languages.syntax import Function
 from connguard.code.languages.traits import traits_of
-from connguard.code.objects import Closure
+from connguard.code.objects import Class, Closure
 from connguard.code.policy import Hook, Policy
 from connguard.code.state import Frame, Scope
 from connguard.code.values import Call, External, Handle, Slots, either, unfollowed
@@ -190,8 +190,21 @@ class Recording(Policy):
 
     def _thing(self, kind: str, call: Call, row: Row) -> Thing:
         arguments = [frozen(argument) for argument in call.arguments]
+        if not call.this.present:
+            self._note_makers([*call.arguments, *call.keywords.entries().values()], call)
         props = self.props_in([one for one in arguments if not isinstance(one, Reference | Scalar | Partial)], call)
         return Thing(kind, call.source, call.way, arguments, props, row, path=(kind.rpartition(".")[2],))
+
+    def _note_makers(self, given: Sequence[Value], call: Call) -> None:
+        """A library that is handed a construct's class, or a function among its props, may make workloads with it."""
+        plain_maps = (one for one in given if type(one) is Map and not one.unlisted)
+        inner = [item for one in plain_maps for item in one.entries().values()]
+        for one in (*given, *inner):
+            if isinstance(one, Class) and one.unlisted and self.library_name(one.unlisted.name):
+                self.lost.append(Unknown(f"{call.suffix[1:]}()", "is given a construct's class", call.source))
+        for one in inner:
+            if isinstance(one, Closure) and re.search(table("programs")["makes_a_workload"], one.function.text):
+                self.on_handed(one, call)
 
     def props_in(self, arguments: Sequence[Value], call: Call) -> Value:
         """Python's keywords, or else the first of these arguments."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from connguard.catalog.environments import PRODUCTION, canonical
+from connguard.catalog.environments import PRODUCTION, canonical, listed
 from connguard.programs.cdk import is_stack
 from connguard.programs.inputs import names_a_stage
 from connguard.programs.things import Thing
@@ -19,7 +19,7 @@ def by_environment(things: Sequence[Thing], stage: str, environment_in: Environm
     _name_twins(names, environment_in)
     found = list(dict.fromkeys(filter(None, names.values())))
     if len(found) < 2:
-        is_general = found and (found[0] == PRODUCTION or all(names.values()))
+        is_general = found and (found[0] == PRODUCTION or (all(names.values()) and found[0] not in listed("everyday")))
         return {stage or (found[0] if is_general else ""): list(things)}
 
     def name_of(thing: Thing) -> str:
