@@ -65,6 +65,7 @@ def test_javascript(tmp_path, code, expected):
             "Box(1) grow(2)",
         ),
         ("class A(kit.Box):\n  pass\nA(1)", "Box(1)"),
+        ("kit.rows[:3]; kit.rows[1:]; kit.rows[::2]", "slice(0,3) slice(1)"),
         ("[kit.f(n) for n in range(3) if n != 1]", "f(0) f(2)"),
         ("for k, n in {x: 2 for x in ('a', 'b')}.items():\n  kit.f(k, n)", "f(a,2) f(b,2)"),
         ("for at, n in enumerate('x,y'.split(',') + ['z']):\n  kit.f(at, n)", "f(0,x) f(1,y) f(2,z)"),

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
 
+from connguard import catalog
 from connguard.clients.settings.sql_evidence import own_variables
 from connguard.containers.variable_names import classify
 from connguard.files.tree import Tree
@@ -42,7 +43,8 @@ def has_no_sql(tree: Tree, folder: str, handler: str, variables: Collection[str]
     from connguard.code.languages.traits import language_of, traits_of
 
     def imported(path: str, text: str) -> str:
-        return " ".join(one.name for one in imports_in(text, traits_of(path).imports))
+        names = (one.name for one in imports_in(text, traits_of(path).imports))
+        return " ".join(name for name in names if name not in catalog.table("source")["not_drivers"])
 
     project = project_at(tree, folder)
     manifests = [path for ecosystem in project.ecosystems for path in project.manifests(ecosystem)]

@@ -50,7 +50,6 @@ class Lower(Lowering):
         "pattern_list": "list",
         "return_statement": "give",
         "set": "list",
-        "subscript": "member value subscript",
         "tuple": "list",
         "tuple_pattern": "list",
         "typed_default_parameter": "default name value",
@@ -74,6 +73,14 @@ class Lower(Lowering):
 
     def on_attribute(self, node: SgNode) -> Node:
         return self.member(node, self.field(node, "object"), text_of(node, "attribute"))
+
+    def on_subscript(self, node: SgNode) -> Node:
+        """`x[a:b]` is `x.slice(a, b)`."""
+        owner, index = self.field(node, "value"), node.field("subscript")
+        if not index or index.kind() != "slice" or [one.kind() for one in index.children()].count(":") != 1:
+            return self.make("member", node, owner, self.field(node, "subscript"))
+        start = [self.literal(index, 0)] * index.text().startswith(":")
+        return self.call(node, self.member(node, owner, "slice"), [*start, *self.each(index)])
 
     def on_keyword_argument(self, node: SgNode) -> Node:
         return self.pair(node, text_of(node, "name"), self.field(node, "value"))
