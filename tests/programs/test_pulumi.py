@@ -151,3 +151,20 @@ def test_names_that_are_not_known_are_not_taken_for_one(tmp_path):
     """
     scanned = report(write(tmp_path, {"Pulumi.yaml": "{name: shop, runtime: nodejs}", "index.ts": code}))
     assert [sized(scanned, name)[0] for name in ("web", "beat")] == [(30, 30), (2, 2)]
+
+
+def test_props_that_double_at_each_step_are_cut_short(tmp_path):
+    steps = "".join(f"const a{at + 1} = {{ a: a{at}, b: a{at}, c: a{at}, d: a{at} }};" for at in range(30))
+    code = f"""
+    import * as aws from '@pulumi/aws';
+    const a0 = {{}}; {steps}
+    new aws.lambda.Function('job', {{ reservedConcurrentExecutions: 3, more: a30 }});
+    """
+    scanned = report(write(tmp_path, {"Pulumi.yaml": "{name: shop, runtime: nodejs}", "index.ts": code}))
+    assert sized(scanned, "job")[0] == (3, 3)
+
+
+def test_a_broken_stack_file_is_named(tmp_path):
+    files = {"Pulumi.yaml": "{name: shop, runtime: nodejs}", "Pulumi.prod.yaml": "config: [", "index.ts": ""}
+    findings = report(write(tmp_path, files))["findings"]
+    assert [one["file"] for one in findings if one["rule"] == "unreadable-file"] == ["Pulumi.prod.yaml"]

@@ -18,6 +18,7 @@ from connguard.code.state import Frame, Scope
 from connguard.code.values import Call, External, Handle, Slots, either, unfollowed
 from connguard.files.tree import folder_of, join
 from connguard.formats import yaml
+from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value
 from connguard.programs.imports import FromScript
@@ -27,6 +28,8 @@ from connguard.programs.standard import MEANINGS, Meaning, changeable
 from connguard.programs.templates import Filling
 from connguard.programs.things import Reference, Thing, frozen, plain, prop, reference_in, refs_in, things_in
 from connguard.programs.wrappers import holds_a_maximum
+
+_MOST_THINGS = 20_000
 
 
 class Recording(Policy):
@@ -213,6 +216,8 @@ class Recording(Policy):
         return arguments[0] if arguments and arguments[0].present else Map({}, call.source)
 
     def _record(self, thing: Thing, call: Call) -> Value:
+        if len(self.things) >= _MOST_THINGS:
+            raise UnreadableError(f"it is past the limit of {_MOST_THINGS:,} calls of its library", call.source)
         self._uses[address := self.address_of(thing)] += 1
         thing.id = f"{self.file}:{address}" + f"#{self._uses[address]}" * (self._uses[address] > 1)
         self.things.append(thing)

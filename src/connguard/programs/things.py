@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import count
 
 from connguard.adapters.cloudformation.stack import snake_case
 from connguard.catalog import Row, table
@@ -13,7 +14,8 @@ from connguard.model.address import RESOURCE, Address
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Partial, Refs, Scalar, Unknown, Value, alternatives
 
-_DEEPEST = 14
+_DEEPEST = 16
+_MOST_PARTS = 5_000  # maps and lists in one value
 _HOLE = re.compile(r"\$\{(?:[^{}]*\.)?([^{}]*)\}")
 
 
@@ -117,25 +119,32 @@ def refs_in(*values: Value) -> Refs:
     return tuple(dict.fromkeys(ref for ref in refs if ref.kind == RESOURCE))
 
 
-def frozen(value: Value, depth: int = _DEEPEST, inside: tuple[int, ...] = ()) -> Value:
-    """A copy that later statements do not change."""
-    value = force(value)
-    if found := reference_in(value):
-        return found
-    if isinstance(value, Unknown) and value.options:
-        copy = value.with_refs(())
-        copy.options = tuple(frozen(option, depth - 1, inside) for option in value.options)
-        return copy
-    if not isinstance(value, Map | List):
-        return Scalar(None, value.source, value.refs) if type(value) is Value and value.refs else value
-    if depth <= 0 or id(value.items) in inside or isinstance(value, Class | Module):
-        return unfollowed(value.source)
-    inside = (*inside, id(value.items))
-    if isinstance(value, List):
-        rest = value.unlisted and frozen(value.unlisted, depth - 1, inside)
-        items = [frozen(item, depth - 1, inside) for item in value.items]
-        return List(items, value.source, value.refs, rest if isinstance(rest, Unknown) else None)
-    fields = [
-        (key, item) for key, item in value.items.items() if not (isinstance(item, Closure) and item.owner.present)
-    ]
-    return Map({key: frozen(item, depth - 1, inside) for key, item in fields}, value.source, value.refs, value.unlisted)
+def frozen(value: Value, depth: int = _DEEPEST) -> Value:
+    """A copy that later statements do not change. What lies too deep in it, or past a limit of size, is unknown."""
+    made = count()
+
+    def copy(value: Value, depth: int, inside: tuple[int, ...]) -> Value:
+        value = force(value)
+        if found := reference_in(value):
+            return found
+        if isinstance(value, Unknown) and value.options:
+            twin = value.with_refs(())
+            twin.options = tuple(copy(option, depth - 1, inside) for option in value.options)
+            return twin
+        if not isinstance(value, Map | List):
+            return Scalar(None, value.source, value.refs) if type(value) is Value and value.refs else value
+        if depth <= 0 or next(made) > _MOST_PARTS or id(value.items) in inside or isinstance(value, Class | Module):
+            return unfollowed(value.source)
+        inner = partial(copy, depth=depth - 1, inside=(*inside, id(value.items)))
+        if isinstance(value, List):
+            rest = value.unlisted and inner(value.unlisted)
+            items = list(map(inner, value.items))
+            return List(items, value.source, value.refs, rest if isinstance(rest, Unknown) else None)
+        fields = [(key, one) for key, one in value.items.items() if not _is_a_method(one)]
+        return Map({key: inner(item) for key, item in fields}, value.source, value.refs, value.unlisted)
+
+    return copy(value, depth, ())
+
+
+def _is_a_method(value: Value) -> bool:
+    return isinstance(value, Closure) and value.owner.present

@@ -35,7 +35,8 @@ def find_programs(scope: Scope, config: Config) -> Iterator[Deployment]:
             try:
                 yield from _deployments(scope, config, path, tool, own)
             except UnreadableError as error:
-                yield Deployment(tool["title"], path, partial(_gap, unreadable(path, error.cause, error.source)))
+                broken = unreadable(error.source.file if error.source else path, error.cause, error.source)
+                yield Deployment(tool["title"], path, partial(_gap, broken))
 
 
 def _started_by_scripts(scope: Scope, files: list[str]) -> dict[str, str]:
