@@ -238,3 +238,14 @@ def test_an_app_in_another_language_stays_a_gap(tmp_path):
 )
 def test_an_app_and_its_modules_are_found(tmp_path, files):
     assert counts(report(write(tmp_path, files))) == {"default": (4, 4)}
+
+
+def test_each_deploy_of_other_stacks_adds(tmp_path):
+    code = """
+    const get = (key) => app.node.tryGetContext(key);
+    new Web(app, `Web-${get('site')}`, require(`../${get('sizes')}.json`));
+    """
+    script = "".join(f"cdk deploy -c sizes=prod -c site={site}\n" for site in ("north", "south", "south"))
+    scanned = report(write(tmp_path, app(code, **{"deploy.sh": script, "prod.json": '{"count": 3}'})))
+    (prod,) = scanned["environments"]
+    assert (prod["name"], ends(prod["databases"][0]["steady"])) == ("prod", (60, 60))

@@ -168,3 +168,16 @@ def test_a_broken_stack_file_is_named(tmp_path):
     files = {"Pulumi.yaml": "{name: shop, runtime: nodejs}", "Pulumi.prod.yaml": "config: [", "index.ts": ""}
     findings = report(write(tmp_path, files))["findings"]
     assert [one["file"] for one in findings if one["rule"] == "unreadable-file"] == ["Pulumi.prod.yaml"]
+
+
+def test_each_stack_of_production_has_its_own_database(tmp_path):
+    code = """
+    import * as aws from '@pulumi/aws';
+    import { Config } from '@pulumi/pulumi';
+    const db = new aws.rds.Instance('db', { engine: 'postgres', instanceClass: 'db.m6g.large' });
+    const environment = { variables: { DB_HOST: db.address, DB_POOL_MAX: '2' } };
+    new aws.lambda.Function('job', { reservedConcurrentExecutions: new Config().requireNumber('n'), environment });
+    """
+    stacks = {f"Pulumi.prod-{place}.yaml": f"config: {{shop:n: {n}}}" for place, n in (("eu", 5), ("us", 30))}
+    scanned = report(write(tmp_path, {"Pulumi.yaml": "{name: shop, runtime: nodejs}", "index.ts": code, **stacks}))
+    assert sorted(one["peak"]["high"] for env in scanned["environments"] for one in env["databases"]) == [10, 60]

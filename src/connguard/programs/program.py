@@ -14,7 +14,7 @@ from connguard.formats import yaml
 from connguard.model.facts import Fact
 from connguard.model.values import ABSENT, Scalar, Value
 from connguard.programs import launches
-from connguard.programs.cdk import Cdk
+from connguard.programs.cdk import Cdk, is_stack
 from connguard.programs.facts import facts_of
 from connguard.programs.inputs import CONTEXT, STAGE, VARIABLE, Inputs, Launch, named
 from connguard.programs.pulumi import Pulumi
@@ -40,22 +40,31 @@ class Program:
 
     def deployments(self, folders: Sequence[str], configured: Mapping[str, Value]) -> Iterator[Deployment]:
         """`folders` are those of the tool's programs, and `configured` the config's `env` for each environment."""
-        found: dict[tuple[str, str, str], Recording] = {}
         scripted = list(launches.scripted(self._tree, self._tool, self._folder, folders))
-        for run in (run for launch in self._with_stacks(scripted) for run in self._settled(launch)):
-            stage = launches.stage_of(run.inputs.launch, run.inputs.asked)
-            for name in self._environments(run):
-                found.setdefault((name, stage if self._stack_names() else "", run.entry), run)
-        for name, env in configured.items():
-            first = next(iter(found.values()), None)
-            is_told = first and any(address.name in env.entries() for address in first.inputs.asked)
-            if first and is_told and not any(key[0] == canonical(name) for key in found):
+        found: list[tuple[str, Recording]] = []
+        for launch in self._with_stacks(scripted):
+            for run in self._settled(launch):
+                found += [(name, run) for name in self._environments(run) if self._is_new(name, run, found)]
+        for name, env in configured.items() if found else ():
+            first = found[0][1]
+            is_told = any(address.name in env.entries() for address in first.inputs.asked)
+            if is_told and canonical(name) not in dict(found):
                 launch = _under(Launch(entry=first.inputs.launch.entry, stage=name), env.entries())
-                found[canonical(name), "", first.entry] = self._run(launch) or first
-        for (name, stage, entry), run in found.items():
-            details = (stage or name, entry * (len({key[2] for key in found}) > 1))
-            read = partial(self._facts, run, name)
-            yield Deployment(self._tool["title"], self._file, read, name, " ".join(filter(None, details)))
+                found.append((canonical(name), self._run(launch) or first))
+        for name, run in found:
+            is_alone = sum(each == name for each, _ in found) == 1
+            own = run.inputs.launch.stage if self._stack_names() else min(_stacks(run), default="")
+            detail = name if is_alone else own
+            yield Deployment(self._tool["title"], self._file, partial(self._facts, run, name), name, detail)
+
+    def _is_new(self, name: str, run: Recording, found: Sequence[tuple[str, Recording]]) -> bool:
+        """Several stacks may be in one environment. A run that no script makes only adds the stages that they lack."""
+        earlier = [other for each, other in found if each == name]
+        if self._stack_names():
+            return all(other.inputs.launch.stage != run.inputs.launch.stage for other in earlier)
+        if not run.inputs.launch.is_scripted and found:
+            return bool(name) and not earlier
+        return not earlier or (bool(_stacks(run)) and all(_stacks(other).isdisjoint(_stacks(run)) for other in earlier))
 
     def _environments(self, run: Recording) -> dict[str, list[Thing]]:
         stage = launches.stage_of(run.inputs.launch, run.inputs.asked)
@@ -137,6 +146,10 @@ class Program:
                 if path and self._tree.is_file(path) and re.search(r"\.(?:[cm]?[tj]s|py)\Z", path):
                     return path
         return None
+
+
+def _stacks(run: Recording) -> set[str]:
+    return {"/".join(thing.path) for thing in run.things if thing.is_construct and is_stack(thing)}
 
 
 def _under(launch: Launch, env: Variables) -> Launch:

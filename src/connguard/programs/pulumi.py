@@ -13,7 +13,7 @@ from connguard.files.tree import folder_of, join
 from connguard.formats import yaml
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value
-from connguard.programs.inputs import CONTEXT, STAGE, named, names_a_stage
+from connguard.programs.inputs import CONTEXT, STAGE, is_environment, named, names_a_stage
 from connguard.programs.open_names import OpenNames
 from connguard.programs.recording import Recording
 from connguard.programs.standard import MEANINGS, changeable
@@ -84,8 +84,10 @@ class Pulumi(Recording):
             self.inputs.defaults[named(CONTEXT, key)] = changeable(_without_ciphertext(value, name))
 
     def address_of(self, thing: Thing) -> str:
-        """Resources of different types may share a name."""
-        return f"{thing.kind}." * thing.is_construct + super().address_of(thing)
+        """Resources of different types may share a name, and so may those of the stacks prod-eu and prod-us."""
+        stage = self.inputs.launch.stage
+        stack = f"{stage}/" if stage and not is_environment(stage) else ""
+        return stack + f"{thing.kind}." * thing.is_construct + super().address_of(thing)
 
     def constant(self, name: str, source: Source) -> Value | None:
         if name == "$app.stage":
