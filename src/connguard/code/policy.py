@@ -1,6 +1,7 @@
 """What the interpreter asks of its caller."""
 
 from collections.abc import Callable, Collection
+from functools import lru_cache
 
 from connguard.code.languages.syntax import Function, Node
 from connguard.code.objects import Closure, Invocation
@@ -24,16 +25,16 @@ class Policy:
 
     def __init__(self) -> None:
         self.hooks: dict[str, Hook] = {}  # for outside calls, by dotted name or by ".last_name"
+        self._leading: dict[Node, bool] = {}
 
     def follows(self, text: str) -> bool:
         """Whether code with this text is run for what it does. It is a function's whole text, or a call's `name(`."""
         return self.is_exhaustive
 
     def follows_any(self, node: Node) -> bool:
-        parts = (part for part in node.walk() if part.op in ("call", "function"))
-        return any(
-            self.follows(one.text if isinstance(one, Function) else f"{one.parts[0].last_name}(") for one in parts
-        )
+        if node not in self._leading:
+            self._leading[node] = any(map(self.follows, _calls_in(node)))
+        return self._leading[node]
 
     def meaning(self, call: Call) -> Hook | None:
         """What a call of something outside the source does.
@@ -71,3 +72,10 @@ class Policy:
 
     def on_write(self, owner: Value, key: Value, value: Value) -> None:
         """`owner[key] = value`."""
+
+
+@lru_cache(maxsize=8192)
+def _calls_in(node: Node) -> frozenset[str]:
+    """Each as `name(`, and the text of each function."""
+    parts = (part for part in node.walk() if part.op in ("call", "function"))
+    return frozenset(one.text if isinstance(one, Function) else f"{one.parts[0].last_name}(" for one in parts)

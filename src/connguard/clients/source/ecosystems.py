@@ -44,7 +44,7 @@ def find_openings(context: Context, has_unread_env: bool) -> list[Opening]:
     context = context._replace(env=_PartlyReadEnv(env) if has_unread_env else env)
     openings: list[Opening] = []
     unseen: list[Opening] = []
-    for ecosystem in _running(context):
+    for ecosystem in ecosystems_run_by(context):
         libraries = _row(ecosystem)["libraries"]
         named = [name for name in libraries if name in project.dependencies]
         if named or _may_hide_a_library(context, ecosystem):
@@ -56,14 +56,14 @@ def find_openings(context: Context, has_unread_env: bool) -> list[Opening]:
     return [opening for opening in openings if opening is not FOREIGN] or unseen[:1]
 
 
-def _running(context: Context) -> Sequence[str]:
+def ecosystems_run_by(context: Context) -> Sequence[str]:
     program, found = posixpath.basename(context.command[0]) if context.command else "", context.project.ecosystems
     return [name for name in found if pattern("ecosystems", name, "programs").fullmatch(program)] or found
 
 
 def processes_of(context: Context, started: Range) -> Range:
     """With those that its own code starts. Where its command or a variable gives a count, that is of the workers."""
-    running = _running(context)
+    running = ecosystems_run_by(context)
     if started.origin is Origin.ASSUMED and len(running) == 1 and (title := _row(running[0]).get("one_process")):
         return ranges.default(1, "processes", title, started.source).playing(ranges.Role.PROCESSES)
     for language in filter(None, map(_importing, running)):
@@ -76,7 +76,7 @@ def processes_of(context: Context, started: Range) -> Range:
 
 def ignores(context: Context, openings: Sequence[Opening], variables: Iterable[str]) -> bool:
     """Source that has no word of a variable does not connect by it, unless a library or framework reads it."""
-    languages = [_importing(name) or ("go" if name == "go" else "") for name in _running(context)]
+    languages = [_importing(name) or ("go" if name == "go" else "") for name in ecosystems_run_by(context)]
     if not all(languages) or not all(one.at and not one.unread for one in openings):
         return False
     words = [name.lower() for name in variables]

@@ -58,7 +58,6 @@ class TowardPools(Policy):
         self.unread: list[tuple[Unknown, bool]] = []  # with whether it may open a pool
         self.returned: list[Value] = []  # by the functions that nothing was seen to call
         self._waiting: list[Closure] = []
-        self._leading_bodies: dict[Node, bool] = {}
         self._handed: dict[object, tuple[Closure, tuple[Turn, ...]]] = {}
 
     def follows(self, text: str) -> bool:
@@ -192,7 +191,7 @@ class TowardPools(Policy):
 
     def tested(self, test: Node, scope: Scope, run: Callable[[], Value]) -> Value:
         body = scope.frame.body
-        target = singletons.guarded_targets(body).get(test) if body and self._may_lead(body) else None
+        target = singletons.guarded_targets(body).get(test) if body and self.follows_any(body) else None
         guard = target and singletons.guard_of(target, self.reader, scope, next(clock), len(self.stack))
         if not (target and guard):
             return run()
@@ -202,11 +201,6 @@ class TowardPools(Policy):
         result = run()
         guard.end = math.inf if target.to_the_end and self.stack else next(clock)
         return result
-
-    def _may_lead(self, body: Node) -> bool:
-        if body not in self._leading_bodies:
-            self._leading_bodies[body] = self.follows_any(body)
-        return self._leading_bodies[body]
 
     def _last_line(self, function: Function) -> float:
         """Where nobody awaits its result, a function is read only up to the last pool that it opens, keeps or ends."""

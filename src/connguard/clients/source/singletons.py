@@ -45,11 +45,12 @@ def guarded_targets(body: Node) -> Mapping[Node, Target]:
     found: dict[Node, Target] = {}
     for test in (part for part in body.walk() if part.op in _TESTS) if writes else ():
         asked = _asked_about(test.parts[0], aliases)
-        returns = any(part.op == "give" for part in test.walk())
+        inner = set(test.walk())
+        returns = any(part.op == "give" for part in inner)
         for write, owner, key in writes:
             if _name_of(owner, key) not in asked:
                 continue
-            is_inside = write in test.walk()
+            is_inside = write in inner
             is_after = returns and write.source > test.source
             if test.op == "attempt":  # `try: return all[key]`, and then the write
                 guards = is_after and write not in test.parts[0].walk()

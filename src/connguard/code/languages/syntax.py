@@ -34,9 +34,10 @@ class Node:
         return str((self.parts[1] if self.op == "member" else self).value or "")
 
     def walk(self) -> Iterator["Node"]:
-        yield self
-        for part in self.parts:
-            yield from part.walk()
+        waiting: list[Node] = [self]
+        while waiting:
+            yield (node := waiting.pop())
+            waiting += node.parts[::-1]
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
