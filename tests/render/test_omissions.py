@@ -52,6 +52,16 @@ def test_a_template_of_an_absent_library_is_left_empty_and_stays_a_gap(tmp_path)
     assert (scanned["status"], peaks(scanned)) == ("incomplete", {"default": 10})
 
 
+def test_a_chart_renders_without_the_names_and_variables_of_an_absent_dependency(tmp_path):
+    files = chart(extra="dependencies: [{name: base, version: 1.0.0, repository: 'https://charts.example'}]")
+    head = deployment('{{ include "base.fullname" . }}-jobs', 3).partition("          env:")[0]
+    files["chart/templates/jobs.yaml"] = head + '{{- include "pod.envs" . | nindent 10 }}'
+    scanned = scan(tmp_path, files)
+    jobs = named(scanned, "workload", "api-jobs")
+    assert (ends(jobs["instances"]), ends(jobs["connections"][0]["pool"])) == ((3, 3), (0, None))
+    assert said(scanned, "render-failed")
+
+
 def test_values_files_beside_the_only_chart(tmp_path):
     files = chart("deploy/api") | {
         "deploy/values-prod.yaml": "replicas: 9\n",

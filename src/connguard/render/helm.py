@@ -25,7 +25,7 @@ class Release(NamedTuple):
     name: str  # empty: the chart's
     namespace: str
     values: Sequence[str | Value]  # files and inline values, weakest first
-    stubs: bytes = b""  # more named templates
+    stubs: Callable[[str], bytes] = lambda name: b""  # more named templates, given the release's name
     rewrite: Callable[[bytes], bytes] = bytes  # of each template
 
 
@@ -47,7 +47,7 @@ def render(job: Job, folder: str, release: Release, is_whole_job: bool = False) 
         return []
     # A missing library chart may hold the workloads that these templates include.
     job.is_gathered = is_whole_job and not (chart.missing and any(b"include " in data for data in templates))
-    files |= {"chart/templates/_stubs.connguard.tpl": release.stubs} if release.stubs else {}
+    files |= {"chart/templates/_stubs.connguard.tpl": stubs} if (stubs := release.stubs(name)) else {}
     options = ["--dependency-update"] if job.online and chart.missing else []
     options += [f"--api-versions={api}" for api in _assumed_apis(files)]
     output = _template(job, "./chart", release._replace(name=name), options, files)

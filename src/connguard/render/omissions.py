@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from connguard.catalog.sizes import mention
+from connguard.model.values import List, Map, Unknown, Value
 from connguard.render.guards import unguarded
 
 _NIL = re.compile(r"at <\$?\.Values\.([\w.]+)>:\s+nil pointer evaluating interface \{\}\.(\w+)")
@@ -18,20 +19,31 @@ _KEY = re.compile(r"\.Values\.([\w.]+)")
 _CONTROL = re.compile(r"(?:else\s+)?(?:if|with|range)\b")
 # Leaving out one of these could hide a workload or a size, and what is left would pass for exact.
 _DECISIVE = re.compile(f"(?i)enable|scal|conn|env|config|render|values|{mention().pattern}")
-_MOST_TEMPLATES = 4
+_OF_VARIABLES = re.compile(r"(?i)\.(?:\w*[-_.])?(?:env|envs|env[-_]?vars|env[-_]?from|environment)\Z")
 
 
 class Omissions(NamedTuple):
     keys: tuple[str, ...] = ()  # dotted keys of values, each of which is given a placeholder
-    templates: tuple[str, ...] = ()  # named templates of an absent library chart, each of which is left empty
+    templates: tuple[str, ...] = ()  # named templates of an absent library chart, which give nothing but a name
     guards: int = 0  # 1: those that ask for what pipelines pass are taken out; 2: all that can be
     is_doubtful: bool = False  # more is missing than an image, a credential or an address
 
     def rewritten(self, template: bytes) -> bytes:
         return unguarded(template, every=self.guards > 1) if self.guards else template
 
-    def stubs(self) -> bytes:
-        return "".join(f'{{{{- define "{name}" -}}}}{{{{- end -}}}}\n' for name in self.templates).encode()
+    def stubs(self, release: str) -> bytes:
+        texts = {name: release if name.lower().endswith("name") else "" for name in self.templates}
+        return "".join(f'{{{{- define "{name}" -}}}}{text}{{{{- end -}}}}\n' for name, text in texts.items()).encode()
+
+    def completed(self, value: Value) -> Value:
+        """A rendered document, whose containers may get variables from a template that was left empty."""
+        name = next(filter(_OF_VARIABLES.search, self.templates), None)
+        if name is None or not isinstance(value, Map):
+            return value
+        items = {key: self.completed(item) for key, item in value.items.items()}
+        if isinstance(containers := items.get("containers"), List):
+            items["containers"] = List([_with_unread_env(each, name) for each in containers.items], containers.source)
+        return Map(items, value.source)
 
     def mended(self, complaint: str, templates: Sequence[str]) -> "Omissions | None":
         """With what the complaint asks for as well; None if nothing can stand in for that."""
@@ -61,6 +73,13 @@ class Omissions(NamedTuple):
         return found if found[:3] != self[:3] else None
 
 
+def _with_unread_env(container: Value, template: str) -> Value:
+    unread = Unknown(f"the template {template}", "is in a chart that is not in the repository", container.source)
+    return Map(
+        {**container.entries(), "envFrom": List([*container.child("envFrom").elements(), unread])}, container.source
+    )
+
+
 def _read_below(missing: str, actions: Sequence[str]) -> list[str]:
     """The keys below a missing map that templates print. None of them, if a decisive one is only tested."""
     printed, tested = set[str](), set[str]()
@@ -73,4 +92,4 @@ def _read_below(missing: str, actions: Sequence[str]) -> list[str]:
 def _included_from(library: str, actions: Sequence[str]) -> list[str]:
     calls = re.findall(rf'\b(include|template|define)\s+"({re.escape(library)}\.[\w.-]+)"', "\n".join(actions))
     names = {name for _, name in calls} - {name for verb, name in calls if verb == "define"}
-    return [] if len(names) > _MOST_TEMPLATES or any(map(_DECISIVE.search, names)) else sorted(names)
+    return [] if any(_DECISIVE.search(name) and not _OF_VARIABLES.search(name) for name in names) else sorted(names)

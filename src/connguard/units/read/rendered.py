@@ -51,7 +51,8 @@ def read_rendered(tree: Tree, plan: Plan, env: Value, online: bool) -> Iterator[
             yield unreadable(part.file, f"once rendered, {document.error.cause}")
     markers, marked = _marked(job, plan, omissions) if documents else (job.markers, {})
     for (part, document), key in zip(documents, _keys([document for _, document in documents]), strict=True):
-        yield Tracer(tree, part.file, markers, document).trace(document, marked.get(key, ABSENT))
+        traced = Tracer(tree, part.file, markers, document).trace(document, marked.get(key, ABSENT))
+        yield omissions.completed(traced)
 
 
 def _with_stand_ins(failed: Job, plan: Plan, error: UnreadableError) -> tuple[Omissions, list[Part]]:
@@ -73,8 +74,8 @@ def _render(job: Job, plan: Plan, omissions: Omissions) -> list[Part]:
     if plan.tool is Tool.KUSTOMIZE:
         return kustomize.render(job, plan.path, contents(job.tree, plan.path), (), plan.overlay)
     stand_ins = [nested(key, Scalar(f"${{{key}}}")) for key in omissions.keys]
-    release = helm.Release(plan.release, plan.namespace, [*plan.inputs, *plan.values, *stand_ins], omissions.stubs())
-    release = release._replace(rewrite=omissions.rewritten)
+    values: list[str | Value] = [*plan.inputs, *plan.values, *stand_ins]
+    release = helm.Release(plan.release, plan.namespace, values, omissions.stubs, omissions.rewritten)
     if plan.remote:
         parts = helm.render_remote(job, helm.RemoteChart(*plan.remote), release, Source(plan.path))
     else:
