@@ -9,6 +9,7 @@ from connguard.files.tree import Tree, folder_of, join
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding
 from connguard.model.request import STANDARD_INPUT
+from connguard.units.deploy_time.cloud_deploy import with_stages
 from connguard.units.deploy_time.filled_files import with_fillings
 from connguard.units.deploy_time.helm_plans import with_releases
 from connguard.units.deploy_time.inline_manifests import inline_manifests
@@ -59,7 +60,7 @@ def take_inventory(scope: Scope, module_of: Callable[[str], str | None]) -> Inve
                 inventory.findings.append(found)
         inventory.plans = with_runs(scope, inventory.plans)
     inventory.plans = beside_lesser_twins(scope.tree, with_fillings(scope, with_releases(scope, inventory.plans)))
-    inventory.plans += inline_manifests(scope)
+    inventory.plans = [*with_stages(scope, inventory.plans), *inline_manifests(scope)]
     return inventory
 
 
