@@ -169,6 +169,12 @@ def test_kamal_destinations_replace_the_hosts(scan):
     assert (scanned.instances("web"), scanned.peak_instances("web")) == ((2, 2), (4, 4))
 
 
+def test_a_kamal_accessory_is_not_built_from_the_applications_source(scan):
+    accessory = "accessories: {watch: {image: vendor/watch, host: a}}"
+    scanned = scan({**NODE, "config/deploy.yml": f"service: shop\nimage: acme/shop\nservers: [a]\n{accessory}\n"})
+    assert [bool(scanned.workload(name)["connections"]) for name in ("web", "watch")] == [True, False]
+
+
 def test_the_kamal_file_of_a_new_rails_app_deploys_nothing(scan):
     scanned = scan({**SOUND, **NODE, "config/deploy.yml": "service: shop\nservers:\n  web: [192.168.0.1]\n"}, *CEILING)
     assert (scanned.names, scanned.status) == (["api"], "ok")

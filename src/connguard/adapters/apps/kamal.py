@@ -74,7 +74,8 @@ def _facts(tree: Tree, paths: Sequence[str], env: Variables) -> Iterator[Fact]:
         )
         layers = (config.child("env"), own.child("env"), *(config.get("env", "tags", tag.spelling()) for tag in tags))
         variables = tuple(entry for layer in layers for entry in _variables(layer))
-        container = Container(name, role.source, ABSENT, variables, arguments=parts.words_of(own.child("cmd")))
+        container = Container(name, role.source, config.child("image"), variables)
+        container.arguments = parts.words_of(own.child("cmd"))
         found = parts.workload(path, "Kamal role", name, _count(_hosts(role), role), container)
         found.surge, found.namespace = _surge(config.get("boot", "limit"), len(all_hosts), role), path
         file = parts.file_at(tree, builder.child("dockerfile").otherwise(Scalar("Dockerfile")), home)
