@@ -7,11 +7,13 @@ from connguard.assemble.clients import Clients
 from connguard.assemble.hazards import with_hazards
 from connguard.assemble.sameness import mark_shared_servers
 from connguard.assemble.steps import Linked, fleet_of, link_clients, open_environment
+from connguard.assemble.unread import container_of
+from connguard.clients.settings.by_convention import runs_something
 from connguard.clients.usage import UsageReader
 from connguard.config import Config, listed
 from connguard.files.tree import is_within
 from connguard.model.errors import UsageError
-from connguard.model.facts import Environment, Workload
+from connguard.model.facts import Environment, Unread, Workload
 from connguard.model.findings import Declaration, Finding, Kind, gap
 from connguard.model.fleet import Client, Fleet
 from connguard.model.names import is_glob
@@ -26,7 +28,8 @@ def fleets_of(
     """`findings` are those that belong to no environment, and come back with any that were added."""
     opened = [open_environment(each, config) for each in environments or [Environment("default", ())]]
     facts = [fact for environment in environments for unit in environment.units for fact in unit.facts]
-    reader = UsageReader(config.tree, [fact for fact in facts if isinstance(fact, Workload)])
+    remote = [container_of(fact)[1] for fact in facts if isinstance(fact, Unread) and runs_something(fact.inputs)]
+    reader = UsageReader(config.tree, [fact for fact in facts if isinstance(fact, Workload)], remote)
     discovered = {name for each in opened for name in each.discovered_names()}
     linked = [link_clients(each, config, reader, discovered, request.max_connections) for each in opened]
     strays = [stray for each in linked if each.opened.environment.unassigned for stray in _unassigned(each.clients)]

@@ -80,7 +80,7 @@ class Circumstances:
 
     def _shared_image(self, runtime: Runtime) -> Iterator[Endpoint]:
         refs = tuple(ref for source in runtime.unread_env for ref in source.refs)
-        if refs and (name := self._images.get(images.repository(runtime.image.text() or ""))):
+        if runtime.unread_env and (name := self._images.get(images.repository(runtime.image.text() or ""))):
             yield Endpoint(
                 f"it runs the image of {name}, with variables that are unread", runtime.source, addresses=refs
             )

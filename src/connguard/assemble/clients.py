@@ -1,8 +1,8 @@
 """Workloads, unread modules and config entries, each as a client or as not counted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import reduce
+from functools import partial, reduce
 
 from connguard.assemble.amendments import Amendment
 from connguard.assemble.circumstances import Circumstances
@@ -13,7 +13,7 @@ from connguard.assemble.inventory import Inventory
 from connguard.assemble.linking import Caller, Linker
 from connguard.assemble.pods import Pod
 from connguard.assemble.scaling import Size
-from connguard.assemble.unread import Remotes, container_of, sizes_of
+from connguard.assemble.unread import Remotes, may_run_an_application, sizes_of
 from connguard.catalog.words import split
 from connguard.clients.settings.by_convention import usage_among
 from connguard.clients.settings.unread_inputs import endpoints_among
@@ -32,6 +32,8 @@ from connguard.model.values import ABSENT, Value, merged
 
 RULED_OUT = "the config says that it uses no database"
 UNSEEN = "and its inputs show no sign of SQL"
+HOLDS = "it only holds the settings of another module"
+_Maker = Callable[[Pod, Circumstances | None], tuple[Client, list[Usage]]]
 _STORES = ("secretsmanager_secret", "ssm_parameter", "secret_manager_secret", "AWS::SecretsManager::", "AWS::SSM::")
 
 
@@ -44,17 +46,18 @@ class Clients:
         cpus = reduce(merged, layers).child("node_cpus")
         self._node_cpus = cpus.count("node_cpus").playing(Role.CLUSTER) if cpus.present else None
 
-    def of_pods(self, pods: Sequence[Pod], inventory: Inventory) -> list[Client]:
-        """Those that show no sign of their own are looked at again, beside those that do."""
-        first = [self._of_pod(pod) for pod in pods]
-        known = [(pod, usages) for pod, (_, usages) in zip(pods, first, strict=True) if usages]
-        around = Circumstances(inventory, known, self._config.tree)
-        return [
-            client if usages else self._of_pod(pod, around)[0]
-            for pod, (client, usages) in zip(pods, first, strict=True)
-        ]
+    def of_all(self, pods: Sequence[Pod], inventory: Inventory) -> list[Client]:
+        """The pods' come first. Those that show no sign of their own are looked at again, beside those that do."""
+        remotes = Remotes(inventory.unread)
+        makers: list[tuple[Pod, _Maker]] = [(pod, self._of_pod) for pod in pods]
+        for unread in map(remotes.with_settings, inventory.unread):
+            pod = remotes.pod_of(unread, inventory.unit_of[unread.id])
+            makers.append((pod, partial(self._of_unread, unread, remotes.only_holds_settings(unread))))
+        first = [(pod, make, *make(pod, None)) for pod, make in makers]
+        around = Circumstances(inventory, [(pod, usages) for pod, *_, usages in first if usages], self._config.tree)
+        return [client if usages else make(pod, around)[0] for pod, make, client, usages in first]
 
-    def _of_pod(self, pod: Pod, around: Circumstances | None = None) -> tuple[Client, list[Usage]]:
+    def _of_pod(self, pod: Pod, around: Circumstances | None) -> tuple[Client, list[Usage]]:
         workload = pod.workload
         client = Client(workload.id, workload.name, workload.kind, workload.source, pod.size.instances, unit=pod.unit)
         client.is_function, client.requests = workload.is_function, workload.requests
@@ -65,7 +68,7 @@ class Clients:
         usages = [
             (runtime.stage, usage)
             for runtime in ([] if amendment.rules_it_out else pod.runtimes)
-            if (usage := self._usage(runtime, pod, code, around))
+            if (usage := self._usage(runtime, pod, code, around, self._reader))
         ]
         usages = usages if pod.runtimes else self._by_source(client, amendment)
         if (
@@ -81,12 +84,14 @@ class Clients:
         caller = Caller(workload.namespace, pod.unit, tuple(pod.listeners))
         return self._finish(client, pod.size, usages, amendment, caller), [usage for _, usage in usages]
 
-    def _usage(self, runtime: Runtime, pod: Pod, code: str | None, around: Circumstances | None) -> Usage | None:
+    def _usage(
+        self, runtime: Runtime, pod: Pod, code: str | None, around: Circumstances | None, reader: UsageReader
+    ) -> Usage | None:
         if around is None:
-            return self._reader.read(runtime, pod.workload, code, self._node_cpus)
+            return reader.read(runtime, pod.workload, code, self._node_cpus)
         if not (lead := around.lead(pod, runtime)):
             return None
-        usage = self._reader.read(runtime, replace(pod.workload, attachments=(lead,)), code, self._node_cpus)
+        usage = reader.read(runtime, replace(pod.workload, attachments=(lead,)), code, self._node_cpus)
         if usage and not usage.code:  # it may open nothing at all
             usage.pools = tuple(replace(pool, size=pool.size.from_zero()) for pool in usage.pools)
         return usage and replace(usage, sign=lead.label)
@@ -107,26 +112,33 @@ class Clients:
                 return f"{name} names a secret that leads to {end.name}"
         return ""
 
-    def of_unread(self, unread: Unread, unit: str, remotes: Remotes) -> Client:
-        unknown = ranges.unknown("instances", unread.why, unread.source)
-        client = Client(unread.id, unread.name, unread.kind, unread.source, unknown, unit=unit)
-        client.why, client.settings = f"{unread.why}, {UNSEEN}", (unread.inputs,)
-        amendment, caller = self._amendment(client), Caller(unread.namespace, unit)
-        endpoints = endpoints_among(unread.inputs)
-        if amendment.rules_it_out or not (endpoints or amendment.makes_a_client or self._code(amendment)):
-            return self._finish(client, Size(unknown, no_surge), [], amendment, caller)
-        runtime, workload = container_of(unread)
-        amendment.runtimes, code = [runtime], self._code(amendment)
-        sign = "its inputs name a database" if endpoints else "the config says so"
-        usage = (
-            self._reader.of_source(client, code, unread.inputs, endpoints, self._node_cpus)
-            if code
-            else self._reader.read(runtime, workload, None, self._node_cpus)
-        )
-        usage = replace(usage, sign=sign) if usage else _unsized(client, endpoints or [Endpoint()], unread.why, sign)[1]
+    def _of_unread(
+        self, unread: Unread, only_holds_settings: bool, pod: Pod, around: Circumstances | None
+    ) -> tuple[Client, list[Usage]]:
+        client = Client(unread.id, unread.name, unread.kind, unread.source, pod.size.instances, unit=pod.unit)
+        client.why, client.settings = HOLDS if only_holds_settings else f"{unread.why}, {UNSEEN}", (unread.inputs,)
+        amendment, caller = self._amendment(client, pod.runtimes), Caller(unread.namespace, pod.unit)
+        (runtime,), code, reader = pod.runtimes, self._code(amendment), self._reader.of_remotes
+        endpoints = () if only_holds_settings else endpoints_among(unread.inputs)
+        usage = None
+        if amendment.rules_it_out:
+            pass
+        elif endpoints or amendment.makes_a_client or code:
+            sign = "its inputs name a database" if endpoints else "the config says so"
+            usage = (
+                reader.of_source(client, code, unread.inputs, endpoints, self._node_cpus)
+                if code
+                else reader.read(runtime, pod.workload, None, self._node_cpus)
+            )
+            usage = replace(usage or _unsized(client, endpoints or [Endpoint()], unread.why, sign)[1], sign=sign)
+        elif may_run_an_application(unread, runtime, by_its_source=around is None):
+            usage = self._usage(runtime, pod, None, around, reader)
+        if usage is None:
+            return self._finish(client, pod.size, [], amendment, caller), []
         # A chart adds variables of its own. A module runs any image, with what it is given.
-        usage = usage_among(usage, sizes_of(unread), runtime.env, unread.why, bool(code) or unread.kind == "module")
-        return self._finish(client, remotes.size_of(unread), [(Stage.MAIN, usage)], amendment, caller)
+        is_whole = bool(code or (unread.kind == "module" and (endpoints or not runtime.unread_env)))
+        usage = usage_among(usage, sizes_of(unread), runtime, unread.why, is_whole)
+        return self._finish(client, pod.size, [(Stage.MAIN, usage)], amendment, caller), [usage]
 
     def _code(self, amendment: Amendment) -> str | None:
         folder = amendment.entry.child("source")

@@ -16,7 +16,6 @@ from connguard.assemble.references import References
 from connguard.assemble.scaling import Scaling
 from connguard.assemble.targets import Targets
 from connguard.assemble.trails import Trails
-from connguard.assemble.unread import Remotes
 from connguard.capacity.login_limits import with_login_limits
 from connguard.clients.usage import UsageReader
 from connguard.config import Config, texts
@@ -69,16 +68,14 @@ def link_clients(
     trails = Trails(inventory, opened.references)
     linker = Linker(Targets(inventory, trails, opened.layers, discovered, ceiling), trails)
     maker = Clients(config, opened.layers, reader, linker, inventory.findings)
-    clients = maker.of_pods(opened.pods, inventory)
+    clients = maker.of_all(opened.pods, inventory)
     doubted = [
         pod.workload
-        for pod, client in zip(opened.pods, clients, strict=True)
+        for pod, client in zip(opened.pods, clients, strict=False)
         if client.connections and not maker.section.entry_for(client).child("instances").present
     ]
     inventory.findings += opened.scaling.strays(doubted)
-    remotes = Remotes(inventory.unread)
-    unread = (maker.of_unread(each, inventory.unit_of[each.id], remotes) for each in inventory.unread)
-    return Linked(opened, linker, maker, (*clients, *unread))
+    return Linked(opened, linker, maker, tuple(clients))
 
 
 def fleet_of(linked: Linked) -> Fleet:

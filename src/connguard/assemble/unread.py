@@ -7,28 +7,61 @@ from dataclasses import replace
 from functools import cached_property
 
 from connguard.adapters.rollouts import doubling
+from connguard.assemble.pods import Pod
 from connguard.assemble.scaling import Size
-from connguard.clients.settings.by_convention import Input, instances_among, sizes_among
-from connguard.clients.settings.unread_inputs import endpoints_among, flattened, makes_a_server, settings_among
+from connguard.clients.settings.by_convention import Input, instances_among, runs_something, sizes_among
+from connguard.clients.settings.unread_inputs import (
+    endpoints_among,
+    image_among,
+    leaves_of,
+    makes_a_server,
+    settings_among,
+)
 from connguard.model import ranges
 from connguard.model.containers import Container, Runtime
 from connguard.model.facts import Surge, Unread, Workload, no_surge
-from connguard.model.values import ABSENT, Value
+from connguard.model.values import List, Map, Unknown, Value
 
 _OWN_NAME = re.compile(r"(?:(?:ecs_)?(?:service|task|app|container)_)?name|family")
 _NAMES_A_SERVICE = re.compile(r"(?:ecs_)?service(?:_name)?")
 _OF_ECS = re.compile(r"(?:^|_)(?:ecs|fargate|tasks?|desired_count)(?:_|\Z)|desiredCount|[a-z]TaskCount")
 _OF_LAMBDA = re.compile("reserved_?concurren", re.IGNORECASE)
-_IMAGE = re.compile(r"(?:^|[._])image(?:[._](?:repository|ur[il]|name))?\Z")
+_OF_SETTINGS = re.compile(r"(?i)secret|config_?map|env(?:ironment)?(?![a-z]{2})|envFrom")
+_OF_NO_VARIABLES = re.compile(r"\A[A-Z0-9_]+\Z|(?i:tls|cert|pull|ingress)")
+_OF_A_FUNCTION = re.compile("handler|runtime|function")
+_COMMANDS = (("entrypoint", "container_entrypoint"), ("command", "container_command"), ("args", "container_args"))
 
 
 class Remotes:
     """Those of one environment. One module may hold a service's variables, and others run and scale it."""
 
     def __init__(self, unread: Sequence[Unread]) -> None:
+        self._by_id = {each.id: each for each in unread}
         self._unread = unread
 
-    def size_of(self, unread: Unread) -> Size:
+    def with_settings(self, unread: Unread) -> Unread:
+        """With the inputs of the modules that make its ConfigMap or secret."""
+        held = [each.inputs for each in self._settings_of(unread)]
+        return replace(unread, inputs=Map({"": List(held), **unread.inputs.entries()})) if held else unread
+
+    def pod_of(self, unread: Unread, unit: str) -> Pod:
+        runtime, workload = container_of(unread)
+        return Pod(workload, unit, self._size_of(unread), [runtime], [], False)
+
+    def only_holds_settings(self, unread: Unread) -> bool:
+        return unread.id in self._holders
+
+    @cached_property
+    def _holders(self) -> set[str]:
+        return {holder.id for each in self._unread for holder in self._settings_of(each)}
+
+    def _settings_of(self, unread: Unread) -> list[Unread]:
+        refs = (ref for source in _unread_env(unread) for ref in source.refs if _OF_SETTINGS.search(ref.key))
+        others = {ref.name: self._by_id[ref.name] for ref in refs if ref.name in self._by_id}.values()
+        holders = [each for each in others if endpoints_among(each.inputs) and not _runs_code(each)]
+        return holders if holders and _runs_code(unread) else []
+
+    def _size_of(self, unread: Unread) -> Size:
         inputs = sizes_of(unread)
         if unread.kind == "module" and endpoints_among(unread.inputs):
             inputs += (size for other in self._companions(unread) for size in sizes_of(other))
@@ -51,7 +84,8 @@ class Remotes:
         """Modules that are no clients, by the service that they name and the task definition that they refer to."""
         found = defaultdict(list)
         for other in self._unread:
-            if other.kind == "module" and (marks := list(_served_by(other))) and not endpoints_among(other.inputs):
+            marks = list(_served_by(other)) if other.kind == "module" else []
+            if marks and not endpoints_among(self.with_settings(other).inputs):
                 for mark in marks:
                     found[mark].append(other)
         return found
@@ -79,14 +113,41 @@ def _served_by(unread: Unread) -> Iterator[str]:
 def sizes_of(unread: Unread) -> list[Input]:
     if makes_a_server(unread.inputs):
         return []
-    settings = dict(flattened(unread.inputs, "", 0))  # of two layers of values the later wins
+    settings = dict(leaves_of(unread.inputs))  # of two layers of values the later wins
     return sizes_among(settings.items())
+
+
+def _runs_code(unread: Unread) -> bool:
+    is_a_function = any(map(_OF_A_FUNCTION.search, unread.inputs.entries()))
+    return not makes_a_server(unread.inputs) and (is_a_function or runs_something(unread.inputs))
+
+
+def may_run_an_application(unread: Unread, runtime: Runtime, by_its_source: bool) -> bool:
+    """An image alone may be a registry's or a machine's, so its source counts only beside variables or a count."""
+    if makes_a_server(unread.inputs):
+        return False
+    if by_its_source:
+        return runtime.image.present and bool(runtime.unread_env or instances_among(sizes_of(unread), unread.why))
+    return unread.kind == "Helm release" or runs_something(unread.inputs)
+
+
+def _unread_env(unread: Unread) -> tuple[Unknown, ...]:
+    """Secrets and ConfigMaps that it is given whole."""
+    found = (value.rest() for key, value in unread.inputs.entries().items() if _OF_SETTINGS.search(key))
+    leaves = ((path, value) for path, value in leaves_of(unread.inputs) if not _OF_NO_VARIABLES.search(path))
+    named = (value for path, value in leaves if _OF_SETTINGS.search(path.rpartition(".")[2]))
+    sources = (each for each in (*found, *named) if isinstance(each, Unknown) and each.refs)
+    return tuple({each.refs: each for each in sources}.values())
+
+
+def _words(inputs: Value, keys: Sequence[str]) -> tuple[Value, ...]:
+    return next((tuple(words.items) for key in keys if isinstance(words := inputs.child(key), List)), ())
 
 
 def container_of(unread: Unread) -> tuple[Runtime, Workload]:
     """Its inputs as the variables of one container."""
     settings = settings_among(unread.inputs)
-    image: Value = next((value for path, value in settings.items() if _IMAGE.search(path)), ABSENT)
+    image, words = image_among(settings), sum((_words(unread.inputs, keys) for keys in _COMMANDS), ())
     container = Container(unread.name, unread.source, image)
     workload = Workload(unread.id, unread.name, unread.kind, unread.source, ranges.ONE, containers=(container,))
-    return Runtime(unread.name, unread.source, image, settings), workload
+    return Runtime(unread.name, unread.source, image, settings, _unread_env(unread), words), workload

@@ -11,7 +11,7 @@ from connguard.clients.hazards import Subject
 from connguard.clients.inherited import Heirs, has_no_sql
 from connguard.clients.settings.from_flags import settings_of
 from connguard.clients.settings.sql_evidence import Evidence, evidence_in, has_own_sign, is_bystander, over_image
-from connguard.clients.settings.unread_inputs import flattened
+from connguard.clients.settings.unread_inputs import leaves_of
 from connguard.clients.source_folder.finder import SourceFinder, stage_of
 from connguard.containers import images
 from connguard.containers.flags import last_flag, or_more
@@ -27,11 +27,16 @@ from connguard.model.values import ABSENT, Unknown, Value
 
 
 class UsageReader:
-    def __init__(self, tree: Tree, workloads: Sequence[Workload]) -> None:
+    def __init__(self, tree: Tree, workloads: Sequence[Workload], remote: Sequence[Workload] = ()) -> None:
         self._tree = tree
-        self._workloads = workloads
+        self._workloads, self._remote = workloads, remote
         self._names, self._heirs = FileNames(tree), Heirs(workloads)
         self._finder = SourceFinder(tree, workloads)
+
+    @cached_property
+    def of_remotes(self) -> "UsageReader":
+        """For remote modules and charts. Their images are mostly other people's, so they take no source from a pod."""
+        return UsageReader(self._tree, [*self._workloads, *self._remote]) if self._remote else self
 
     def read(self, runtime: Runtime, workload: Workload, code: str | None, node_cpus: Range | None) -> Usage | None:
         """None: no sign of SQL. `code` is the folder that the config names as its source."""
@@ -79,7 +84,7 @@ class UsageReader:
         self, client: Client, code: str, inputs: Value, endpoints: Sequence[Endpoint], node_cpus: Range | None
     ) -> Usage:
         """For a workload whose containers are not in sight. `inputs` are a module's, and may hold its variables."""
-        leaves = ((path.rpartition(".")[2], value) for path, value in flattened(inputs, "", 0))
+        leaves = ((path.rpartition(".")[2], value) for path, value in leaves_of(inputs))
         env = {name: value for name, value in leaves if name.isupper()}
         runtime = Runtime(client.name, client.source, env=env, unread_env=(Unknown("its environment", "is not known"),))
         workload = Workload(client.id, client.name, client.kind, client.source, client.instances)

@@ -85,6 +85,8 @@ def _place_role(parts: list[str], is_sql: bool) -> Role:
         for role in (Role.SECRET, Role.PORT, Role.USER, Role.URL, Role.HOST):
             if part in words(role.name.lower()):
                 return role
+    if last == "SERVER" and parts[-3:-1] in (["DB", "NAME"], ["DATABASE", "NAME"]):
+        return Role.DATABASE
     if is_sql and (last in ("SERVER", "INSTANCE") or {"CONNECTION", "NAME"} <= found):
         return Role.HOST
     return Role.DATABASE if last == "NAME" and found & {"DB", "DATABASE"} and "POOL" not in found else Role.NONE

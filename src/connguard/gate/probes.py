@@ -1,5 +1,6 @@
 """Whether a figure rests on a number that it does not cite: change the number, and scan again."""
 
+from connguard.assemble.clients import UNSEEN
 from connguard.catalog.sizes import Sort
 from connguard.formats.sizes import Size
 from connguard.gate import Edit, figures
@@ -36,6 +37,7 @@ def _figures(result: Result) -> dict[str, list[object]]:
     """By environment. One that has a further gap is left out, as the number may only have broken its render."""
     found: dict[str, list[object]] = {}
     for env in result.environments:
-        all_of_them = (*figures.watched(env.fleet), *(client.instances for client in env.fleet.clients))
+        read = (client.instances for client in env.fleet.clients if not client.why.endswith(UNSEEN))
+        all_of_them = (*figures.watched(env.fleet), *read)
         found[f"{env.name}/{len(env.fleet.findings)}"] = [leaf.ends for each in all_of_them for leaf in each.leaves()]
     return found

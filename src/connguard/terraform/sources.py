@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import parse_qs
 
+from connguard.catalog.paths import is_own_file
 from connguard.files import git
 from connguard.files.tree import Tree, is_within, join
 from connguard.formats import dotenv, yaml
@@ -85,7 +86,8 @@ class Sources:
             if folder and not package and (submodule := _absent_submodule(caller.tree, folder)):
                 self.context.report_absent_submodule(submodule)
                 return Target(None)  # its inputs may still show a client
-            return Target(package, is_local=True)
+            # A vendored module that is absent is fetched at deploy time, like any remote one.
+            return Target(package, is_local=bool(package) or is_own_file(f"{source}/"))
         if caller.tree is self.context.tree and (folder := own_folder(caller.tree, caller.folder, source)):
             return Target(self.package(caller.tree, folder))
         folder, downloaded_from = self._downloads.get(key, (None, ""))

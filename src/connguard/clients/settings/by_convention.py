@@ -1,17 +1,19 @@
 """The sizes of a chart or module that cannot be read, taken from its inputs by the usual key names."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from connguard.catalog import table
 from connguard.catalog.sizes import Sort, sort_in_context
 from connguard.catalog.words import split
 from connguard.clients.settings.pool_sizes import size_of
+from connguard.clients.settings.unread_inputs import image_among, leaves_of
 from connguard.containers.flags import Setting, or_more
 from connguard.model import ranges
-from connguard.model.containers import Pool, Usage
+from connguard.model.containers import Pool, Runtime, Usage
 from connguard.model.ranges import Range, Role
 from connguard.model.source import Origin
 from connguard.model.values import Value
@@ -30,8 +32,12 @@ class Input(NamedTuple):
 
     @property
     def component(self) -> frozenset[str]:
-        """What is left of its name without the words of scaling: `worker` of worker.autoscaling.maxReplicas."""
-        return frozenset(split(self.path)).difference(table("sizes")["of_scaling"])
+        """What is left of its name without the words of scaling: `worker` of worker.autoscaling.maxReplicas.
+
+        A schedule scales the thing that it stands under, whatever it is called.
+        """
+        own = takewhile(lambda word: not word.startswith("SCHEDULE") or word == "SCHEDULER", split(self.path))
+        return frozenset(own).difference(table("sizes")["of_scaling"])
 
 
 def sizes_among(settings: Iterable[tuple[str, Value]]) -> list[Input]:
@@ -39,6 +45,12 @@ def sizes_among(settings: Iterable[tuple[str, Value]]) -> list[Input]:
     numbers = ((path, value) for path, value in settings if value.present)
     found = (Input(path, sort_in_context(*path.split(".")), value) for path, value in numbers)
     return [each for each in found if each.sort and (each.value.text() is None or each.value.integer() is not None)]
+
+
+def runs_something(inputs: Value) -> bool:
+    """It is given an image or a count."""
+    settings = dict(leaves_of(inputs))
+    return image_among(settings).present or any(each.sort & _COUNTS for each in sizes_among(settings.items()))
 
 
 def instances_among(sizes: Sequence[Input], why: str) -> Range | None:
@@ -63,9 +75,9 @@ def _any_or_all(figures: Sequence[Range]) -> Range:
     return figures[0] if len(figures) == 1 else ranges.one_of((*figures, ranges.total(figures)))
 
 
-def usage_among(usage: Usage, sizes: Sequence[Input], env: Mapping[str, Value], why: str, is_whole: bool) -> Usage:
+def usage_among(usage: Usage, sizes: Sequence[Input], runtime: Runtime, why: str, is_whole: bool) -> Usage:
     """`usage` took the inputs for a container's variables. `is_whole`: nothing is likely to set further ones."""
-    given = {value.source for value in env.values()}
+    given = {value.source for value in runtime.env.values()} - {word.source for word in runtime.entrypoint}
     named = [_as_given(size_of(Setting(each.key, each.value), ""), why) for each in sizes if Sort.POOL in each.sort]
 
     def sized(pool: Pool) -> Pool:

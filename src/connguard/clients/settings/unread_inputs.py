@@ -1,7 +1,7 @@
 """Signs of SQL in what is handed to a chart or module that cannot be read."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from connguard.catalog.words import split
@@ -12,10 +12,10 @@ from connguard.formats.secret_names import secret_in
 from connguard.model import limits
 from connguard.model.address import KUBERNETES_SECRET, Address
 from connguard.model.containers import Endpoint
-from connguard.model.values import List, Map, Unknown, Value
+from connguard.model.values import ABSENT, List, Map, Unknown, Value
 from connguard.terraform.decoding import decode_json
 
-_ABOUT_A_DATABASE = re.compile(r"(?:^|[._])(?:iam|polic(?:y|ies)|statements?|alarms?|tags)(?:[._]|\Z)")
+_ABOUT_A_DATABASE = re.compile(r"(?:^|[._])(?:iam|polic(?:y|ies)|statements?|alarms?|tags)(?:[._]|\Z)|\broles/")
 # A module that is told how to store data, or whom to tunnel through, and is given nothing to run is no client.
 _MAKES_A_SERVER = re.compile(
     r"allocated_storage|instance_class|backup_retention|(?:db|database|rds)_(?:tier|engine_version)"
@@ -29,6 +29,7 @@ _HOST = re.compile(r"[a-z][a-z0-9-]*+(?:\.[a-z0-9-]++)++")
 _SECRET_REFERENCES = ("secretRef", "secretKeyRef")
 _JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _INSTANCE_KEY = re.compile(r'\["(\w+)"\]\Z')
+_IMAGE = re.compile(r"(?:^|[._])image(?:[._]?(?:repository|ur[il]|name|package))?\Z", re.IGNORECASE)
 _SECRET_NAMES = ("existingSecret", "existingSecretName", "secretName", "envFromSecret")
 
 
@@ -44,8 +45,14 @@ def endpoints_among(inputs: Value) -> Sequence[Endpoint]:
 
 
 def settings_among(inputs: Value) -> dict[str, Value]:
-    found = ((name, value) for name, value in flattened(inputs, "", 0) if not _ABOUT_A_DATABASE.search(name))
+    found = ((name, value) for name, value in leaves_of(inputs) if not _ABOUT_A_DATABASE.search(name))
     return {f"{name}.host" if _is_a_host(name, value) else name: value for name, value in found}
+
+
+def image_among(settings: Mapping[str, Value]) -> Value:
+    """The outermost: a sidecar's is nested deeper."""
+    paths = sorted(filter(_IMAGE.search, settings), key=lambda path: path.count("."))
+    return settings[paths[0]] if paths else ABSENT
 
 
 def _is_a_host(name: str, value: Value) -> bool:
@@ -55,6 +62,11 @@ def _is_a_host(name: str, value: Value) -> bool:
 
 def makes_a_server(inputs: Value) -> bool:
     return any(map(_MAKES_A_SERVER.search, inputs.entries())) and not any(map(_RUNS_CODE.search, inputs.entries()))
+
+
+@lru_cache(maxsize=4096)
+def leaves_of(inputs: Value) -> Sequence[tuple[str, Value]]:
+    return tuple(flattened(inputs, "", 0))
 
 
 def flattened(value: Value, path: str, depth: int) -> Iterator[tuple[str, Value]]:

@@ -16,6 +16,7 @@ from connguard.units.environments.grouping import environments_of
 from connguard.units.environments.placing import place
 from connguard.units.find.orphan_values import find_orphans, find_unjudged_defaults
 from connguard.units.find.scope import Scope, exclusion, overlap
+from connguard.units.find.values_only import values_without_a_chart
 from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Plan, Tool
@@ -100,7 +101,7 @@ class Layout:
         units += (unit for unit in hosted if unit.plan in chosen)
         self._claimed |= {*(plan.path for plan in plans), *(unit.plan.path for unit in units)}
         self._claimed |= survey.inventory.included | survey.scope.folders.keys() - {"."}
-        self._used |= survey.helmfile_inputs | {file for plan in plans for file in plan.inputs}
+        self._used |= survey.helmfile_inputs | {file for plan in (*plans, *chosen) for file in plan.inputs}
         self.findings += survey.notes()
         return units
 
@@ -108,11 +109,13 @@ class Layout:
         return plan.path not in self._claimed or self._may_be_amended(plan)
 
     def _on_platforms(self, survey: Survey, others: Sequence[Found], is_wanted: Callable[[Plan], bool]) -> list[Found]:
+        used = self._used | survey.used | survey.helmfile_inputs | self.reader.evaluated
+        releases = survey.read(list(filter(is_wanted, values_without_a_chart(survey.scope, used))))
         units, notes = read_platforms(
-            survey.scope, self.config, lambda name: survey.settings_for(name).env, others, is_wanted
+            survey.scope, self.config, lambda name: survey.settings_for(name).env, [*others, *releases], is_wanted
         )
         self.findings += notes
-        return units
+        return [*releases, *units]
 
     def _with_var_files(self, plans: Iterable[Plan], settings: Settings) -> Iterator[Plan]:
         for plan in plans:
