@@ -35,7 +35,9 @@ def references_to(function: Function, program: Program) -> References:
         word, alias = re.compile(rf"\b{re.escape(name)}\b"), re.compile(_ALIASES.format(re.escape(name)), re.MULTILINE)
         seen: dict[str, bool] = {place: True}
         for path in (path for path, text in texts.items() if name in text and word.search(text)):
-            if _can_see(path, name, function, program, seen):
+            if (path == place or not _means_another(name, texts[path])) and _can_see(
+                path, name, function, program, seen
+            ):
                 uses = len(word.findall(_ONLY_NAMING.sub("", texts[path])))
                 inside = len(word.findall(_ONLY_NAMING.sub("", function.text))) if function.class_name == "" else 0
                 inside += not re.match(rf"[^(]*{word.pattern}", function.text) or bool(function.class_name)
@@ -43,6 +45,12 @@ def references_to(function: Function, program: Program) -> References:
                 others = (("".join(found), path) for found in alias.findall(texts[path]))
                 names += [one for one in others if one not in names and len(names) < _MOST_NAMES]
     return References(list(dict.fromkeys(name for name, _ in names)), list(files))
+
+
+def _means_another(name: str, text: str) -> bool:
+    """`main` is in many a file's comments, paths and own code, so only a call or an alias of it counts."""
+    is_own = re.search(r"(?m)^(?:async )?(?:def|function|func) main\(", text) if name == "main" else None
+    return name == "main" and not re.search(r"\.main\(|\bmain as " if is_own else r"\bmain(?:[(),]| as )", text)
 
 
 def _can_see(path: str, name: str, function: Function, program: Program, seen: dict[str, bool]) -> bool:
