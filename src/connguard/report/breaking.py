@@ -36,9 +36,13 @@ class Rung(NamedTuple):
     figure: Range
 
 
+def is_accepted(result: Judged) -> bool:
+    return isinstance(result, ServerResult) and result.status is Status.OK and bool(result.verdict)
+
+
 def standing(result: Judged) -> str:
     """Such as "over at scale"."""
-    if isinstance(result, ServerResult) and result.status is Status.OK and result.verdict:
+    if is_accepted(result):
         return f"{result.status} as accepted"
     return f"{result.status} {_WHEN[result.severity]}" if result.severity else str(result.status)
 

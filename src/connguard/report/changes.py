@@ -8,6 +8,7 @@ from connguard.model.result import Result, Status
 from connguard.model.rules import Rule
 from connguard.model.source import Origin
 from connguard.report import hazards
+from connguard.report.breaking import is_accepted
 
 
 def title(load: Load) -> str:
@@ -48,6 +49,8 @@ def movement(change: Change) -> str:
 def standing(change: Change) -> str:
     if change.after is None:
         return "gone"
+    if change.after.database and is_accepted(change.after.database):
+        return "accepted"
     if change.after.status == Status.OK:
         return "fits" if not change.before or change.before.status == Status.OK else "fits now"
     if change.after.status == Status.INCOMPLETE:
@@ -113,7 +116,9 @@ def headline(comparison: Comparison) -> str:
         return f"Cannot be judged: this change leaves {gaps:,} new {'gap' if gaps == 1 else 'gaps'}."
     loosens = " It loosens the config." * bool(comparison.loosenings)
     if comparison.after.status == Status.OK:
-        return f"All clear: every database is within its connection budget.{loosens}"
+        has_accepted = any(is_accepted(each) for env in comparison.after.environments for each in env.servers)
+        bound = "connection budget or its accepted peak" if has_accepted else "connection budget"
+        return f"All clear: every database is within its {bound}.{loosens}"
     debt = "overrun" if comparison.after.status == Status.OVER else "gap"
     return f"This change makes nothing worse, but an earlier {debt} remains.{loosens}"
 
