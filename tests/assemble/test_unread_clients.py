@@ -28,7 +28,7 @@ def service(more=""):
 
 def test_a_module_is_a_client_by_the_source_of_its_image(tmp_path):
     scanned = scan(tmp_path, {"main.tf": service(), **APPLICATION})
-    assert figures(scanned, "web") == ((9, 9), [(8, None)])
+    assert figures(scanned, "web") == ((9, 9), [(8, 8)])
 
 
 def test_a_module_whose_source_has_no_sql_is_counted_but_no_client(tmp_path):

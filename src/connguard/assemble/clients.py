@@ -136,8 +136,7 @@ class Clients:
         if usage is None:
             return self._finish(client, pod.size, [], amendment, caller), []
         # A chart adds variables of its own. A module runs any image, with what it is given.
-        is_whole = bool(code or (unread.kind == "module" and (endpoints or not runtime.unread_env)))
-        usage = usage_among(usage, sizes_of(unread), runtime, unread.why, is_whole)
+        usage = usage_among(usage, sizes_of(unread), runtime.env, unread.why, bool(code) or unread.kind == "module")
         return self._finish(client, pod.size, [(Stage.MAIN, usage)], amendment, caller), [usage]
 
     def _code(self, amendment: Amendment) -> str | None:

@@ -11,6 +11,7 @@ from connguard.clients.hazards import Subject
 from connguard.clients.inherited import Heirs, has_no_sql
 from connguard.clients.settings.from_flags import settings_of
 from connguard.clients.settings.sql_evidence import Evidence, evidence_in, has_own_sign, is_bystander, over_image
+from connguard.clients.settings.unread_environment import with_image_defaults
 from connguard.clients.settings.unread_inputs import leaves_of
 from connguard.clients.source_folder.finder import SourceFinder, stage_of
 from connguard.containers import images
@@ -75,6 +76,7 @@ class UsageReader:
         usage = own.usage(needs_a_host=may_be_silent and self._is_left_out(runtime, found.folder))
         if usage:
             usage.code_candidates = found.candidates
+            usage.pools = tuple(with_image_defaults(pool, runtime, commands, workspace) for pool in usage.pools)
             if code is not None and usage.code is None:
                 usage.pools = tuple(_unread_source(pool, code, found.folder) for pool in usage.pools)
         subject = Subject(runtime, start.env, commands, own.evidence.targets, workspace, handler * workload.is_function)

@@ -1,7 +1,7 @@
 """The sizes of a chart or module that cannot be read, taken from its inputs by the usual key names."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from connguard.clients.settings.pool_sizes import size_of
 from connguard.clients.settings.unread_inputs import image_among, leaves_of
 from connguard.containers.flags import Setting, or_more
 from connguard.model import ranges
-from connguard.model.containers import Pool, Runtime, Usage
+from connguard.model.containers import Pool, Usage
 from connguard.model.ranges import Range, Role
 from connguard.model.source import Origin
 from connguard.model.values import Value
@@ -75,9 +75,9 @@ def _any_or_all(figures: Sequence[Range]) -> Range:
     return figures[0] if len(figures) == 1 else ranges.one_of((*figures, ranges.total(figures)))
 
 
-def usage_among(usage: Usage, sizes: Sequence[Input], runtime: Runtime, why: str, is_whole: bool) -> Usage:
+def usage_among(usage: Usage, sizes: Sequence[Input], env: Mapping[str, Value], why: str, is_whole: bool) -> Usage:
     """`usage` took the inputs for a container's variables. `is_whole`: nothing is likely to set further ones."""
-    given = {value.source for value in runtime.env.values()} - {word.source for word in runtime.entrypoint}
+    given = {value.source for value in env.values()}
     named = [_as_given(size_of(Setting(each.key, each.value), ""), why) for each in sizes if Sort.POOL in each.sort]
 
     def sized(pool: Pool) -> Pool:

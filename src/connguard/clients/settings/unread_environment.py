@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from connguard import catalog
 from connguard.adapters.apps.parts import DASHBOARD
@@ -10,10 +11,13 @@ from connguard.clients.settings.sql_variables import sql_variables
 from connguard.containers.flags import or_more
 from connguard.containers.start_commands import line_of
 from connguard.containers.variable_names import Role, classify
-from connguard.model.containers import Runtime
+from connguard.containers.visible_files import Workspace
+from connguard.model.containers import Pool, Runtime
 from connguard.model.ranges import Range
-from connguard.model.source import Origin
+from connguard.model.source import Origin, Source
 from connguard.scripts.shell import Command
+
+_SHELL_DEFAULT = re.compile(r"\$\{\w+:?[-=]")
 
 
 def as_a_fallback(size: Range, unset: Iterable[str], runtime: Runtime, commands: Sequence[Command]) -> Range:
@@ -30,3 +34,20 @@ def as_a_fallback(size: Range, unset: Iterable[str], runtime: Runtime, commands:
     else:
         return size
     return size if size.is_open or size.is_unlimited else or_more(size, f"{why}, and may set the pool")
+
+
+def with_image_defaults(pool: Pool, runtime: Runtime, commands: Sequence[Command], workspace: Workspace) -> Pool:
+    """A Dockerfile's ENV and a script's `${NAME:-5}` are fallbacks too."""
+    env = commands[-1].env if commands and runtime.unread_env else {}
+    cited = {leaf.source for leaf in pool.size.leaves()}
+    unset = [
+        name
+        for name, value in env.items()
+        if name not in runtime.env and value.source and value.source in cited and _yields(value.source, workspace)
+    ]
+    return replace(pool, size=as_a_fallback(pool.size, unset, runtime, commands)) if unset else pool
+
+
+def _yields(source: Source, workspace: Workspace) -> bool:
+    line = "".join(workspace.text(source.file).spelling().split("\n")[source.line - 1 : source.line])
+    return source.file == workspace.dockerfile or bool(_SHELL_DEFAULT.search(line))
