@@ -43,7 +43,10 @@ SWITCHED = {
         f"{PREPARED} main.py:2",
     ),
     "django": (
-        {**python("django psycopg", "rows = Order.objects.iterator()"), "settings.py": "DATABASES = {'default': {OFF}}"},
+        {
+            **python("django psycopg", "rows = Order.objects.iterator()"),
+            "settings.py": "DATABASES = {'default': {OFF}}",
+        },
         POOLED,
         "'DISABLE_SERVER_SIDE_CURSORS': True",
         f"{SESSION} main.py:1",

@@ -11,6 +11,7 @@ from connguard.catalog.environments import is_for_developers
 from connguard.clients.hazards import Subject
 from connguard.clients.hazards.source_text import SourceText, pattern, source_text
 from connguard.clients.settings.connections import Target
+from connguard.clients.source.ecosystems import _running
 from connguard.clients.source.openings import Context
 from connguard.clients.source.program import Program, program_of
 from connguard.clients.source.project import Project, project_at
@@ -41,19 +42,26 @@ class Material:
             self.project = project_at(workspace.tree, folder)
 
     @cached_property
-    def programs(self) -> Mapping[str, Program]:
-        """By language: those that its commands start, or all if that is not known."""
-        if not (project := self.project):
-            return {}
+    def _contexts(self) -> Sequence[Context]:
+        """One for each of its commands, the last first."""
         lines = [[word.spelling() for word in command.words] for command in reversed(self.subject.commands)] or [[]]
-        contexts = [Context(project, {}, words, None, None, self.subject.handler) for words in lines]
-        present = {language_of(path) for path in project.files} & catalog.table("hazards")["grammars"].keys()
+        project, handler = self.project, self.subject.handler
+        return [Context(project, {}, words, None, None, handler) for words in lines] if project else []
+
+    @cached_property
+    def _ecosystems(self) -> Sequence[str]:
+        return _running(self._contexts[0]) if self._contexts else ()
+
+    @cached_property
+    def programs(self) -> Mapping[str, Program]:
+        """By language."""
+        rows = catalog.table("source")["ecosystems"]
+        wanted = {language for name in self._ecosystems for language in rows[name]["languages"] or [name]}
         found = {}
-        for language in sorted(present):
-            programs = [program_of(context, language) for context in contexts]
+        for language in sorted(wanted.intersection(map(language_of, self.project.files if self.project else ()))):
+            programs = [program_of(context, language) for context in self._contexts]
             found[language] = next((program for program in programs if program.starts), programs[0])
-        started = {language: program for language, program in found.items() if program.starts}
-        return started or found
+        return found
 
     def files(self, wanted: re.Pattern[str], language: str = "") -> Iterator[SourceText]:
         """Those that it may run and whose text matches. No other is parsed."""
@@ -61,7 +69,7 @@ class Material:
             if language in ("", name):
                 memo = program.project.memo
                 if (key := ("hazards", program, wanted)) not in memo:
-                    texts = _running(program)
+                    texts = _texts_of(program)
                     memo[key] = [source_text(path, text) for path, text in texts.items() if wanted.search(text)]
                 yield from memo[key]
 
@@ -99,7 +107,7 @@ class Material:
 
     def dependency(self, wanted: re.Pattern[str]) -> Source | None:
         project = self.project
-        mentions = (project.mention(ecosystem, wanted) for ecosystem in project.ecosystems) if project else ()
+        mentions = (project.mention(ecosystem, wanted) for ecosystem in self._ecosystems) if project else ()
         return next(filter(None, mentions), None)
 
     def mentions(self, wanted: re.Pattern[str]) -> bool:
@@ -107,7 +115,7 @@ class Material:
         return in_settings or any(wanted.search(file.code) for file in self.files(wanted))
 
 
-def _running(program: Program) -> Mapping[str, str]:
+def _texts_of(program: Program) -> Mapping[str, str]:
     """Without a developer's config, scripts that nothing starts, and shared packages' files that it does not import."""
     if (key := ("running", program)) not in program.project.memo:
         texts, folder = program.texts, program.project.folder

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from connguard.clients.hazards.bindings import DEFINITION, bindings_in
 from connguard.clients.hazards.material import Material
 from connguard.clients.hazards.source_text import FILLER, SourceText, Span, pattern
 from connguard.containers.connection_strings import squeezed
@@ -12,9 +13,6 @@ from connguard.containers.variable_names import Role, classify
 _MOST_STEPS = 80
 _NAME = re.compile(r"(?<![\w$])[A-Za-z_]\w*+(?!\s*=(?![=>]))")  # and no keyword of a call
 _FALLS_BACK = re.compile(r"\|\||\?\?|\bor\b|\?:|(?:getenv|environ\.get|fetch)\([^()]*,")
-_BOUND = r"(?<![\w$]){0}\b(?:, *\w+)*(?: *: *[^=\n(){{}}]+)? *(?::?=|\|\|=|\?\?=)(?![=>])"
-_FIELD = r"(?m)^[ \t]+{0}: "
-_DEFINED = r"\b(?:def|function|func|fn|fun) +(?:\([^()]*\) *)?{0}\b.*\n"
 
 
 class Origin(NamedTuple):
@@ -66,7 +64,8 @@ class _Trace:
             return found
         if label := self._labels.get(squeezed(name)):
             return [label]
-        if classify(name).role is Role.URL and pattern("own_url").search(name):
+        is_a_setting = not bound and (name.isupper() or file.bare.endswith(".", 0, at))
+        if is_a_setting and classify(name).role is Role.URL and pattern("own_url").search(name):
             self.unset.append(name)
         return []
 
@@ -76,42 +75,22 @@ class _Trace:
             return []
         is_member, place = file.bare.endswith((".", "->", "@"), 0, at), at
         while not is_member and (header := file.function_header(place)):
-            if local := [span for span in _bound_in(file, name, Span(header.end, at)) if span.end <= at]:
+            if local := [
+                span for span in bindings_in(file).assigned(name) if header.end <= span.start and span.end <= at
+            ]:
                 return [(file, max(local))]
             if re.search(rf"[(,|]\s*{name}\b|\b{name} *=>", file.bare[slice(*header)]):
                 return [(file, span) for span in _given_to(file, header)]
             place = header.start
         for each in (file, *self._material.imported_by(file, name)):
-            if spans := list(_shared_in(each, name)):
+            if spans := bindings_in(each).shared(name):
                 return [(each, span) for span in spans]
         return []
 
 
-def _bound_in(file: SourceText, name: str, within: Span) -> Iterator[Span]:
-    for found in re.compile(_BOUND.format(name)).finditer(file.bare, *within):
-        bracket = next(file.open_brackets(found.start()), None)
-        if bracket is None or file.bare[bracket] == "{" or file.bare.endswith(("using ", "try ", "var "), 0, bracket):
-            yield Span(found.end(), file.statement_end(found.end()))
-    for found in re.compile(rf" as {name}\b").finditer(file.bare, *within):
-        yield Span(file.line_start(found.start()), found.start())
-
-
-def _shared_in(file: SourceText, name: str) -> Iterator[Span]:
-    """Values that outlive a function: of the module, a field or a global, and functions of that name."""
-    is_global = re.search(rf"(?m)^(?:export )?(?:let|var) {name}\b|\bglobal .*\b{name}\b", file.bare)
-    for span in _bound_in(file, name, Span(0, len(file.bare))):
-        line = file.bare[file.line_start(span.start) : span.start]
-        if is_global or re.search(rf"[.>@]{name}\b", line) or not file.function_header(span.start):
-            yield span
-    for found in re.finditer(_FIELD.format(name), file.bare):
-        yield Span(found.end(), file.statement_end(found.end()))
-    for found in re.finditer(_DEFINED.format(name), file.bare):
-        yield Span(found.end(), file.block(Span(file.line_start(found.start()), found.end())).end)
-
-
 def _given_to(file: SourceText, header: Span) -> Iterator[Span]:
     """For a parameter: what the function's callers in this file pass, or the call whose callback it is."""
-    named = re.search(r"\b(?:def|function|func|fn|fun) +(?:\([^()]*\) *)?(\w+)", file.bare[slice(*header)])
+    named = DEFINITION.search(file.bare, *header)
     if not named:
         yield header
         return
