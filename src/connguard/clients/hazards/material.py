@@ -11,7 +11,7 @@ from connguard.catalog.environments import is_for_developers
 from connguard.clients.hazards import Subject
 from connguard.clients.hazards.source_text import SourceText, pattern, source_text
 from connguard.clients.settings.connections import Target
-from connguard.clients.source.ecosystems import _running
+from connguard.clients.source.ecosystems import ecosystems_run_by
 from connguard.clients.source.openings import Context
 from connguard.clients.source.program import Program, program_of
 from connguard.clients.source.project import Project, project_at
@@ -50,7 +50,7 @@ class Material:
 
     @cached_property
     def _ecosystems(self) -> Sequence[str]:
-        return _running(self._contexts[0]) if self._contexts else ()
+        return ecosystems_run_by(self._contexts[0]) if self._contexts else ()
 
     @cached_property
     def programs(self) -> Mapping[str, Program]:
