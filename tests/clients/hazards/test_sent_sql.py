@@ -98,10 +98,10 @@ PROGRAMS = {
             const lock = `SELECT pg_advisory_lock($1)` // session-state
 
             func main() {
-            	db, _ := sql.Open("postgres", os.Getenv("DATABASE_URL"))
-            	db.QueryRowContext(ctx, lock, 1)
-            	db.Exec(fmt.Sprintf("SET search_path TO %s", name)) // session-state
-            	log.Fatal(fmt.Errorf("listen %s", address))
+                db, _ := sql.Open("postgres", os.Getenv("DATABASE_URL"))
+                db.QueryRowContext(ctx, lock, 1)
+                db.Exec(fmt.Sprintf("SET search_path TO %s", name)) // session-state
+                log.Fatal(fmt.Errorf("listen %s", address))
             }
             """,
     },
@@ -163,7 +163,7 @@ def test_a_statement_is_on_the_connection_that_its_names_lead_to(tmp_path):
         **PG,
         "db.js": """
             export const pool = new Pool({ connectionString: process.env.DATABASE_URL });
-            export const direct = new Pool({ connectionString: process.env.DIRECT_DATABASE_URL ?? process.env.DATABASE_URL });
+            export const direct = new Pool(process.env.DIRECT_DATABASE_URL ?? process.env.DATABASE_URL);
             export const spare = new Pool({ connectionString: process.env.LISTEN_URL || process.env.DATABASE_URL });
             """,
         "main.js": """
