@@ -17,6 +17,7 @@ from connguard.model.rules import Rule
 from connguard.model.values import Value
 
 _Routed = tuple[SessionUse, Sequence[Link]]
+_WHICH_CONNECTION = "which of its connections it uses is not known"
 
 
 class _Hop(NamedTuple):
@@ -35,6 +36,8 @@ def _routed(opener: Opener) -> Iterator[_Routed]:
         pools = [(pool, link) for pool, link in opener.pools if not use.targets or pool.endpoint.label in use.targets]
         if not pools and not any(pool.endpoint.label for pool, _ in opener.pools):  # the config replaced them
             pools = opener.pools
+        elif set(use.targets) - {pool.endpoint.label for pool, _ in pools}:
+            use = replace(use, doubt=_WHICH_CONNECTION)
         engines = {pool.endpoint.engine for pool, _ in pools}
         if pools and (not use.engine or engines & {None, use.engine}):
             yield use, [link for _, link in pools]
@@ -48,7 +51,8 @@ def with_hazards(fleet: Fleet, entries: Mapping[str, Value], config: Config) -> 
             for use, links in client.session_uses():
                 hazard = _hazard(client, use, links, fleet, entries)
                 if hazard and hazard.rule not in fleet.muted and not _is_accepted(hazard, client, config):
-                    key = client.id, use.what, use.source
+                    is_told_once = hazard.doubt and use.need is Need.NAMED_STATEMENTS
+                    key = client.id, use.what, None if is_told_once else use.source
                     found[key] = min(found.get(key, hazard), hazard, key=lambda each: bool(each.doubt))
     return replace(fleet, hazards=tuple(found.values())) if found else fleet
 
@@ -69,7 +73,7 @@ def _hazard(
     on_each = [on(link) for link in links]
     hazard = max(filter(None, on_each), key=lambda each: bool(each.doubt), default=None)
     if hazard and not all(on_each):
-        return replace(hazard, doubt="which of its connections it uses is not known")
+        return replace(hazard, doubt=_WHICH_CONNECTION)
     return hazard
 
 

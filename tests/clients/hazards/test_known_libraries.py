@@ -197,3 +197,19 @@ def test_a_url_that_is_not_in_sight_may_hold_the_switch(tmp_path):
 def test_asyncpg_pins_rds_proxy_by_its_reset_and_not_by_its_statements(tmp_path):
     files = python("asyncpg", "import asyncpg\npool = asyncpg.create_pool(host=os.environ['DB_HOST'])")
     assert found(tmp_path, behind_rds_proxy(files)) == ["pinned-proxy main.py:2"]
+
+
+@pytest.mark.parametrize(("switch", "expected"), [("true", [f"{PREPARED} k8s/social.yaml:3"]), ("false", [])])
+def test_a_chart_that_is_not_in_sight_is_known_by_its_values(tmp_path, switch, expected):
+    release = f"""
+        apiVersion: helm.toolkit.fluxcd.io/v2
+        kind: HelmRelease
+        metadata: {{name: social}}
+        spec:
+          chart: {{spec: {{chart: mastodon, sourceRef: {{kind: HelmRepository, name: upstream}}}}}}
+          values:
+            mastodon: {{preparedStatements: {switch}}}
+            postgresql: {{host: pool}}
+        """
+    files = {**behind_pgbouncer({}, {"MODE": "none"}), "k8s/social.yaml": release}
+    assert found(tmp_path, files) == expected

@@ -32,6 +32,7 @@ PROGRAMS = {
                 cursor.execute("SET TIME ZONE 'UTC'; SET application_name = 'shop'")
                 cursor.execute("SELECT pg_advisory_xact_lock(1), set_config('a.b', %s, true)")
                 cursor.execute("SELECT set_config('a.b', lower(%s), false)")  # session-state
+                cursor.execute("SET app.tenant = :name")  # session-state
                 cursor.execute("SET ROLE reader")  # session-state
                 cursor.execute("PREPARE one (int) AS SELECT $1")  # session-state
                 cursor.execute("DECLARE c CURSOR WITH HOLD FOR SELECT 1")  # session-state
@@ -184,6 +185,15 @@ def test_a_statement_is_on_the_connection_that_its_names_lead_to(tmp_path):
               await client.query("LISTEN e");
             }
             passed(direct);
+            async function either(wanted) {
+              let client;
+              if (wanted) {
+                client = await direct.connect();
+              } else {
+                client = await pool.connect();
+              }
+              await client.query("LISTEN f"); // session-state?
+            }
             """,
     }
     assert found(tmp_path, behind_pgbouncer(files, BOTH)) == marked(files)
@@ -251,3 +261,12 @@ def test_mysql_behind_rds_proxy_has_its_own_list_and_a_filter(tmp_path):
     assert found(tmp_path, behind_rds_proxy(files, "mysql")) == marked(files)
     filtered = behind_rds_proxy(files, "mysql", 'session_pinning_filters = ["EXCLUDE_VARIABLE_SETS"]')
     assert found(tmp_path, filtered) == marked(files)[1:]
+
+
+def test_a_file_that_only_a_computed_import_could_load_is_advice(tmp_path):
+    files = {
+        **PG,
+        "web.js": 'new (require("pg").Pool)();\nrequire(`./${name}`);',
+        "feed.js": 'pool.query("LISTEN a"); // session-state?',
+    }
+    assert found(tmp_path, behind_pgbouncer(files, command=["node", "web.js"])) == marked(files)

@@ -46,7 +46,8 @@ def _places(row: Row, material: Material) -> Sequence[_Place]:
     if "command" in row:
         return [_Place(command.words[0].source) for command in _commands(row["command"], material)]
     if "product" in row:
-        return [_Place(subject.runtime.image.source or subject.runtime.source)] * (row["product"] == subject.product)
+        place = _Place(subject.runtime.image.source or subject.runtime.source)
+        return [place] if row["product"].lower() in material.products else []
     source = material.dependency(re.compile(row["dependency"]))
     return [_Place(source)] if source else []
 
@@ -95,6 +96,7 @@ def _use_at(place: _Place, places: Sequence[_Place], row: Row, material: Materia
     use = use_of(row, place.source, engine="postgres")
     if place.file:
         use = in_context(use, row, place.file, place.call)
+        use = replace(use, doubt=use.doubt or material.doubt_about(place.file))
     return replace(use, targets=origin.targets, doubt=use.doubt or origin.doubt or _doubt(place, origin, row, material))
 
 
@@ -111,7 +113,8 @@ def _origin(place: _Place, row: Row, material: Material) -> Origin:
 
 def _is_switched_off(place: _Place, places: Sequence[_Place], origin: Origin, row: Row, material: Material) -> bool:
     """A value that is not plain is taken to be off. A switch of another call, or in another URL, is not this one's."""
-    switch = re.compile(f"(?im)(?:{row['switch']}){_VALUE}")
+    key = row["switch"].replace("_", "_?") if "product" in row else row["switch"]  # a chart has it in camel case
+    switch = re.compile(f"(?im)(?:{key}){_VALUE}")
     values = [
         found[1]
         for setting in material.settings

@@ -73,6 +73,21 @@ class Material:
                     memo[key] = [source_text(path, text) for path, text in texts.items() if wanted.search(text)]
                 yield from memo[key]
 
+    def doubt_about(self, file: SourceText) -> str:
+        """Where the entry point is known, only a framework loads what that does not import."""
+        program = self.programs[language_of(file.path)]
+        if not program.starts or file.path in program.imported or self.dependency(pattern("loads_by_name")):
+            return ""
+        return "its command was not seen to load that file"
+
+    @cached_property
+    def products(self) -> set[str]:
+        """In lower case. A chart that is not in sight goes by its release's name, or by a top key of its values."""
+        subject = self.subject
+        if subject.product or subject.runtime.image.present or self.project:
+            return {subject.product.lower()}
+        return {subject.runtime.name.lower(), *(name.partition(".")[0].lower() for name in subject.env if "." in name)}
+
     def imported_by(self, file: SourceText, name: str) -> Iterator[SourceText]:
         """The files that may give it this name."""
         program = self.programs[language_of(file.path)]

@@ -78,7 +78,7 @@ class _Trace:
             if local := [
                 span for span in bindings_in(file).assigned(name) if header.end <= span.start and span.end <= at
             ]:
-                return [(file, max(local))]
+                return [(file, span) for span in _reaching(file, local, at)]
             if re.search(rf"[(,|]\s*{name}\b|\b{name} *=>", file.bare[slice(*header)]):
                 return [(file, span) for span in _given_to(file, header)]
             place = header.start
@@ -86,6 +86,15 @@ class _Trace:
             if spans := bindings_in(each).shared(name):
                 return [(each, span) for span in spans]
         return []
+
+
+def _reaching(file: SourceText, assignments: list[Span], at: int) -> Iterator[Span]:
+    """Back to the last that is made whichever branch is taken."""
+    around = set(file.headers(at))
+    for span in sorted(assignments, reverse=True):
+        yield span
+        if around.issuperset(file.headers(span.start)):
+            return
 
 
 def _given_to(file: SourceText, header: Span) -> Iterator[Span]:

@@ -47,7 +47,7 @@ def _uses_of(statement: _Statement, home: SourceText, material: Material) -> Ite
         if origin.targets or row.get("is_distinctive") or not pattern("other_store").search(file.code):
             after = Span(call.start, max(call.end, statement.at) if file is home else call.end)
             use = in_context(use_of(row, home.source(statement.at), name), row, file, after, name)
-            yield replace(use, targets=origin.targets, doubt=use.doubt or origin.doubt)
+            yield replace(use, targets=origin.targets, doubt=use.doubt or origin.doubt or material.doubt_about(file))
 
 
 @lru_cache(maxsize=2048)

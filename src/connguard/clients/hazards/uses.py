@@ -31,7 +31,8 @@ def in_context(use: SessionUse, row: Row, file: SourceText, call: Span, name: st
     function = file.function(call.start)
     before, after = file.code[function.start : call.start], file.code[call.end : function.end]
     if "lasts" in row:
-        last = [found.start() for found in re.finditer(rf"\b{re.escape(name)}\b", after) if name][-1:] or [0]
+        last = [found.start() for found in re.finditer(rf"\b{re.escape(name)}\b", after) if name][-1:]
+        last = last or [len(after) if name else 0]  # it is used elsewhere
     else:
         ending = row.get("undone_by", "(?!)").replace("{name}", re.escape(name))
         last = [found.start() for found in re.finditer(ending, after, re.IGNORECASE)][:1]
