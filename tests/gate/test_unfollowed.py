@@ -8,6 +8,12 @@ from support.shop import CONFIG, change, compared, service, shop
 
 DECLARED = CONFIG + "workloads:\n  billing: {instances: 2, pool: 3}\n"
 GO = 'package db\nimport "database/sql"\n'
+RESIZE = "aws rds modify-db-instance --db-instance-identifier orders \\\n  --db-instance-class %s\n"
+SET_CEILING = [
+    "gcloud sql instances patch orders --database-flags=max_connections=%d\n",
+    "aws rds modify-db-parameter-group --parameters ParameterName=max_connections,ParameterValue=%d\n",
+    "az postgres flexible-server parameter set --name max_connections --value %d\n",
+]
 
 SIZES = [
     ("billing/app.desc.yml", "app: billing\nscale:\n  min: 1\n  max: @\n"),
@@ -67,6 +73,12 @@ SIZES = [
     ("billing/Db.java", "class Db {\n  void open() {\n    hikari.setMaximumPoolSize(@);\n  }\n}\n"),
     ("billing/db.rs", "let pool = PgPoolOptions::new()\n    .max_connections(@)\n    .connect(url);\n"),
     ("billing/runtime.exs", 'config :app, App.Repo,\n  pool_size: String.to_integer(System.get_env("N") || "@")\n'),
+    ("billing/tomcat.xml", '<Resource type="javax.sql.DataSource" maxTotal="@" />\n'),
+    ("billing/runtime.exs", "config :app, App.Repo, pool_count: @\n"),
+    ("billing/app.jsonnet", "k.apps.v1.deployment.new('billing', @, [])\n"),
+    ("billing/prod.json", '[{"ParameterKey": "MaxInstances", "ParameterValue": "@"}]'),
+    ("billing/run.sh", "aws ssm put-parameter --name /billing/DB_POOL --value @\n"),
+    ("infra/Stack.java", "import software.amazon.awscdk.*;\nbuilder.desiredCount(@);\n"),
     ("infra/config.ts", "export const billing = {\n  cpu: 256,\n  maxCount: @,\n};\n"),
 ]
 HARMLESS = [
@@ -103,6 +115,10 @@ HARMLESS = [
     ("infra/nodes.tf", 'resource "aws_eks_node_group" "a" {\n  scaling_config {\n    max_size = @\n  }\n}\n'),
     ("infra/network.tf", 'resource "aws_subnet" "a" {\n  count = @\n}\n'),
     ("db/postgresql.conf", "max_connections = @00\n"),
+    ("config/cable.yml", "production:\n  adapter: redis\n  pool_size: @\n"),
+    ("config/mongoid.yml", "production:\n  database: shop\n  options: {max_pool_size: @}\n"),
+    ("billing/build.sh", "./gradlew assemble --max-workers=@\n"),
+    ("k8s/mesh.yaml", "kind: DestinationRule\nspec:\n  connectionPool: {tcp: {maxConnections: @}}\n"),
 ]
 
 
@@ -143,6 +159,18 @@ def test_a_harmless_change_passes(tmp_path, path, text):
         ("billing/a.desc", "pgbouncer:\n  enabled: false\n", "pgbouncer:\n  enabled: true\n", 0),
         ("db/roles.sql", "ALTER ROLE a CONNECTION LIMIT 90;\n", "ALTER ROLE a CONNECTION LIMIT 9;\n", 3),
         ("db/postgresql.conf", "max_connections = 200\n", "max_connections = 50\n", 3),
+        ("db/postgresql.conf", "max_connections = 200\nport = 1\n", "port = 1\n", 3),
+        ("db/postgresql.conf", "port = 1\n", "port = 1\nmax_connections = 50\n", 3),
+        ("db/postgresql.conf", "port = 1\n", "port = 1\nmax_connections = 500\n", 0),
+        ("db/migrations/7.sql", "", "ALTER SYSTEM SET max_connections = 50;\n", 3),
+        ("db/migrations/7.sql", "", "ALTER ROLE metrics CONNECTION LIMIT 5;\n", 0),
+        ("ops/db.sh", "", RESIZE % "db.t4g.micro", 3),
+        ("ops/db.sh", "", RESIZE % "db.r6g.large", 0),
+        *(("ops/db.sh", command % 900, command % 300, 3) for command in SET_CEILING),
+        *(("ops/db.sh", command % 300, command % 900, 0) for command in SET_CEILING),
+        ("billing/gunicorn.conf.py", "workers = 2\n", "workers = cpu_count() * 2\n", 3),
+        ("billing/gunicorn.conf.py", "workers = cpu_count() * 2\n", "workers = os.cpu_count() * 2\n", 0),
+        ("billing/production.env", "WEB_CONCURRENCY=2\n", "WEB_CONCURRENCY=auto\n", 3),
         ("db/a.desc", "instance_class: db.r6g.large\n", "instance_class: db.t4g.micro\n", 3),
         ("db/a.desc", "instance_class: db.t4g.micro\n", "instance_class: db.r6g.large\n", 0),
     ],
@@ -226,3 +254,26 @@ def test_a_client_whose_variables_go_out_of_sight_is_a_gap(tmp_path):
     hidden = mail.partition("          env:")[0] + "          envFrom: [{secretRef: {name: all}}]\n"
     code, comparison = compared(edited(tmp_path, "k8s/mail.yaml", "@", (mail, hidden)))
     assert (code, [gap["rule"] for gap in comparison["new_gaps"]]) == (3, ["unread-containers"])
+
+
+def test_a_limit_on_a_clients_role_is_a_ceiling(tmp_path):
+    files = {"connguard.yaml": CONFIG, "k8s/api.yaml": service(host="shop@orders")}
+    root = change(tmp_path, files, {**files, "db/migrations/7.sql": "ALTER ROLE shop CONNECTION LIMIT 3;\n"})
+    assert unfollowed(root) == (3, [("db/migrations/7.sql", 1)])
+
+
+@pytest.mark.parametrize(("name", "code"), [("billing_n", 3), ("billing_port", 0)])
+def test_a_number_is_a_size_if_one_in_another_file_refers_to_it(tmp_path, name, code):
+    play = "- docker_swarm_service:\n    replicas: '{{ billing_n }}'\n    port: '{{ billing_port }}'\n"
+    files = {**shop(4, config=DECLARED), "ansible/site.yml": play}
+    sides = ({**files, "ansible/group_vars/all.yml": f"{name}: {number}\n"} for number in (2, 20))
+    assert unfollowed(change(tmp_path, *sides))[0] == code
+
+
+@pytest.mark.parametrize(("name", "code"), [("billing", 3), ("retired", 0)])
+def test_an_excluded_file_is_watched_if_a_declaration_takes_its_place(tmp_path, name, code):
+    config = f"{DECLARED}exclude: [old]\n"
+    assert (
+        unfollowed(edited(tmp_path, "old/app.desc", f"name: {name}\nreplicas: @\n", configs=(config, config)))[0]
+        == code
+    )

@@ -19,6 +19,8 @@ BICEP = "resource app 'Microsoft.App/containerApps@2024-03-01' = {\n  env: [{ na
         {"envs/app.jsonnet": "{ containers: [{ env: { DB_HOST: 'db' } }] }"},
         {"ops/cdk8s.yaml": "app: node main.js", "ops/main.js": "new Chart({ env: { PGHOST: host } })"},
         {"site.yml": "- tasks:\n  - docker_container: {image: app, env: {DB_HOST: db}}"},
+        {"site.yml": "- tasks:\n  - community.docker.docker_container: {image: app, env: {DB_HOST: db}}"},
+        {"ops/jobs.service": "[Service]\nEnvironment=PGHOST=db\nExecStart=/opt/jobs/run"},
         {"railway.json": '{"deploy": {"numReplicas": 8}}'},
     ],
 )

@@ -137,6 +137,8 @@ class _Line:
         if last and last.kind is Kind.KEY and last.text.lower() in _NAMING:
             self._trail[-1] = Step(text, Kind.NAME)
             self.name = self._trail[-1] if len(self._frames) == 1 else None
+        elif last and last.text == "--name":
+            self._trail[-1] = Step(text, Kind.NAME)
         elif last and last.kind is Kind.FLAG and len(self._trail) > self._frames[-1][1]:
             self._trail.pop()
         elif is_hint:

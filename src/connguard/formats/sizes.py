@@ -1,7 +1,7 @@
 """The sizes in a text of any format, told by their keys."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -47,16 +47,12 @@ class Sizes(NamedTuple):
         return any(_texts(trail)[: len(path)] == path for trail in self.trails)
 
 
-def sizes_in(text: str, file: str) -> Sizes:
+def sizes_in(text: str, file: str, referred_to: Mapping[str, Sort] | None = None) -> Sizes:
+    """`referred_to` are names that other files hand to a size."""
     words, rows = list(keyed_words(text)), text.split("\n")
     short = _short_flags(text) if any(word.trail and word.trail[-1].kind is Kind.FLAG for word in words) else {}
-    # `max: LIMIT` makes a size of LIMIT.
     numbered = {word.trail[-1].text for word in words if word.trail and _NUMBER.fullmatch(word.text)}
-    aliases = {
-        name: found[1]
-        for word in words
-        if (name := word.text.rpartition(".")[2]) in numbered and (found := _keyed(word.trail))
-    }
+    aliases = {**(referred_to or {}), **_aliases(words, numbered)}
     # `max` beside `database` is a pool's, whatever holds them.
     connections = {word.trail[:-1] for word in words if word.trail and _OF_CONNECTIONS.fullmatch(word.trail[-1].text)}
     words = [
@@ -66,6 +62,16 @@ def sizes_in(text: str, file: str) -> Sizes:
     ]
     sizes = (size for word in words for size in _size(word, file, rows[word.line - 1], short, aliases))
     return Sizes(list(sizes), frozenset(word.trail for word in words))
+
+
+def names_given_to_sizes(text: str, names: Set[str]) -> dict[str, Sort]:
+    return _aliases(keyed_words(re.sub(r"\$\{(\w+)[^}\n]*\}", r"\1", text)), names)
+
+
+def _aliases(words: Iterable[Keyed], names: Set[str]) -> dict[str, Sort]:
+    """`max: LIMIT` makes a size of LIMIT."""
+    used = ((name, word) for word in words if (name := word.text.rpartition(".")[2]) in names)
+    return {name: found[1] for name, word in used if (found := _keyed(word.trail))}
 
 
 def _is_an_option(word: Keyed) -> bool:
@@ -116,7 +122,7 @@ def _keyed(trail: tuple[Step, ...]) -> tuple[int, Sort] | None:
             if any(each.kind is Kind.HINT and each.text != "return" for each in passed[-1:]):
                 break
             continue
-        is_a_holder = step.kind is Kind.KEY and is_holder(step.text)
+        is_a_holder = step.kind in (Kind.KEY, Kind.FLAG) and is_holder(step.text)
         is_named = step.kind is Kind.NAME and bool(passed) and "val" in passed[-1].text.lower()
         if not is_a_holder and (is_named or step.kind is not Kind.NAME):
             before = [each.text for each in trail[: end - 1] if each.is_call or each.kind in (Kind.KEY, Kind.FLAG)]

@@ -12,6 +12,7 @@ from connguard.containers import images
 from connguard.files.tree import folder_of, is_within, join
 from connguard.formats.sizes import Size, sizes_in
 from connguard.gate import Edit, figures
+from connguard.gate.ceilings import leaves_room
 from connguard.gate.declarations import STANDS_FOR, Standing
 from connguard.gate.files import COUNTS, Text
 from connguard.gate.owners import Owners
@@ -47,7 +48,9 @@ class Accounts:
     def explain(self, change: Raise) -> bool:
         """The cheap reasons come first."""
         size, file = change.size, change.file
-        if self._waivers.cover(size) or self._is_cited(change) or self._is_out_of_scope(size, file):
+        if self._waivers.cover(size, file) or self._is_cited(change) or self._is_out_of_scope(size, file):
+            return True
+        if not change.before and size.sort & _OF_SERVERS and leaves_room(size, file, self._edit.after.result):
             return True
         owners = self.owners_of(change)
         return (

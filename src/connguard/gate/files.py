@@ -1,7 +1,7 @@
 """Which changed files may hold a size, and which of their sizes can bear on SQL connections."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -43,12 +43,13 @@ def _is_development(word: str) -> bool:
 class Text:
     """One state of one file."""
 
-    def __init__(self, tree: Tree, path: str, text: str) -> None:
-        self.tree, self.path, self.text = tree, path, text
+    def __init__(self, tree: Tree, path: str, text: str, referred_to: Mapping[str, Sort]) -> None:
+        self.tree, self.path, self.text, self._referred_to = tree, path, text, referred_to
 
     @cached_property
     def all_sizes(self) -> Sizes:
-        return sizes_in(self.text if mention().search(self.text) or shows("limits", self.text) else "", self.path)
+        may_hold_one = self._referred_to or mention().search(self.text) or shows("limits", self.text)
+        return sizes_in(self.text if may_hold_one else "", self.path, self._referred_to)
 
     @cached_property
     def is_application(self) -> bool:
@@ -68,7 +69,7 @@ class Text:
 
     @cached_property
     def _deploys(self) -> bool:
-        return shows("deployment", self.text) or shows("deployment", self.path)
+        return shows("deployment", self.text) or shows("infrastructure", self.text) or shows("deployment", self.path)
 
     def sizes(self) -> Iterator[Size]:
         """With a ceiling told from a pool, where the key alone leaves that open."""
@@ -111,7 +112,9 @@ class Text:
         return size.key == "instances" and shows("runners", self.path)
 
     def _in_settings(self, size: Size) -> bool:
-        row = self.text.split("\n", size.source.line)[size.source.line - 1]
+        row = self.row_of(size)
+        if size.sort & _POOLS and self._is_of_another_store(size):
+            return False
         if shows("test_commands", row) or shows("tool_flags", size.key):
             return False
         if shows("pipelines", self.path) and not shows("deploy_commands", self._job_of(size)):
@@ -119,6 +122,10 @@ class Text:
         if size.path[0] in ("resource", "data") and self.path.endswith(".tf"):
             return shows("runs_code", size.path[1]) and not (size.key == "count" and "?" in row)
         return self._deploys or not _is_vague(size) or (Sort.POOL in size.sort and self.names_sql)
+
+    def _is_of_another_store(self, size: Size) -> bool:
+        block = f"{self.path} {self.block_of(size)}"
+        return shows("other_stores", block) and not (shows("sql", size.key) or shows("sql_engines", block))
 
     def _job_of(self, size: Size) -> str:
         """The whole pipeline for what is set at its top."""
@@ -129,6 +136,15 @@ class Text:
         edges = [0, *(number for number, row in enumerate(rows) if start.match(row)), len(rows)]
         line = size.source.line
         return "\n".join(rows[max(at for at in edges if at < line) : min(at for at in edges if at >= line)])
+
+    def row_of(self, size: Size) -> str:
+        return self.text.split("\n", size.source.line)[size.source.line - 1]
+
+    def command_of(self, size: Size) -> str:
+        """Its line, after those that a backslash continues."""
+        rows = self.text.split("\n")[: size.source.line]
+        start = max((at for at, row in enumerate(rows[:-1], 1) if not row.rstrip().endswith("\\")), default=0)
+        return " ".join(rows[start:])
 
     def block_of(self, size: Size) -> str:
         lines = self.lines_around(size.source.line)

@@ -11,6 +11,7 @@ from connguard.catalog.words import split
 from connguard.files.tree import Tree
 from connguard.formats.sizes import Size, sizes_in
 from connguard.gate.files import Text, may_hold_sizes
+from connguard.gate.references import referred_to
 from connguard.gate.signs import shows
 from connguard.model import limits
 from connguard.model.errors import UnreadableError, UsageError
@@ -23,6 +24,8 @@ _CONSTANT = re.compile(  # LIMIT = 25, or a number on a line of its own
 _LONGEST_LINE, _BULK = 2000, 200_000
 _MACHINE_SIZES = ("NANO", "MICRO", "SMALL", "MEDIUM", "LARGE", "XLARGE")
 _CAPS = Sort.POOL | Sort.MAXIMUM
+_PER_MACHINE = Sort.PROCESSES | Sort.INSTANCES | Sort.POOL
+_DEFAULT_CEILING = 100  # PostgreSQL's, which is below MySQL's
 
 
 class Raise(NamedTuple):
@@ -40,23 +43,39 @@ class Raise(NamedTuple):
 def raises_between(base: Tree, tree: Tree, changed: Sequence[str], scanned: Sequence[str]) -> list[Raise]:
     old: list[Size] = []
     new: list[Size] = []
+    unfixed: list[Raise] = []
     files: dict[str, Text] = {}
+    opened = sorted(path for path in tree.opened if not shows("source", path))
     for path in (path for path in changed if may_hold_sizes(path, scanned)):
         was, now = _text(base, path), _text(tree, path)
-        if _may_alter_a_size(path, was, now):
-            files[path] = Text(tree, path, now)
-            old += Text(base, path, was).sizes()
+        gone, come = _rows_only_in(was, now), _rows_only_in(now, was)
+        if _may_alter_a_size(path, was, now, gone + come):
+            names = referred_to(tree, come, opened) if gone and not shows("source", path) else {}
+            earlier, files[path] = Text(base, path, was, names), Text(tree, path, now, names)
+            old += (sizes := list(earlier.sizes()))
             new += files[path].sizes()
+            unfixed += (Raise(size, None, files[path]) for size in sizes if _is_unfixed(size, earlier, come))
     found = (Raise(was, now, files[size.source.file]) for was, now in _paired(old, new) if (size := now or was))
-    return [each for each in found if _is_worse(each)]
+    return [*filter(_is_worse, found), *unfixed]
 
 
-def _may_alter_a_size(path: str, was: str, now: str) -> bool:
+def _rows_only_in(text: str, other: str) -> list[str]:
+    return [row[:_LONGEST_LINE] for row in Counter(text.split("\n")) - Counter(other.split("\n"))]
+
+
+def _is_unfixed(size: Size, earlier: Text, come: Sequence[str]) -> bool:
+    """A number gives way to one that follows the machine."""
+    rows = (row for row in come if size.key in row and shows("follows_the_machine", row))
+    return bool(size.sort & _PER_MACHINE) and any(rows) and not shows("follows_the_machine", earlier.row_of(size))
+
+
+def _may_alter_a_size(path: str, was: str, now: str, differing: Sequence[str]) -> bool:
     """At a glance, since most changes alter none. In source and in bulk data, a size's line has to look like one."""
-    old, new = Counter(was.split("\n")), Counter(now.split("\n"))
-    rows = [row[:_LONGEST_LINE] for row in (old - new) + (new - old) if _MAY_BE_A_VALUE.search(row[:_LONGEST_LINE])]
+    rows = [row for row in differing if _MAY_BE_A_VALUE.search(row)]
     if not shows("source", path) and len(now) < _BULK:
-        return bool(rows) or (old == new and was != now)  # two values may have changed places
+        return bool(rows) or (not differing and was != now)  # two values may have changed places
+    if path.endswith(".sql"):
+        return any(shows("resizes", row) for row in rows)
     if shows("test_source", path) and not shows("infrastructure", now):
         return False
     return any(shows("size_lines", row) or _CONSTANT.match(row) for row in rows)
@@ -95,6 +114,8 @@ def _is_worse(change: Raise) -> bool:
     was, now = change.before, change.after
     if now is None:
         return _is_lifted(change.size, change.file)
+    if was is None and now.sort & (Sort.CEILING | Sort.INSTANCE_CLASS):
+        return shows("resizes", change.file.command_of(now)) or shows("resizes", change.file.path)
     if now.sort is Sort.INSTANCE_CLASS:
         return was is not None and _is_smaller(was.text, now.text)
     if now.sort is Sort.SWITCH:
@@ -117,11 +138,13 @@ def amount(size: Size) -> float:
 
 def _is_lifted(cap: Size, file: Text) -> bool:
     """What it capped is still there, and no number of its name is."""
+    is_still_set = any(size.path == cap.path for size in file.all_sizes.found)
+    if cap.sort is Sort.CEILING:
+        return bool(file.text) and shows("resizes", file.path) and not is_still_set and amount(cap) > _DEFAULT_CEILING
     is_a_cap = cap.sort & _CAPS or (cap.sort is Sort.INSTANCES and cap.number == 0)
     if not is_a_cap or amount(cap) == INFINITE or cap.is_fallback or not file.text:
         return False
     holder = cap.path[:-2] if {"POOL", "SCALING"} & {*split("".join(cap.path[-2:-1]))} else cap.path[:-1]
-    is_still_set = any(size.path == cap.path for size in file.all_sizes.found)
     is_placed = file.is_application or len(holder) > 0 or cap.key.startswith("-")
     return is_placed and not is_still_set and (not holder or sizes_in(file.text, file.path).has(holder))
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from connguard.formats.sizes import Size
 from connguard.gate import Edit
+from connguard.gate.files import Text
 from connguard.model.errors import UsageError
 from connguard.model.names import matches
 from connguard.model.values import Value
@@ -19,9 +20,16 @@ class Waivers:
         entries = config.top.child("not_sizes").elements()
         self._entries = [entry for entry in entries if _identity(entry) in earlier or entry.child("reason").present]
         self._excludes = exclusion(config, config.top)
+        clients = (client for env in edit.after.result.environments for client in env.fleet.clients)
+        self._declared = {client.name for client in clients if client.kind == "declared workload"}
 
-    def cover(self, size: Size) -> bool:
-        return self._excludes(size.source.file) or self.lists(size.source.file, size.path)
+    def cover(self, size: Size, file: Text) -> bool:
+        is_left_out = self._excludes(file.path) and not self._is_stood_for(file)
+        return is_left_out or self.lists(file.path, size.path)
+
+    def _is_stood_for(self, file: Text) -> bool:
+        """It is excluded, and a workload that it names is declared in its place."""
+        return any(name in text for name in self._declared for text in (file.path, file.text))
 
     def lists(self, file: str, path: Sequence[str]) -> bool:
         """A key may leave out the keys before it."""

@@ -21,7 +21,7 @@ def read_environments(tree: Tree, config: Config, request: Request) -> tuple[lis
     findings: list[Finding] = []
     scope = Scope(tree, layout.paths, exclusion(config, config.top))
     groups, widener = list(layout.groups()), Widener(scope)
-    findings += not_read(scope, (unit for group in groups for unit in group.units), layout.findings)
+    findings += not_read(scope, (unit for group in groups for unit in group.units), layout.findings, config)
     for group in groups:
         if any(not isinstance(fact, Alias | Service | Template) for unit in group.units for fact in unit.facts):
             made, remarks = environments_of(group.name, widener.widened(group.name, group.units))

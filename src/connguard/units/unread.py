@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from connguard.config import Config
 from connguard.model.facts import Database, Pooler, Unread, Workload
 from connguard.model.findings import Finding
 from connguard.units.find.no_reader import files_without_a_reader
@@ -11,7 +12,7 @@ from connguard.units.found import Found
 from connguard.units.plan import Tool
 
 
-def not_read(scope: Scope, units: Iterable[Found], findings: Sequence[Finding]) -> Iterator[Finding]:
+def not_read(scope: Scope, units: Iterable[Found], findings: Sequence[Finding], config: Config) -> Iterator[Finding]:
     """A file is accounted for if something was read from it, or a finding is about it."""
     claimed = {finding.subject for finding in findings}
     for unit in units:
@@ -20,5 +21,13 @@ def not_read(scope: Scope, units: Iterable[Found], findings: Sequence[Finding]) 
         claimed.update(unit.plan.inputs)
         things = (fact for fact in unit.facts if isinstance(fact, Workload | Unread | Database | Pooler))
         claimed.update(fact.source.file for fact in things if fact.source)
-    yield from files_without_a_reader(scope, claimed)
+    yield from files_without_a_reader(scope, claimed, _added_by(config))
     yield from out_of_reach(scope)
+
+
+def _added_by(config: Config) -> set[str]:
+    layers = (config.top, *config.top.child("environments").entries().values())
+    entries = (entry for layer in layers for entry in layer.child("workloads").entries().items())
+    return {
+        name for name, entry in entries if entry.child("instances").present and {"pool", "source"} & {*entry.entries()}
+    }

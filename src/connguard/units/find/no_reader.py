@@ -1,6 +1,5 @@
 """Deployment files of kinds that nothing reads. Each is named, and is a gap if it may hold or size a client."""
 
-import json
 import posixpath
 import re
 from collections import defaultdict
@@ -18,42 +17,48 @@ from connguard.model.names import some_of
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.units.deploy_time.runs import is_lasting
-from connguard.units.find.scope import Scope
+from connguard.units.find.scope import Scope, enclosing
 from connguard.units.path_words import environment_in
 
 _MOST_PARTS = 300  # files of one program that are searched for a sign
 
 
-def files_without_a_reader(scope: Scope, claimed: Set[str]) -> Iterator[Finding]:
-    """`claimed` are the files that units were read from, and the folders of programs that were."""
+def files_without_a_reader(scope: Scope, claimed: Set[str], declared: Set[str]) -> Iterator[Finding]:
+    """`claimed` are the files that units were read from, and the folders of programs that were.
+
+    `declared` are the workloads that the config adds. One that is named like a file or folder stands for it.
+    """
     doubted: dict[tuple[str, str], list[tuple[str, Source]]] = defaultdict(list)
     for path, row in _files(scope):
         if path in claimed or ("beside" in row and folder_of(path) in claimed):
             continue
         is_kept = is_lasting(scope, path) and not is_for_developers(environment_in(path))
-        if is_kept and (sign := _sign(scope.tree, path, row)):
+        if entry := enclosing(path, declared):
+            yield _note(path, row["title"], f"The workload {entry} stands for it.")
+        elif is_kept and (sign := _sign(scope.tree, path, row)):
             doubted[row["title"], path if "beside" in row else path.partition("/")[0]].append((path, sign))
         else:
             why = "It shows no sign of a database client." if is_kept else "It is for development or tests."
-            yield Finding(
-                Kind.NOTE, Rule.NO_READER, path, f"{path} is {row['title']}, which is not read. {why}", Source(path)
-            )
+            yield _note(path, row["title"], why)
     for (title, _), found in doubted.items():
-        yield from _gap(scope.tree, title, [path for path, _ in found], found[0][1])
+        yield from _gap(title, [path for path, _ in found], found[0][1])
 
 
-def _gap(tree: Tree, title: str, paths: Sequence[str], sign: Source) -> Iterator[Finding]:
+def _gap(title: str, paths: Sequence[str], sign: Source) -> Iterator[Finding]:
     """One for the files of a kind below one top folder, as they are mostly parts of one whole."""
     message = (
         f"{some_of(paths)}: {title} is not read, and may hold or size a database client. "
-        "Declare what it runs under `workloads`, and exclude it."
+        "Declare what it runs, or exclude it if it deploys no database client."
     )
-    closed_by = Declaration("", "", (("exclude", json.dumps(paths)),))
-    yield gap(Rule.NO_READER, posixpath.commonpath(paths), message, sign, closed_by)
-    for path in paths if len(paths) > 1 else ():
-        yield Finding(
-            Kind.NOTE, Rule.NO_READER, path, f"{path} is {title}, which is not read. It is a gap.", Source(path)
-        )
+    whole = posixpath.commonpath(paths)
+    yield gap(
+        Rule.NO_READER, whole, message, sign, Declaration("workloads", whole, (("instances", "N"), ("pool", "N")))
+    )
+    yield from (_note(path, title, "It is a gap.") for path in paths if path != whole)
+
+
+def _note(path: str, title: str, outcome: str) -> Finding:
+    return Finding(Kind.NOTE, Rule.NO_READER, path, f"{path} is {title}, which is not read. {outcome}", Source(path))
 
 
 def _files(scope: Scope) -> Iterator[tuple[str, catalog.Row]]:
@@ -72,7 +77,7 @@ def _ending(pattern: str) -> str:
 def _any_kind() -> re.Pattern[str]:
     """By the suffix alone, which is quick."""
     return re.compile(
-        r"\.(?:json|ya?ml|[tj]s|bicep|[a-z]*sonnet|cue|dhall|pkl|k|ncl|j2|jinja|toml|arc|hcl)\Z|dinghyfile"
+        r"\.(?:json|ya?ml|[tj]s|bicep|[a-z]*sonnet|cue|dhall|pkl|k|ncl|j2|jinja|toml|arc|hcl|service)\Z|dinghyfile"
     )
 
 
