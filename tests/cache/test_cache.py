@@ -200,3 +200,18 @@ def test_a_render_is_kept_until_its_input_or_its_program_changes(tmp_path, cache
     assert renders()
     program.write_text(f"{program.read_text()}# a new version\n")
     assert renders()
+
+
+@pytest.mark.parametrize(
+    ("complaint", "runs"),
+    [("Error: no such value", 1), ("Error: write: no space left on device", 2), ("No version is set for helm", 2)],
+)
+def test_a_refusal_of_the_chart_is_kept_but_no_fault_of_the_machine(complaint, runs, tmp_path, start, monkeypatch):
+    root, log = write(tmp_path / "repository", CHART), tmp_path / "log"
+    program = write(tmp_path, {"bin/helm": f"#!/bin/sh\necho >> {log}\necho '{complaint}' >&2\nexit 1\n"}) / "bin/helm"
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    first = start(root, "scan")()
+    calls = len(log.read_text())
+    assert start(root, "scan")() == first
+    assert (first[2], len(log.read_text())) == (3, runs * calls)

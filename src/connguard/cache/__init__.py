@@ -3,6 +3,7 @@
 import marshal
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from hashlib import sha256
 from typing import Any, Protocol, TypeVar
 
 T = TypeVar("T")
@@ -33,15 +34,36 @@ def remembered(
     """
     if not _stores:
         return work()
-    from hashlib import sha256
-
-    key = sha256(marshal.dumps(inputs, _CANONICAL)).digest()
+    key = key_of(inputs)
     if (entry := _stores[-1].get(key)) is not None:
         return unpack(marshal.loads(entry))
     result = work()
     with suppress(ValueError, RecursionError):  # it nests too deeply
         _stores[-1].put(key, marshal.dumps(pack(result)))
     return result
+
+
+def key_of(inputs: tuple[Any, ...]) -> bytes:
+    return sha256(marshal.dumps(inputs, _CANONICAL)).digest()
+
+
+def recall(key: bytes) -> Any:
+    """None if nothing was kept under it."""
+    entry = _stores[-1].get(key) if _stores else None
+    return entry and marshal.loads(entry)
+
+
+def keep(key: bytes, content: Any) -> None:
+    if _stores:
+        with suppress(ValueError):  # it nests too deeply
+            _stores[-1].put(key, marshal.dumps(content))
+
+
+def whole_stamp() -> bytes:
+    """For the key of work that may run any of connguard's code, and not only what `stamp` covers."""
+    from connguard.cache.stamp import stamp_of_all
+
+    return stamp_of_all() if _stores else b""
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from functools import cached_property
 from connguard import catalog
 from connguard.clients.settings.sql_evidence import own_variables
 from connguard.containers.variable_names import classify
+from connguard.files.kept import kept
 from connguard.files.tree import Tree
 from connguard.model.facts import Workload
 from connguard.model.source import Source
@@ -36,6 +37,10 @@ def _lines(workload: Workload) -> set[tuple[str, Source | None]]:
 
 def has_no_sql(tree: Tree, folder: str, handler: str, variables: Collection[str]) -> bool:
     """Whether the source, or what a handler loads of it, was read and neither names SQL nor reads these variables."""
+    return kept(tree, folder, _has_no_sql, handler, list(variables))
+
+
+def _has_no_sql(tree: Tree, folder: str, handler: str, variables: Collection[str]) -> bool:
     from connguard.clients.source.import_graph import imports_in
     from connguard.clients.source.program import loaded_by_handler
     from connguard.clients.source.project import pattern, project_at

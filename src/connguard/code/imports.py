@@ -72,10 +72,16 @@ class Imports:
     def find(self, name: str, importer: str) -> tuple[str, ...]:
         """Empty for what is not in the repository. Only a Go package has several files."""
         language, folder = language_of(importer), importer.rpartition("/")[0] or "."
-        if (name, folder, language) not in self._found:
-            self._found[name, folder, language] = self._find(name, folder, language)
-        found = self._found[name, folder, language]
+        known = self._found_in_python if language == "python" else self._found
+        if (found := known.get((name, folder, language))) is None:
+            found = known[name, folder, language] = self._find(name, folder, language)
         return () if found == (importer,) else found
+
+    @cached_property
+    def _found_in_python(self) -> dict[tuple[str, str, str], tuple[str, ...]]:
+        """It goes by the names of files alone, so the projects that have the same packages share it."""
+        key = (Imports, tuple(self._packages.values()), frozenset(self.lone_packages.items()))
+        return self.tree.derived(key, lambda _: {})
 
     def _find(self, name: str, folder: str, language: str) -> tuple[str, ...]:
         style = named(language).imports

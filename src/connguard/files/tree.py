@@ -6,8 +6,10 @@ import re
 import stat
 from bisect import bisect_left
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -39,7 +41,11 @@ class Tree:
         self.files = sorted(files)
         self.repositories = repositories
         self.opened: set[str] = set()
+        self.listed_on_disk: set[str] = set()  # the folders that `on_disk` was asked for
+        self.changed_meanwhile: set[str] = set()  # files that were read twice, with different content
+        self.shared: dict[Hashable, Any] = {}  # with all its overlays and views
         self._overlay: Overlay = {}
+        self._digests: dict[tuple[str, object], bytes] = {}
         self._parsed: dict[tuple[object, str, object], Any] = {}
         self._derived: dict[Hashable, tuple[Tree, Any]] = {}
         self._viewer: Tree | None = None  # the tree that this one is a view of
@@ -52,7 +58,8 @@ class Tree:
         twin = Tree(self.root, {*self.files, *overlay} - removed, self.repositories)
         twin.files = self.files if twin.files == self.files else twin.files  # so that they compare at a glance
         twin._overlay = {**self._overlay, **overlay}
-        twin._parsed, twin._derived = self._parsed, self._derived
+        twin._parsed, twin._derived, twin._digests = self._parsed, self._derived, self._digests
+        twin.shared, twin.changed_meanwhile = self.shared, self.changed_meanwhile
         return twin
 
     def agrees_with(self, twin: "Tree") -> bool:
@@ -69,14 +76,28 @@ class Tree:
         """
         view, result = self._derived.get(key, (None, None))
         if view is None or not self.agrees_with(view):
-            _ = self.folders, self._listed  # once, not once for each view
-            view = copy(self)
-            view.opened, view._viewer = set(), self
+            view = self.view()
+            view._viewer = self
             self._derived[key] = _, result = view, work(view)
         view._overlay, view._viewer = self._overlay, self
-        for reader in filter(None, (self, self._viewer)):
-            reader.opened |= view.opened
+        self.note_opened(view.opened)
         return cast(T, result)
+
+    def view(self) -> "Tree":
+        """The same files, with a record of its own of those that are opened."""
+        _ = self.folders, self._listed  # once, not once for each view
+        view = copy(self)
+        view.opened, view._viewer = set(), None
+        return view
+
+    @property
+    def is_lent(self) -> bool:
+        """It is the view of some derived work, and goes on to stand for whichever overlay asks for that."""
+        return self._viewer is not None
+
+    def note_opened(self, paths: Iterable[str]) -> None:
+        for reader in filter(None, (self, self._viewer)):
+            reader.opened.update(paths)
 
     @cached_property
     def _listed(self) -> frozenset[str]:
@@ -102,6 +123,7 @@ class Tree:
 
     def on_disk(self, folder: str) -> list[str]:
         """The names in a folder, ignored ones included: for downloaded modules and charts, and linked folders."""
+        self.listed_on_disk.add(folder)
         try:
             names = set(os.listdir(self._real(folder)))
         except (OSError, ValueError, UnreadableError):
@@ -114,6 +136,8 @@ class Tree:
         return sorted(names)
 
     def repository_of(self, path: str) -> str:
+        if len(self.repositories) == 1:
+            return "."
         homes = (home for home in self.repositories if is_within(path, home))
         return max(homes, key=len, default=".")
 
@@ -124,6 +148,29 @@ class Tree:
 
     def read_bytes(self, path: str) -> bytes:
         self._open(path)
+        return self._digested(path)
+
+    def digest(self, path: str) -> bytes:
+        """Of the content as first read, or of the reason why it could not be. This does not count as opening it."""
+        if (key := (path, self._overlay.get(path, False))) not in self._digests:
+            with suppress(UnreadableError):
+                self._digested(path)
+        return self._digests[key]
+
+    def _digested(self, path: str) -> bytes:
+        try:
+            data = self._content(path)
+        except UnreadableError as error:
+            self._note_digest(path, sha256(ascii(str(error)).encode()).digest()[::-1])
+            raise
+        self._note_digest(path, sha256(data).digest())
+        return data
+
+    def _note_digest(self, path: str, digest: bytes) -> None:
+        if self._digests.setdefault((path, self._overlay.get(path, False)), digest) != digest:
+            self.changed_meanwhile.add(path)
+
+    def _content(self, path: str) -> bytes:
         if path in self._overlay:
             if (content := self._overlay[path]) is None:
                 raise UnreadableError("there is no such file", Source(path))

@@ -1,9 +1,10 @@
 """Runs a renderer in a temporary folder, with nothing of the user's environment."""
 
 import os
+import re
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from hashlib import sha256
@@ -17,10 +18,16 @@ from connguard.model import limits
 from connguard.model.errors import UnreadableError
 
 _COMPLAINT_BYTES = 100_000
+_OWN_ERROR = re.compile(r"(?m)^[Ee]rror: ")
+_OF_THE_MACHINE = re.compile(r"no space left|quota exceeded|too many open|temporarily|allocate|input/output|denied")
 _outputs: dict[str, str | UnreadableError] = {}
 
 
 class MissingProgramError(UnreadableError):
+    pass
+
+
+class _RefusedError(UnreadableError):
     pass
 
 
@@ -41,12 +48,25 @@ def run(command: Sequence[str], files: Mapping[str, bytes], online: bool) -> str
     if (key := digest.hexdigest()) not in _outputs:
         try:
             render = partial(_run, command, files, online)
-            _outputs[key] = render() if online else remembered(("render", key, _build_of(command[0])), render)
+            _outputs[key] = render() if online else _remembered(("render", key, _build_of(command[0])), render)
         except UnreadableError as error:
             _outputs[key] = error
     if isinstance(output := _outputs[key], UnreadableError):
         raise output
     return output
+
+
+def _remembered(inputs: tuple[object, ...], render: Callable[[], str]) -> str | UnreadableError:
+    """A refusal of the files is remembered too. A failure of the machine, or of a wrapper script, is not."""
+
+    def outcome() -> tuple[bool, str]:
+        try:
+            return True, render()
+        except _RefusedError as refusal:
+            return False, refusal.cause
+
+    is_rendered, text = remembered(inputs, outcome)
+    return text if is_rendered else UnreadableError(text)
 
 
 def _build_of(program: str) -> tuple[str, int, int]:
@@ -111,6 +131,8 @@ def _capture(command: Sequence[str], folder: Path, environment: Mapping[str, str
         if status < 0 or (status and "goroutine" in complaint and " memory" in complaint):
             bounds = f"{limits.RENDER_SECONDS} seconds or {limits.RENDER_MEMORY_BYTES:,} bytes of memory"
             raise UnreadableError(f"it was stopped at the limit of {bounds}")
+        if status == 1 and _OWN_ERROR.search(complaint) and not _OF_THE_MACHINE.search(complaint):
+            raise _RefusedError(complaint.replace(f"{folder}/", ""))
         if status:
             raise UnreadableError(complaint.replace(f"{folder}/", "") or f"it ended with status {status}")
     return output.decode("utf-8", "replace").replace("\r\n", "\n")

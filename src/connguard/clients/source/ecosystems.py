@@ -74,10 +74,10 @@ def processes_of(context: Context, started: Range) -> Range:
     return started
 
 
-def ignores(context: Context, openings: Sequence[Opening], variables: Iterable[str]) -> bool:
+def ignores(context: Context, variables: Iterable[str]) -> bool:
     """Source that has no word of a variable does not connect by it, unless a library or framework reads it."""
     languages = [_importing(name) or ("go" if name == "go" else "") for name in ecosystems_run_by(context)]
-    if not all(languages) or not all(one.at and not one.unread for one in openings):
+    if not all(languages):
         return False
     words = [name.lower() for name in variables]
     texts = (text.lower() for language in languages for text in _texts(context.project, language).values())

@@ -224,6 +224,6 @@ def _any_arguments(function: Function) -> Map:
     return Map({}, unlisted=Unknown("a parameter", PARAMETER, function.source))
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=65536)
 def _matches(leading: re.Pattern[str], text: str) -> bool:
     return leading.search(text) is not None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from connguard import catalog
 from connguard.catalog import Row
@@ -106,22 +107,39 @@ def _plan(program: Program, table: str) -> Plan:
 def marked_files(program: Program, table: str) -> Mapping[str, list[str]]:
     """By marker, of all the project's files."""
     if (key := ("marked", program.graph, table)) not in program.project.memo:
-        texts, found = program.graph.texts, dict[str, list[str]]()
-        for row in catalog.table("source")[table].get(program.language, ()):
-            holders = dict.fromkeys(path for word in row["words"] for path, text in texts.items() if word in text)
-            for path in (path for path in holders if re.search(row.get("only_if", ""), texts[path])):
-                for marker in (row["marker"], *_other_names(texts[path], row)):
-                    found.setdefault(marker, []).extend([path] * bool(re.search(marker, texts[path])))
+        found: dict[str, list[str]] = {}
+        texts = program.graph.texts.items()
+        marks = [(*mark, path) for path, text in texts for mark in _marks_in(text, program.language, table)]
+        for _, marker, is_used, path in sorted(marks, key=lambda mark: mark[0]):
+            found.setdefault(marker, []).extend([path] * is_used)
         program.project.memo[key] = found
     marked: Mapping[str, list[str]] = program.project.memo[key]
     return marked
 
 
+@lru_cache(maxsize=32768)  # many folders share a library
+def _marks_in(text: str, language: str, table: str) -> tuple[tuple[tuple[int, int], str, bool], ...]:
+    """Each marker with its rank, by row and word, and whether the text has it."""
+    found = []
+    for number, row in enumerate(catalog.table("source")[table].get(language, ())):
+        word = next((at for at, word in enumerate(row["words"]) if word in text), None)
+        if word is not None and re.search(row.get("only_if", ""), text):
+            markers = (row["marker"], *_other_names(text, row))
+            found += [((number, word), marker, bool(re.search(marker, text))) for marker in markers]
+    return tuple(found)
+
+
 def _other_names(text: str, row: Row) -> Iterator[str]:
     """Markers for what a file imports under a name of its own."""
-    renamed = [alias for name, alias in _RENAMED.findall(text) if re.search(row["marker"], f"{name}(")]
-    whole = [alias for alias, package in _DEFAULT_IMPORT.findall(text) if package in row["words"]]
+    renamings, defaults = _own_names(text)
+    renamed = [alias for name, alias in renamings if re.search(row["marker"], f"{name}(")]
+    whole = [alias for alias, package in defaults if package in row["words"]]
     return (rf"\b{alias}\(" for alias in (*renamed, *whole) if not re.search(row["marker"], f"{alias}("))
+
+
+@lru_cache(maxsize=1)  # for each row in turn
+def _own_names(text: str) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    return _RENAMED.findall(text), _DEFAULT_IMPORT.findall(text)
 
 
 class _Survey:

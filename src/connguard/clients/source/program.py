@@ -42,10 +42,8 @@ class Program:
         """It loads no code but what it imports, unlike frameworks and job queues."""
         if named(self.language).has_package_scope or not self.starts:
             return bool(self.starts)
-        loads = re.compile(r"(?!)") if self.handler else pattern("loads_unseen")
-        return not any(map(loads.search, self._imported_texts)) and not any(
-            map(_computes_imports, self._imported_texts)
-        )
+        ways = ("computed_import",) if self.handler else ("loads_unseen", "computed_import")
+        return not any(_shows(way, text) for way in ways for text in self._imported_texts)
 
     @cached_property
     def _imported_texts(self) -> list[str]:
@@ -62,8 +60,10 @@ class Program:
         stem = file.rpartition("/")[2].partition(".")[0]
         if named(self.language).imports not in ("module", "script") or stem in catalog.table("source")["entry_names"]:
             return False
-        others = (path for path, text in self.graph.texts.items() if stem in text and path != file)
-        return is_unnamed or not any(file in self.graph.edges(path) for path in others)
+        if (key := ("stray", self.graph, file)) not in self.project.memo and not is_unnamed:
+            others = (path for path, text in self.graph.texts.items() if stem in text and path != file)
+            self.project.memo[key] = not any(file in self.graph.edges(path) for path in others)
+        return is_unnamed or bool(self.project.memo[key])
 
     def without_entry(self) -> "Program":
         key = ("program", self.language, self.graph)
@@ -72,8 +72,8 @@ class Program:
 
 
 @lru_cache(maxsize=8192)  # many handlers share one folder
-def _computes_imports(text: str) -> bool:
-    return pattern("computed_import").search(text) is not None
+def _shows(way: str, text: str) -> bool:
+    return pattern(way).search(text) is not None
 
 
 def program_of(context: Context, language: str) -> Program:

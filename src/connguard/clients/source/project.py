@@ -2,9 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, cached_property
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, lru_cache
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary, proxy
 
 from connguard import catalog
@@ -17,6 +17,7 @@ from connguard.containers.image_files import Contents, contents_of, usual_docker
 from connguard.files.tree import Tree, folder_of, is_within, join
 from connguard.model.source import Source
 
+T = TypeVar("T")
 _RELATIVE_PATH = re.compile(r"""["'\s:=]((?:\.\.[/\\])+[\w@./\\-]+)""")
 _PACKAGE_NAME = re.compile(r'"name"\s*:\s*"([^"]+)"')
 _KEY = re.compile(r'"([^"\s]+)"\s*:')
@@ -40,6 +41,15 @@ def project_at(tree: Tree, folder: str) -> "Project":
     return known[folder]
 
 
+def _shared(work: Callable[["Project"], T]) -> "cached_property[T]":
+    """A property that is worked out once for all views of a tree. Nothing in it may be lazy."""
+    return cached_property(
+        lambda project: project.tree.derived(
+            (work, project.folder), lambda view: work(project_at(view, project.folder))
+        )
+    )
+
+
 class Project:
     def __init__(self, tree: Tree, folder: str, others: dict[str, "Project"]) -> None:
         self.tree = tree
@@ -50,7 +60,7 @@ class Project:
     def _at(self, folder: str) -> "Project":
         return self._others.setdefault(folder, Project(self.tree, folder, self._others))
 
-    @cached_property
+    @_shared
     def own_files(self) -> Sequence[str]:
         start = 0 if self.folder == "." else len(self.folder) + 1
         # In a JVM package's path, `example` and `build` are just words.
@@ -60,7 +70,7 @@ class Project:
             if is_source(re.sub(r"(src/main)/.*/", r"\1/", path[start:]) if "src/main/" in path else path[start:])
         ]
 
-    @cached_property
+    @_shared
     def _own_manifests(self) -> Mapping[str, list[str]]:
         """By ecosystem: the folder's own and, if it has code of that kind, those above it."""
         above = [join(up, name) for up in upward(self.tree, self.folder) for name in self.tree.folders.get(up, ())]
@@ -92,13 +102,17 @@ class Project:
         found: dict[str, str] = {}
         waiting = [self]
         while waiting:
-            for name, folder in waiting.pop()._named_packages():
+            for name, folder in waiting.pop()._named_packages:
                 if name not in found and not is_within(self.folder, folder):
                     found[name] = folder
                     waiting.append(self._at(folder))
         return found
 
-    def _named_packages(self) -> Iterator[tuple[str, str]]:
+    @_shared
+    def _named_packages(self) -> Sequence[tuple[str, str]]:
+        return list(self._packages_in_manifests())
+
+    def _packages_in_manifests(self) -> Iterator[tuple[str, str]]:
         workspace = self._at(self.tree.repository_of(self.folder))
         if "python" in self._own_manifests:  # the only ecosystem that installs what no dependency file names
             for path in self.contents.folders:
@@ -119,7 +133,7 @@ class Project:
             names = {"".join(groups).rpartition(":")[2] for groups in _MODULE_NAME.findall(text)}
             yield from ((home, home) for name in sorted(names) if (home := workspace._modules.get(name)))
 
-    @cached_property
+    @_shared
     def _node_packages(self) -> Mapping[str, str]:
         manifests = [path for path in self.tree.below(self.folder) if path.endswith("/package.json")]
         named = (
@@ -127,7 +141,7 @@ class Project:
         )
         return {name[1]: folder_of(path) for name, path in named if name}
 
-    @cached_property
+    @_shared
     def _modules(self) -> Mapping[str, str]:
         """Maven, Gradle and uv modules by their folder's name."""
         manifests = ("/pom.xml", "/build.gradle", "/build.gradle.kts", "/pyproject.toml")
@@ -144,7 +158,7 @@ class Project:
         workspace = self._at(self.tree.repository_of(self.folder))
         return Imports(self.tree, self.files, self.packages, workspace._python_packages)
 
-    @cached_property
+    @_shared
     def _python_packages(self) -> Mapping[str, str]:
         """The folders of Python whose name no other one has."""
         folders = {folder_of(path) for path in self.tree.below(self.folder) if path.endswith(".py")}
@@ -172,7 +186,7 @@ class Project:
     def ecosystems(self) -> Sequence[str]:
         return list(self._own_manifests)
 
-    @cached_property
+    @_shared
     def dependencies(self) -> Mapping[str, Source]:
         """The libraries that its dependency files name, each with the line that does."""
         found: dict[str, Source] = {}
@@ -195,9 +209,15 @@ class Project:
 
 def first_match(tree: Tree, paths: Sequence[str], wanted: re.Pattern[str]) -> Source | None:
     for path in paths:
-        if found := wanted.search(text := text_of(tree, path)):
-            return Source(path, text.count("\n", 0, found.end()) + 1)
+        if line := _line_of(wanted, text_of(tree, path)):
+            return Source(path, line)
     return None
+
+
+@lru_cache(maxsize=65536)  # many projects share a lock file
+def _line_of(wanted: re.Pattern[str], text: str) -> int:
+    found = wanted.search(text)
+    return text.count("\n", 0, found.end()) + 1 if found else 0
 
 
 @cache

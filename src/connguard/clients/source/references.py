@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from connguard.clients.source.program import Program
@@ -18,7 +19,10 @@ _ONLY_NAMING = re.compile(
     r"|module\.exports = \{[\w\s,]*\}|(?:const|let|var) \{[^}]*\} = require|(?://|#|\*).*)"
 )
 # Other names for `{0}`: in an import, in a destructuring, by assignment, and as a subclass.
-_ALIASES = r"\b{0} as (\w+)|[{{,] *{0}: *(\w+)(?=[^{{}}]*\}} *=)|(\w+) *= *(?:\w+\.)?{0};?$|class (\w+)[^\n{{:]*\b{0}\b"
+_ALIASES = (
+    r"\b{0} as (\w+)|[{{,] *{0}: *(\w+)(?=[^{{}}]*\}} *=)|\b(\w++) *= *(?:\w+\.)?{0};?$"
+    r"|class (\w+)[^\n{{:]*\b{0}\b"
+)
 
 
 class References(NamedTuple):
@@ -32,17 +36,17 @@ def references_to(function: Function, program: Program) -> References:
     names = [(name, home) for name in own] + list(_default_names(function, program))
     files: dict[str, None] = {}
     for name, place in names:
-        word, alias = re.compile(rf"\b{re.escape(name)}\b"), re.compile(_ALIASES.format(re.escape(name)), re.MULTILINE)
+        word = _word(name)
         seen: dict[str, bool] = {place: True}
         for path in (path for path, text in texts.items() if name in text and word.search(text)):
             if (path == place or not _means_another(name, texts[path])) and _can_see(
                 path, name, function, program, seen
             ):
-                uses = len(word.findall(_ONLY_NAMING.sub("", texts[path])))
-                inside = len(word.findall(_ONLY_NAMING.sub("", function.text))) if function.class_name == "" else 0
+                uses = len(word.findall(_in_use(texts[path])))
+                inside = len(word.findall(_in_use(function.text))) if function.class_name == "" else 0
                 inside += not re.match(rf"[^(]*{word.pattern}", function.text) or bool(function.class_name)
                 files |= dict.fromkeys([path] * (uses > (inside if path == home and name in own else 0)))
-                others = (("".join(found), path) for found in alias.findall(texts[path]))
+                others = ((alias, path) for alias in _aliases(name, texts[path]))
                 names += [one for one in others if one not in names and len(names) < _MOST_NAMES]
     return References(list(dict.fromkeys(name for name, _ in names)), list(files))
 
@@ -51,6 +55,21 @@ def _means_another(name: str, text: str) -> bool:
     """`main` is in many a file's comments, paths and own code, so only a call or an alias of it counts."""
     is_own = re.search(r"(?m)^(?:async )?(?:def|function|func) main\(", text) if name == "main" else None
     return name == "main" and not re.search(r"\.main\(|\bmain as " if is_own else r"\bmain(?:[(),]| as )", text)
+
+
+def _word(name: str) -> re.Pattern[str]:
+    """A pattern that starts with the name itself is searched for many times faster."""
+    return re.compile(rf"{re.escape(name)}(?<=\b{re.escape(name)})\b")
+
+
+@lru_cache(maxsize=8192)  # many functions and programs share a file
+def _in_use(text: str) -> str:
+    return _ONLY_NAMING.sub("", text)
+
+
+@lru_cache(maxsize=32768)
+def _aliases(name: str, text: str) -> tuple[str, ...]:
+    return tuple(map("".join, re.findall(_ALIASES.format(re.escape(name)), text, re.MULTILINE)))
 
 
 def _can_see(path: str, name: str, function: Function, program: Program, seen: dict[str, bool]) -> bool:

@@ -9,7 +9,8 @@ from functools import cached_property
 from connguard.catalog.paths import is_own_file
 from connguard.clients.source_folder.builds import is_project
 from connguard.containers.variable_names import is_commonplace
-from connguard.files.tree import Tree, folder_of, is_within
+from connguard.files.kept import kept
+from connguard.files.tree import Tree, by_folder, folder_of, is_within, join
 from connguard.model.errors import UnreadableError
 
 _CODE = re.compile(
@@ -59,13 +60,13 @@ class VariableReaders:
 
     @cached_property
     def _folders_by_word(self) -> Mapping[str, set[str]]:
-        found = defaultdict(set)
-        for path in self.code_files:
-            if (folder := self._project_of(path)) is not None:
-                with suppress(UnreadableError):
-                    text = self._tree.read(path).lower()
-                    for word in () if _SETS_THEM.search(text) else set(_VARIABLE.findall(text)):
-                        found[word].add(folder)
+        projects, found = defaultdict[str | None, list[str]](list), defaultdict(set)
+        for home, names in by_folder(self.code_files).items():
+            projects[self._project_of(join(home, names[0]))] += (join(home, name) for name in names)
+        for folder, paths in projects.items():
+            if folder is not None:
+                for word in kept(self._tree, folder, _words_in, "\0".join(paths)).split():
+                    found[word].add(folder)
         return found
 
     def _project_of(self, path: str) -> str | None:
@@ -74,3 +75,12 @@ class VariableReaders:
             if is_project(self._tree, path := folder_of(path)):
                 return path
         return None
+
+
+def _words_in(tree: Tree, folder: str, paths: str) -> str:
+    words: set[str] = set()
+    for path in paths.split("\0"):
+        with suppress(UnreadableError):
+            text = tree.read(path).lower()
+            words.update(() if _SETS_THEM.search(text) else _VARIABLE.findall(text))
+    return " ".join(words)

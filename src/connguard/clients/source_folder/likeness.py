@@ -12,6 +12,7 @@ from connguard import catalog
 from connguard.catalog.environments import spellings
 from connguard.catalog.paths import is_own_file
 from connguard.clients.settings.sql_variables import sql_variables
+from connguard.clients.source import ecosystems_of, libraries_of, packages_of
 from connguard.clients.source_folder.builds import is_project, project_names
 from connguard.clients.source_folder.by_variables import VariableReaders
 from connguard.containers import images
@@ -63,23 +64,20 @@ class Likeness:
 
     @cached_property
     def _candidates(self) -> list[str]:
-        from connguard.clients.source.project import project_at  # slow to load
-
         tree = self._tree
         folders = self._built or {one for one in tree.folders if is_project(tree, one) and is_own_file(f"{one}/")}
-        return sorted(folder for folder in folders if project_at(tree, folder).dependencies)
+        return sorted(folder for folder in folders if libraries_of(tree, folder))
 
     def _reads_its_database(self, folder: str, runtime: Runtime) -> bool:
         """Its code names a variable that says where the database is, or its framework reads one by itself."""
-        from connguard.clients.source.project import project_at
-
         variables = sql_variables(runtime.env)
         names = [one.name for one in variables if one.role in (Role.URL, Role.HOST)] or [one.name for one in variables]
-        project, implicit = project_at(self._tree, folder), catalog.table("projects")["reads_by_itself"]
-        patterns = [implicit[name] for name in (*project.ecosystems, *project.dependencies) if name in implicit]
+        tree, implicit = self._tree, catalog.table("projects")["reads_by_itself"]
+        used = (*ecosystems_of(tree, folder), *libraries_of(tree, folder))
+        patterns = [implicit[name] for name in used if name in implicit]
         if not names or any(re.fullmatch(pattern, name) for pattern in patterns for name in names):
             return True
-        return any(self._readers.reads_any(home, names) for home in (folder, *project.packages.values()))
+        return any(self._readers.reads_any(home, names) for home in (folder, *packages_of(tree, folder)))
 
     def _is_built_here(self, runtime: Runtime) -> bool:
         """A script that builds or pushes something has its name, or the repository's own project does."""

@@ -31,6 +31,7 @@ def named(name: str) -> Language:
     return Language(name, **catalog.table("source")["languages"].get(name, {}))
 
 
+@cache
 def language_of(path: str) -> str:
     return _by_suffix().get(path[path.rfind(".") :], "")
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from connguard.adapters.apps import parts
 from connguard.adapters.apps.deployment import Deployment, Standing
 from connguard.catalog.paths import is_source
+from connguard.clients.source import libraries_of, packages_of
 from connguard.clients.source_folder.builds import is_project, project_names
 from connguard.config import Config
 from connguard.files.tree import Tree, folder_of, is_within
@@ -30,15 +31,13 @@ def declared(config: Config, name: str, entry: Value) -> Workload | None:
 
 def find_applications(scope: Scope) -> Iterator[Deployment]:
     """A package that another one uses is no application. Nor is a workspace's root that only holds its members."""
-    from connguard.clients.source.project import project_at
-
     tree = scope.tree
     folders = (folder for folder in scope.folders if is_project(tree, folder) and is_source(f"{folder}/"))
-    clients = {folder: found for folder in folders if (found := project_at(tree, folder).dependencies)}
+    clients = {folder: found for folder in folders if (found := libraries_of(tree, folder))}
     own = {folder for folder, found in clients.items() if any(folder_of(at.file) == folder for at in found.values())}
     inner = {folder for folder in clients if not own.isdisjoint(_above(folder))}
     outer = {above for folder in clients.keys() - inner for above in _above(folder)}
-    shared = {package for folder in clients for package in project_at(tree, folder).packages.values()}
+    shared = {package for folder in clients for package in packages_of(tree, folder)}
     for folder in sorted(clients.keys() - inner - outer - shared):
         yield _application(tree, folder, clients[folder])
 

@@ -1,0 +1,162 @@
+"""Answers that are kept for a folder are never stale."""
+
+import random
+import re
+import shutil
+
+import pytest
+from support import FIXTURES, commit, git, report, write
+
+from connguard.cache.disk import on_disk
+from connguard.clients.source import ecosystems
+from connguard.files.kept import kept
+from connguard.files.listing import open_tree
+from connguard.model import ranges
+from connguard.model.source import Source
+from connguard.model.values import Map, Scalar
+
+SERVICES = FIXTURES / "source" / "seven-services"
+runs = []
+
+
+@pytest.fixture
+def shop(tmp_path, cache):
+    root = shutil.copytree(SERVICES, tmp_path / "repository", ignore=shutil.ignore_patterns("*ed.txt"))
+    commit(root, {"README.md": "A shop."})
+    return root
+
+
+@pytest.fixture
+def ask(tmp_path, cache):
+    """Each call is a run of its own."""
+    root = write(tmp_path / "repository", {"app/size": "5", "app/other": "x"})
+    runs.clear()
+
+    def ask(*questions):
+        tree, _ = open_tree([], root)
+        with on_disk(cache, [root]):
+            return [kept(tree, "app", *question) for question in questions], tree.opened
+
+    ask.root = root
+    return ask
+
+
+def content(tree, folder, name):
+    runs.append(name)
+    return tree.parsed_or(f"{folder}/{name}", lambda text, path: text, "missing")
+
+
+def count(tree, folder, value):
+    runs.append(value)
+    return ranges.total([value.count("pool"), ranges.ONE])
+
+
+def edit_at_random(root, chance):
+    file = chance.choice(sorted(path for top in ("k8s", "services") for path in (root / top).rglob("*.*")))
+    text, way = file.read_text(), chance.random()
+    if way < 0.6 and (numbers := list(re.finditer(r"(?<![\w.])\d{1,2}(?![\w.])", text))):
+        found = chance.choice(numbers)
+        file.write_text(f"{text[: found.start()]}{chance.randint(1, 40)}{text[found.end() :]}")
+    elif way < 0.8:
+        moved = chance.choice([file, root / "k8s/all.yaml"])
+        moved.write_text(f"\n{moved.read_text()}")
+    elif way < 0.9 or file.name == "all.yaml":
+        file.with_stem(f"{file.stem}2").write_text(text)
+    else:
+        file.unlink()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_warm_equals_cold_after_random_edits(shop, seed):
+    chance, seen = random.Random(seed), []
+    for turn in range(8):
+        options = ("--base=HEAD",) * (turn % 4 == 3)
+        seen.append(report(shop, *options))
+        assert seen[-1] == report(shop, *options, "--no-cache")
+        edit_at_random(shop, chance)
+    assert seen[0] != seen[-2]
+
+
+def test_only_the_edited_service_is_read_again(shop, monkeypatch):
+    read, find = [], ecosystems.find_openings
+    monkeypatch.setattr(
+        ecosystems, "find_openings", lambda one, *rest: read.append(one.project.folder) or find(one, *rest)
+    )
+    report(shop)
+    assert len(set(read)) == 7
+    read.clear()
+    for path in ("k8s/all.yaml", "services/cart/src/db.ts"):
+        (shop / path).write_text(f"\n{(shop / path).read_text()}")
+    git(shop, "add", "-A")
+    report(shop, "--staged")
+    assert read == ["services/cart"]
+    read.clear()
+    report(shop, "--staged", "--no-cache")
+    assert (len(read), read.count("services/cart")) == (8, 2)
+
+
+def test_an_answer_goes_by_the_files_that_it_read_and_the_list_of_all(ask):
+    assert ask((content, "size")) == ask((content, "size")) == (["5"], {"app/size"})
+    write(ask.root, {"app/other": "y"})
+    assert (ask((content, "size"))[0], len(runs)) == (["5"], 1)
+    write(ask.root, {"app/size": "6"})
+    assert (ask((content, "size"))[0], len(runs)) == (["6"], 2)
+    write(ask.root, {"app/new": ""})
+    assert (ask((content, "size"))[0], len(runs)) == (["6"], 3)
+
+
+def test_an_ignored_file_that_was_looked_for_is_seen_when_it_comes(ask):
+    write(ask.root, {".gitignore": "local"})
+    assert ask((content, "local"))[0] == ["missing"]
+    write(ask.root, {"app/local": "7"})
+    assert ask((content, "local"))[0] == ["7"]
+
+
+def test_files_that_an_earlier_question_read_do_not_count_as_opened(ask):
+    ask((content, "other"), (content, "size"))
+    assert ask((content, "size")) == (["5"], {"app/size"})
+
+
+def test_an_answer_cites_the_line_that_its_argument_has_now(ask):
+    ask((count, Scalar(5, Source("k8s.yaml", 3))))
+    (figure,), _ = ask((count, Scalar(5, Source("k8s.yaml", 9))))
+    assert (figure.ends, figure.operands[0].source.line, len(runs)) == ((6, 6), 9, 1)
+    assert figure.operation is ranges.SUM
+    assert figure.operands[1] is ranges.ONE
+    assert ask((count, Scalar(8, Source("k8s.yaml", 9))))[0][0].ends == (9, 9)
+
+
+def next_line(tree, folder, place):
+    return place._replace(line=place.line + 1)
+
+
+def quoted(tree, folder, place):
+    return f"see {place}"
+
+
+@pytest.mark.parametrize(("work", "expected"), [(next_line, Source("k8s.yaml", 10)), (quoted, "see k8s.yaml:9")])
+def test_an_answer_that_is_made_from_a_line_is_not_kept(ask, work, expected):
+    ask((work, Source("k8s.yaml", 3)))
+    assert ask((work, Source("k8s.yaml", 9)))[0] == [expected]
+
+
+def test_an_argument_that_cannot_be_written_down_is_not_kept(ask):
+    class Lazy(dict):
+        pass
+
+    ask((count, Map(Lazy())), (count, Map(Lazy())))
+    assert len(runs) == 2
+
+
+def edited_midway(tree, folder):
+    runs.append(folder)
+    tree.read("app/size")
+    if len(runs) == 1:
+        write(tree.root, {"app/size": "6"})
+    return tree.read("app/size")
+
+
+def test_nothing_is_kept_from_a_file_that_changed_during_the_scan(ask):
+    assert ask((edited_midway,))[0] == ["6"]
+    write(ask.root, {"app/size": "5"})
+    assert ask((edited_midway,))[0] == ["5"]
