@@ -39,7 +39,7 @@ def _commands(workshop: Workshop) -> Iterator[Row]:
         return workshop.connguard(root, "scan", "--staged", before=workshop.editor(root, stage=True))
 
     yield row("The hook, warm", hook)
-    yield row("`init`", lambda root: workshop.cold(root, "init", before=(root / "connguard.yaml").unlink))
+    yield row("`init`", workshop.init)
 
 
 def _source(workshop: Workshop) -> Iterator[Row]:

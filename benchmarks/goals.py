@@ -1,12 +1,12 @@
 """The table of goals. Each is a ratio within one run, so that it means the same on any machine."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from benchmarks import inputs
 from benchmarks.peers import Peers
-from benchmarks.workshop import Timing, Workshop
+from benchmarks.workshop import CONNGUARD, MANIFESTS, Timing, Workshop
 
 Row = tuple[str, ...]
 
@@ -33,27 +33,37 @@ def rows(workshop: Workshop, peers: Peers, tree: Path | None) -> Iterator[Row]:
     terraform = workshop.copy(tree) if tree else workshop.repository(inputs.module_calls(200))
     cold = workshop.cold(terraform)
     framework = "terraform" if any(terraform.rglob("*.tf")) else "kubernetes"
-    yield _faster(f"Cold, {name}", cold, "Checkov", peers.checkov(terraform, framework), 20)
+    yield _faster(f"Cold, {name}", cold, "Checkov", peers.checkov(terraform, framework), 25)
     if framework == "terraform":
-        yield _faster(f"Cold, {name}", cold, "tfparse", peers.tfparse(terraform), 2)
+        yield _faster(f"Cold, {name}", cold, "tfparse", peers.tfparse(terraform), 3)
     fleet = workshop.repository(inputs.deployments(1000))
     thousand, checkov = workshop.cold(fleet), peers.checkov(fleet, "kubernetes")
     yield _faster("Cold, 1,000 Deployments", thousand, "Checkov", checkov, 20)
     over = workshop.cold(workshop.repository(inputs.deployments(1000, over=True)))
     yield _faster("Cold, 1,000 Deployments over budget, with remedies", over, "Checkov", checkov, 20)
-    yield from _warm(workshop, name, terraform)
+    bare = workshop.best([sys.executable, "-c", ""], terraform)
+    yield from _warm(workshop, f"{name}, one file edited", terraform, bare, 25)
+    services = workshop.repository(inputs.monorepo(50, 100) | {"README.md": ""})
+    idle = workshop.connguard(services, "scan", "--staged", before=workshop.editor(services, True, ["README.md"]))
+    yield _within("The hook, 5,000 files, only a README staged", idle, "bare Python", bare, 12)
+    yield from _warm(workshop, "50 services in 5,000 files, a manifest edited", services, bare, 60)
+    yield from _warm(workshop, "50 services in 5,000 files, a source file edited", services, bare, 60, ["db.py"])
     yield from _against_base(workshop, name, terraform)
     yield from _against_base(workshop, "1,000 Deployments", fleet)
     yield from _scaling(workshop, thousand)
+    yield from _scaling_of_commands(workshop, "clients of {tenth} databases", inputs.clients_of_many, 200, "app-1")
+    yield from _scaling_of_commands(workshop, "functions that share {size} files", inputs.functions, 30, "job-1")
 
 
-def _warm(workshop: Workshop, name: str, root: Path) -> Iterator[Row]:
-    bare = workshop.best([sys.executable, "-c", ""], root)
-    workshop.connguard(root, "scan")
-    warm = workshop.connguard(root, "scan", before=workshop.editor(root))
-    yield _within(f"Warm, {name}, one file edited", warm, "bare Python", bare, 30)
-    hook = workshop.connguard(root, "scan", "--staged", before=workshop.editor(root, stage=True))
-    yield _within(f"Warm, {name}, the hook", hook, "bare Python", bare, 30)
+def _warm(
+    workshop: Workshop, name: str, root: Path, bare: Timing, goal: float, among: Sequence[str] = MANIFESTS
+) -> Iterator[Row]:
+    workshop.git(root, "reset", "-q", "--hard")
+    workshop.once([CONNGUARD, "scan"], root)
+    warm = workshop.connguard(root, "scan", before=workshop.editor(root, among=among))
+    yield _within(f"Warm, {name}", warm, "bare Python", bare, goal)
+    hook = workshop.connguard(root, "scan", "--staged", before=workshop.editor(root, True, among))
+    yield _within(f"The hook, {name}", hook, "bare Python", bare, goal)
 
 
 def _against_base(workshop: Workshop, name: str, root: Path) -> Iterator[Row]:
@@ -73,3 +83,14 @@ def _scaling(workshop: Workshop, thousand: Timing) -> Iterator[Row]:
     ):
         few, many = (workshop.cold(workshop.repository(generate(size))) for size in (count, 10 * count))
         yield _within(f"{10 * count:,} {what}", many, f"{count:,}", few, 12)
+
+
+def _scaling_of_commands(
+    workshop: Workshop, what: str, generate: Callable[[int], inputs.Files], count: int, workload: str
+) -> Iterator[Row]:
+    """Over budget, so that a scan works out remedies too."""
+    roots = [workshop.repository(generate(size)) for size in (count, 10 * count)]
+    name = f"{10 * count:,} {what.format(size=10 * count, tenth=count)}"
+    for arguments in (("scan",), ("fix",), ("explain", workload), ("init",)):
+        few, many = (workshop.init(root) if "init" in arguments else workshop.cold(root, *arguments) for root in roots)
+        yield _within(f"`{arguments[0]}`, {name}", many, "a tenth of each", few, 12)

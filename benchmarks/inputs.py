@@ -77,6 +77,25 @@ from sqlalchemy import create_engine
 
 engine = create_engine(os.environ["DATABASE_URL"], pool_size=int(os.environ.get("DB_POOL_SIZE", "5")), max_overflow=2)
 """
+_FUNCTION = """\
+resource "aws_lambda_function" "job_{0}" {{
+  function_name                  = "job-{0}"
+  filename                       = data.archive_file.job_{0}.output_path
+  handler                        = "main.handler"
+  runtime                        = "python3.13"
+  reserved_concurrent_executions = 2
+  environment {{
+    variables = {{ DATABASE_URL = "postgres://app@orders.internal/shop" }}
+  }}
+}}
+
+data "archive_file" "job_{0}" {{
+  type        = "zip"
+  source_dir  = "functions/job_{0}"
+  output_path = "job_{0}.zip"
+}}
+"""
+_HANDLER = "from shared.db import engine\n\n\ndef handler(event, context):\n    return engine.connect()\n"
 _OTHER_SOURCE = "".join(f"def handler_{n}(request):\n    return {{'id': request.id + {n}}}\n\n\n" for n in range(40))
 
 
@@ -95,6 +114,27 @@ def manifests(count: int, folder: str = "k8s") -> Files:
 
 def deployments(count: int, over: bool = False) -> Files:
     return config(count, over) | manifests(count)
+
+
+def clients_of_many(count: int) -> Files:
+    """Ten Deployments for each database, and every database over its budget."""
+    files, databases = {}, "databases:\n"
+    for number, (path, text) in enumerate(manifests(count).items()):
+        files[path] = text.replace("orders.internal", f"db-{number}.internal")
+        databases += f"  db-{number}: {{max_connections: 240, match: [db-{number}.internal]}}\n"
+    return files | {"connguard.yaml": databases}
+
+
+def functions(count: int) -> Files:
+    """Each has a folder of its own, and all import a library that has as many files as there are functions."""
+    files = config(count // 2, over=True) | {"main.tf": "\n".join(map(_FUNCTION.format, range(count)))}
+    files["shared/__init__.py"] = ""
+    files["shared/db.py"] = "".join(f"from shared import part_{n}\n" for n in range(count)) + _POOL_SOURCE
+    for number in range(count):
+        files[f"shared/part_{number}.py"] = _OTHER_SOURCE
+        files[f"functions/job_{number}/main.py"] = _HANDLER
+        files[f"functions/job_{number}/requirements.txt"] = "psycopg\nsqlalchemy\n"
+    return files
 
 
 def environments(count: int, workloads: int = 20) -> Files:

@@ -14,6 +14,7 @@ from benchmarks.inputs import Files
 Command = Sequence[str | Path]
 
 CONNGUARD = Path(sys.executable).with_name("connguard")
+MANIFESTS = ("*.tf", "*.yaml")
 _VERDICTS = (0, 1, 3)
 _SECONDS_EACH = 1.2  # a command is run again until it has had this long
 _MOST_RUNS = 7
@@ -68,6 +69,10 @@ class Workshop:
     def cold(self, root: Path, *arguments: str, before: Callable[[], object] = object) -> Timing:
         return self.connguard(root, *arguments or ["scan"], "--no-cache", before=before)
 
+    def init(self, root: Path) -> Timing:
+        """It replaces the repository's config."""
+        return self.cold(root, "init", before=(root / "connguard.yaml").unlink)
+
     def best(self, command: Command, root: Path, before: Callable[[], object] = object) -> Timing:
         """`before` prepares each run, and is not timed."""
         runs: list[Timing] = []
@@ -88,9 +93,9 @@ class Workshop:
             raise SystemExit(f"{' '.join(map(str, command))} ended with status {process.returncode}:\n{complaint}")
         return Timing(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
 
-    def editor(self, root: Path, stage: bool = False) -> Callable[[], None]:
-        """Each call gives one deployment file a content that no run has seen, and moves all its lines."""
-        candidates = [path for pattern in ("*.tf", "*.yaml") for path in sorted(root.rglob(pattern))]
+    def editor(self, root: Path, stage: bool = False, among: Sequence[str] = MANIFESTS) -> Callable[[], None]:
+        """Each call gives one file a content that no run has seen, and moves all its lines."""
+        candidates = [path for pattern in among for path in sorted(root.rglob(pattern))]
         file = max(candidates, key=lambda path: path.read_bytes().count(b"DATABASE"))
 
         def edit() -> None:
