@@ -48,10 +48,8 @@ class Arguments:
             return "known", self._seen[id(thing)]
         if kind is dict:
             return "dict", *map(self._described, thing.items())
-        if isinstance(thing, Value):
-            slots = (getattr(thing, name, None) for name in _slots_of(kind))
-            return kind.__module__, kind.__name__, *map(self._described, slots)
-        described = kind.__name__, *map(self._described, _parts(thing))
+        parts = [getattr(thing, name, None) for name in _slots_of(kind)] if isinstance(thing, Value) else _parts(thing)
+        described = kind.__module__, kind.__name__, *map(self._described, parts)
         if kind is Range:
             self._seen[id(thing)] = len(self._figures)
             self._figures.append(thing)
@@ -72,6 +70,8 @@ class Arguments:
                 return thing
             if id(thing) in seen:
                 return "known", seen[id(thing)]
+            if kind not in (_COLLECTIONS.get(kind.__name__), _RECORDS.get(kind.__name__)):
+                raise UnpackableError
             written = kind.__name__, *map(packed, _parts(thing))
             if kind is Range:  # it is equal only to itself
                 seen[id(thing)] = len(seen)
@@ -99,16 +99,15 @@ class Arguments:
 
 
 def _parts(thing: Any) -> Any:
-    kind = type(thing)
-    if kind not in (_COLLECTIONS.get(kind.__name__), _RECORDS.get(kind.__name__)):
-        raise UnpackableError
     if isinstance(thing, Enum):
         return (thing.value,)
+    if hasattr(thing, "__dict__"):  # it may hold more than its fields or elements
+        raise UnpackableError
     if is_dataclass(thing):
         return [getattr(thing, field.name) for field in fields(thing)]
     if not isinstance(thing, tuple | list | frozenset):
         raise UnpackableError
-    return sorted(thing) if kind is frozenset else thing
+    return sorted(thing, key=repr) if isinstance(thing, frozenset) else thing
 
 
 @cache

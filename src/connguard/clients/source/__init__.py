@@ -7,7 +7,7 @@ from connguard.files.kept import kept
 from connguard.files.tree import Tree
 from connguard.model.containers import Pool
 from connguard.model.findings import Finding
-from connguard.model.ranges import Range
+from connguard.model.ranges import Count, Range
 from connguard.model.source import Source
 from connguard.model.values import Value
 
@@ -23,6 +23,7 @@ class Application(NamedTuple):
     findings: tuple[Finding, ...]
     processes: Callable[[Range], Range]  # given those that its command starts
     ignores: Callable[[Iterable[str]], bool]  # whether it surely connects by none of these variables
+    smallest: Count  # the least that one place opens, as a pool may be the sum of several
 
 
 def read_application(
@@ -39,7 +40,7 @@ def read_application(
     asked = (dict(env), [word.spelling() for word in command], node_cpus, threads, handler)
     if not (found := kept(tree, folder, _application, has_unread_env, *asked)):
         return None
-    pools, sign, consumed, findings, is_all_seen = found
+    pools, sign, consumed, findings, is_all_seen, smallest = found
 
     def processes(started: Range) -> Range:
         return kept(tree, folder, _processes, started, *asked)
@@ -47,7 +48,7 @@ def read_application(
     def ignores(variables: Iterable[str]) -> bool:
         return is_all_seen and kept(tree, folder, _ignores, list(variables), *asked)
 
-    return Application(pools, sign, consumed, findings, processes, ignores)
+    return Application(pools, sign, consumed, findings, processes, ignores, smallest)
 
 
 def libraries_of(tree: Tree, folder: str) -> Mapping[str, Source]:
@@ -93,7 +94,7 @@ def _context(tree: Tree, folder: str, *asked: Any) -> "Context":
 
 def _application(
     tree: Tree, folder: str, has_unread_env: bool, *asked: Any
-) -> tuple[tuple[Pool, ...], str, frozenset[str], tuple[Finding, ...], bool] | None:
+) -> tuple[tuple[Pool, ...], str, frozenset[str], tuple[Finding, ...], bool, Count] | None:
     from connguard.catalog.libraries import library
     from connguard.clients.source import ecosystems
     from connguard.clients.source.findings import findings_of
@@ -110,6 +111,7 @@ def _application(
         frozenset(variable for opening in openings for variable in opening.consumed),
         tuple(findings_of(openings)),
         all(opening.at and not opening.unread for opening in openings),
+        min((opening.size.low for opening in openings if opening.size.low), default=0),
     )
 
 
