@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from itertools import count
 
 from connguard.adapters.cloudformation.stack import snake_case
 from connguard.catalog import Row, table
@@ -121,19 +120,27 @@ def refs_in(*values: Value) -> Refs:
 
 def frozen(value: Value, depth: int = _DEEPEST) -> Value:
     """A copy that later statements do not change. What lies too deep in it, or past a limit of size, is unknown."""
-    made = count()
+    made = 0
+    settled: dict[tuple[Value, int], Value] = {}  # unknowns whose copy costs none of the limit, by the depth left
 
     def copy(value: Value, depth: int, inside: tuple[int, ...]) -> Value:
+        nonlocal made
         value = force(value)
         if found := reference_in(value):
             return found
         if isinstance(value, Unknown) and value.options:
+            key, before = (value, 0 if made > _MOST_PARTS else max(depth, 0)), made
+            if key in settled:
+                return settled[key]
             twin = value.with_refs(())
             twin.options = tuple(copy(option, depth - 1, inside) for option in value.options)
+            if not key[1] or made == before:
+                settled[key] = twin
             return twin
         if not isinstance(value, Map | List):
             return Scalar(None, value.source, value.refs) if type(value) is Value and value.refs else value
-        if depth <= 0 or next(made) > _MOST_PARTS or id(value.items) in inside or isinstance(value, Class | Module):
+        made += depth > 0
+        if depth <= 0 or made > _MOST_PARTS + 1 or id(value.items) in inside or isinstance(value, Class | Module):
             return unfollowed(value.source)
         inner = partial(copy, depth=depth - 1, inside=(*inside, id(value.items)))
         if isinstance(value, List):

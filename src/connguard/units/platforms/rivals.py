@@ -63,7 +63,7 @@ class Rivals:
 
 
 def programs_of(scope: Scope, facts: Sequence[Fact]) -> Iterator[Program]:
-    from connguard.clients.source.project import project_at
+    from connguard.clients.source import libraries_of
 
     workloads = [fact for fact in facts if isinstance(fact, Workload)]
     finder = SourceFinder(scope.tree, workloads)
@@ -75,7 +75,7 @@ def programs_of(scope: Scope, facts: Sequence[Fact]) -> Iterator[Program]:
             is_plain = workload.dockerfile == "" and workload.code and scope.tree.is_folder(workload.code[0])
             bare = Runtime(container.name, container.source, container.image)
             folder = workload.code[0] if is_plain else finder.find(bare, workload, None).folder
-            uses_sql = folder is not None and bool(project_at(scope.tree, folder).dependencies)
+            uses_sql = folder is not None and bool(libraries_of(scope.tree, folder))
             is_told = (
                 has_own_sign(container)
                 or workload.attachments
