@@ -91,6 +91,12 @@ def test_a_declared_count_keeps_the_rollout_of_its_platform(tmp_path, key, peak)
     assert ends(web["peak_instances"]) == (peak, peak)
 
 
+@pytest.mark.parametrize("values", [{}, {"replicaCount": 3}])
+def test_a_declared_count_of_a_chart_rolls_out_as_a_deployment_does(tmp_path, values):
+    (shop,) = clients(tmp_path, {"shop.yaml": release(**values)}, f"{CONFIG}workloads:\n  shop: {{instances: 16}}\n")
+    assert ends(shop["peak_instances"]) == (20, 20)
+
+
 def test_one_module_scales_what_another_defines(tmp_path):
     task = module("task", f'  task_name = "api"\n  env_vars = {{ db_url = "{URL}", max_connections = 8 }}')
     scalers = module("own", '  service_name = "api"\n  max_capacity = 5')

@@ -37,6 +37,11 @@ def test_variables_that_all_components_share_make_each_a_client(tmp_path):
     }
 
 
+def test_a_shared_host_reaches_a_component_that_names_none(tmp_path):
+    values = f"database: {{host: db.internal}}\nweb: {{replicas: 2, {ENV}}}\njobs: {{replicas: 5}}\n"
+    assert counts(scan(tmp_path, {"values-prod.yaml": values}), "prod")["jobs"] == ((5, None), True)
+
+
 def test_one_release_is_named_after_its_folder(tmp_path):
     values = f"replicaCount: 2\nautoscaling: {{maxReplicas: 7}}\n{ENV}\n"
     shop = named(scan(tmp_path, {"shop/helm/values-prod.yaml": values}), "workload", "shop")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+from connguard.adapters.kubernetes.surge import max_surge
 from connguard.adapters.rollouts import doubling
 from connguard.assemble.pods import Pod
 from connguard.assemble.scaling import Size
@@ -20,8 +21,9 @@ from connguard.clients.settings.unread_inputs import (
 from connguard.model import ranges
 from connguard.model.containers import Container, Runtime
 from connguard.model.facts import Surge, Unread, Workload, no_surge
-from connguard.model.values import List, Map, Unknown, Value
+from connguard.model.values import ABSENT, List, Map, Unknown, Value
 
+_RELEASE = "Helm release"
 _OWN_NAME = re.compile(r"(?:(?:ecs_)?(?:service|task|app|container)_)?name|family")
 _NAMES_A_SERVICE = re.compile(r"(?:ecs_)?service(?:_name)?")
 _OF_ECS = re.compile(r"(?:^|_)(?:ecs|fargate|tasks?|desired_count)(?:_|\Z)|desiredCount|[a-z]TaskCount")
@@ -66,14 +68,17 @@ class Remotes:
         if unread.kind == "module" and endpoints_among(unread.inputs):
             inputs += (size for other in self._companions(unread) for size in sizes_of(other))
         known = _rollout(unread, inputs)
+        # Beside a declared count, `peak_instances` states the rollout of a platform that is not known.
+        declared = max_surge(ABSENT) if unread.kind == _RELEASE else no_surge
         if (instances := instances_among(inputs, unread.why)) is None:
-            return Size(ranges.unknown("instances", unread.why, unread.source), known or no_surge)
+            unknown = ranges.unknown("instances", unread.why, unread.source)
+            return Size(unknown, known or (lambda count: ranges.ZERO if count is unknown else declared(count)))
         instances = instances if unread.copies is ranges.ONE else instances * unread.copies
         share = replace(ranges.unknown("rollout", unread.why, unread.source, at_least=0), high=1)
         least = min(leaf.low for leaf in instances.leaves())
         rest = ranges.assumed(min(least, 1), "instances at rest", unread.why, unread.source)
-        # Beside a declared count, `peak_instances` states the rollout of a platform that is not known.
-        return Size(instances, known or (lambda count: count * share if count is instances else ranges.ZERO), rest=rest)
+        surge = known or (lambda count: count * share if count is instances else declared(count))
+        return Size(instances, surge, rest=rest)
 
     def _companions(self, unread: Unread) -> list[Unread]:
         names = (value.spelling() for key, value in unread.inputs.entries().items() if _OWN_NAME.fullmatch(key))
@@ -128,7 +133,7 @@ def may_run_an_application(unread: Unread, runtime: Runtime, by_its_source: bool
         return False
     if by_its_source:
         return runtime.image.present and bool(runtime.unread_env or instances_among(sizes_of(unread), unread.why))
-    return unread.kind == "Helm release" or runs_something(unread.inputs)
+    return unread.kind == _RELEASE or runs_something(unread.inputs)
 
 
 def _unread_env(unread: Unread) -> tuple[Unknown, ...]:

@@ -13,6 +13,7 @@ from connguard.clients.settings.from_flags import settings_of
 from connguard.clients.settings.sql_evidence import Evidence, evidence_in, has_own_sign, is_bystander, over_image
 from connguard.clients.settings.unread_environment import with_image_defaults
 from connguard.clients.settings.unread_inputs import leaves_of
+from connguard.clients.source import libraries_of
 from connguard.clients.source_folder.finder import SourceFinder, stage_of
 from connguard.containers import images
 from connguard.containers.flags import last_flag, or_more
@@ -112,9 +113,7 @@ class UsageReader:
             for one in workload.containers
         ):
             return []
-        from connguard.clients.source.project import project_at
-
-        return [folder for folder in self._finder.unclaimed if project_at(self._tree, folder).dependencies]
+        return [folder for folder in self._finder.unclaimed if libraries_of(self._tree, folder)]
 
     def _baked(self, runtime: Runtime) -> Runtime:
         """A product's config file that is not mounted was copied in by the Dockerfile that rebuilds the product."""

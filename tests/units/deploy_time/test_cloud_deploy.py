@@ -42,9 +42,9 @@ def test_parameters_with_no_manifest_are_read_by_convention(tmp_path):
     assert (ends(shop["instances"]), ends(shop["connections"][0]["pool"])) == ((50, 50), (1, None))
 
 
-def test_a_size_that_no_marked_line_takes_is_a_gap_beside_skaffold(tmp_path):
+def test_a_size_that_no_marked_line_takes_is_a_gap_if_skaffold_may_render_it(tmp_path):
     files = {
-        "clouddeploy.yaml": pipeline("replicaCount: 30"),
+        "ci/clouddeploy.yaml": pipeline("replicaCount: 30"),
         "skaffold.yaml": "kind: Config",
         "api.yaml": deployment(),
     }

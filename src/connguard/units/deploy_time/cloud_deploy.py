@@ -103,12 +103,16 @@ def _filled(tree: Tree, path: str, marks: Mapping[int, str], stage: _Stage) -> P
     return Scripted(Tool.FILE, path, (), stage.environment, stage.target.spelling(), content=(*content, *gaps))
 
 
+def _has_skaffold(tree: Tree) -> bool:
+    return any(name.startswith("skaffold") for names in tree.folders.values() for name in names)
+
+
 def _unplaced(scope: Scope, stage: _Stage, taken: set[str]) -> Iterator[Plan]:
-    """With no manifest in sight the parameters are read by convention. Beside a Skaffold file, one may be rendered."""
+    """With no manifest in sight the parameters are read by convention. With a Skaffold file, one may be rendered."""
     left = {key: value for key, value in stage.parameters.entries().items() if key not in taken}
     sizes = [key for key, value in left.items() if is_size(*key.split(".")) and value.integer() is not None]
     target, content = stage.target.spelling(), list[Fact]()
-    if not (taken or any(name.startswith("skaffold") for name in scope.folders[folder_of(stage.file)])):
+    if not scope.tree.derived(_has_skaffold, _has_skaffold) and not taken:
         why, inputs = "its manifest is not in the repository", Map(left, stage.target.source)
         content.append(Unread(f"{stage.pipeline}/{target}", stage.pipeline, "service", inputs.source, inputs, why))
     elif sizes:

@@ -7,7 +7,9 @@ from functools import reduce
 from connguard.catalog import table
 from connguard.catalog.words import split
 from connguard.clients.settings.by_convention import runs_something
-from connguard.clients.settings.unread_inputs import endpoints_among, leaves_of
+from connguard.clients.settings.sql_evidence import has_a_place
+from connguard.clients.settings.sql_variables import sql_variables
+from connguard.clients.settings.unread_inputs import endpoints_among, settings_among
 from connguard.files.tree import Tree, folder_of, join
 from connguard.model.facts import Unread
 from connguard.model.source import Source
@@ -75,8 +77,8 @@ def _releases(home: str, name: str, values: Value, source: Source) -> Iterator[U
     rest = Map({key: value for key, value in entries.items() if key not in own}, source)
     if len(own) < 2 or runs_something(Map({key: rest.child(key) for key in rest.entries() if key != "global"})):
         own, rest = {name: values}, Map({})
-    # Where some are told of a database, what all of them share does not make clients of the others.
-    shared = ABSENT if any(map(endpoints_among, own.values())) and not _has_variables(rest) else rest
+    # Where some are told of a database, the mere name of a shared secret makes no clients of the others.
+    shared = ABSENT if any(map(endpoints_among, own.values())) and not _reaches_them_all(rest) else rest
     for key, inputs in own.items():
         why = "its chart is not in the repository"
         yield Unread(f"{home}:{key}", key, "Helm release", inputs.source or source, merged(shared, inputs), why)
@@ -87,5 +89,6 @@ def _is_a_component(key: str, values: Value) -> bool:
     return isinstance(values, Map) and not is_about_scaling and runs_something(values)
 
 
-def _has_variables(values: Value) -> bool:
-    return any(name.isupper() or "envFrom" in name for name, _ in leaves_of(values))
+def _reaches_them_all(shared: Value) -> bool:
+    settings = settings_among(shared)
+    return has_a_place(sql_variables(settings)) or any(name.isupper() or "envFrom" in name for name in settings)
