@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from connguard import budget, config
 from connguard.assemble import fleets_of
+from connguard.assemble.stand_ins import with_pointers
 from connguard.config.closing import for_config
 from connguard.files.tree import Tree
 from connguard.model.errors import UsageError
@@ -43,6 +44,7 @@ def assemble(facts: Facts) -> Assembly:
     fleets, findings = fleets_of(facts.environments, facts.findings, facts.config, facts.request)
     production = Production(fleets)
     fleets = [replace(each, findings=for_config(production.kept_in(each.findings), facts.config)) for each in fleets]
+    findings = [with_pointers(each, facts.config) for each in findings]
     return Assembly(facts, fleets, list(for_config(production.kept_in(findings), facts.config)))
 
 

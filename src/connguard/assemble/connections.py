@@ -63,10 +63,16 @@ def _connection(link: Link, users: Sequence[tuple[Opener, list[Pool]]]) -> Conne
         refused = (per_instance, limit) if per_instance.low > limit.high and not per_instance.is_unlimited else None
         per_instance = ranges.smallest((per_instance, limit))
     opener, pools = max(users, key=lambda user: (user[0].stage is Stage.MAIN, pool_total(user[1]).low))
-    size = max((pool.size for pool in pools), key=lambda size: size.low)
+    size = max((term for pool in pools for term in _pools_in(pool.size)), key=lambda size: size.low)
     migrates = any(each.usage.migrates for each, _ in users)
     logins = tuple((pool.endpoint.database, pool.endpoint.user) for _, pools in users for pool in pools)
     return Connection(link, size, opener.usage.processes, per_instance, opener.usage.threads, migrates, logins, refused)
+
+
+def _pools_in(size: Range) -> Sequence[Range]:
+    """Several pools that the source opens by one URL come as their sum."""
+    are_apart = size.operation is ranges.SUM and size.is_exact and size.source is not None
+    return [term for operand in size.operands for term in _pools_in(operand)] if are_apart else [size]
 
 
 def _opened(usage: Usage, pools: Sequence[Pool]) -> Range:
