@@ -83,3 +83,13 @@ def test_the_name_of_a_database_for_the_server_is_no_host(tmp_path):
     body = 'environment = { DB_HOST = "db.internal", DB_NAME_SERVER = "shop" }'
     scanned = scan(tmp_path, {"main.tf": module("web", body), "connguard.yaml": ""})
     assert [each["name"] for each in scanned["environments"][0]["databases"]] == ["db.internal"]
+
+
+def test_a_percentage_is_no_count(tmp_path):
+    tasks = "tasks_count = { desired_count = 1, min_healthy_pct = 100 }"
+    assert figures(scan(tmp_path, {"main.tf": service(tasks), **APPLICATION}), "web")[0] == (9, 9)
+
+
+def test_a_module_that_is_given_serverless_capacity_is_a_server(tmp_path):
+    main = module("store", 'serverless_capacity = { maximum = 16 }\ndatabase = { admin_user = "shop" }')
+    assert not named(scan(tmp_path, {"main.tf": main}), "workload", "store")["connections"]

@@ -155,3 +155,12 @@ def test_a_hidden_folder_in_a_module_is_no_environment(tmp_path):
     scanned = scan(tmp_path, files)
     assert peaks(scanned) == {"default": 7}
     assert "app/.staging_env" in said(scanned, "left-out")
+
+
+def test_a_file_of_backend_settings_makes_no_environment(tmp_path):
+    files = {
+        "tf/main.tf": function(variables=["limit", "region"]),
+        "tf/prod.tfvars": "limit = 40",
+        "tf/prod_backend.tfvars": 'bucket = "state"\nregion = "eu-west-1"',
+    }
+    assert peaks(scan(tmp_path, files)) == {"prod": 40}

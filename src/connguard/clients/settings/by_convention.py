@@ -19,6 +19,7 @@ from connguard.model.source import Origin
 from connguard.model.values import Value
 
 _COUNTS = Sort.INSTANCES | Sort.MINIMUM | Sort.MAXIMUM
+_SHARES = (["PCT"], ["PERCENT"], ["PERCENTAGE"])
 
 
 class Input(NamedTuple):
@@ -57,7 +58,7 @@ def instances_among(sizes: Sequence[Input], why: str) -> Range | None:
     """Any of several components may be the client, or all of them."""
     components = defaultdict(list)
     for size in sizes:
-        if size.sort & _COUNTS and (size.value.integer() or 0) >= 0:
+        if size.sort & _COUNTS and (size.value.integer() or 0) >= 0 and split(size.key)[-1:] not in _SHARES:
             components[size.component].append(size)
     counts = [_instances(inputs, why) for inputs in components.values()]
     return _any_or_all(counts) if counts else None

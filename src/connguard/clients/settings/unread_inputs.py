@@ -19,7 +19,7 @@ _ABOUT_A_DATABASE = re.compile(r"(?:^|[._])(?:iam|polic(?:y|ies)|statements?|ala
 # A module that is told how to store data, or whom to tunnel through, and is given nothing to run is no client.
 _MAKES_A_SERVER = re.compile(
     r"allocated_storage|instance_class|backup_retention|(?:db|database|rds)_(?:tier|engine_version)"
-    r"|(?:gateway|bastion|ssh)_(?:host|user)"
+    r"|serverless(?:_?v2)?_(?:capacity|scaling)|(?:gateway|bastion|ssh)_(?:host|user)"
 )
 _RUNS_CODE = re.compile(
     r"image|container|task|lambda|function|handler|env(?:ironment)?_var|app(?![a-z])|service|desired|replicas"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
+from connguard.catalog import table
 from connguard.catalog.paths import is_sample, skipped_folder
 from connguard.files.tree import Tree, folder_of, is_within, join
 from connguard.model.errors import UnreadableError
@@ -114,7 +115,8 @@ def _may_set(tree: Tree, file: str, variables: Set[str]) -> bool:
         return bool(variables) and "secret" not in file.lower()  # those are often encrypted, and size nothing
     if not (given := survey.variables_set_by(tree, file)):
         return bool(variables and environment_in(file.rpartition("/")[2]))  # an environment that takes the defaults
-    return not variables.isdisjoint(given)
+    is_for_the_backend = "backend" in file.lower() and set(given).issubset(table("terraform")["backend_settings"])
+    return not (is_for_the_backend or variables.isdisjoint(given))
 
 
 def is_open_to(tree: Tree, file: str, root: str) -> bool:
