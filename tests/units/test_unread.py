@@ -21,6 +21,10 @@ BICEP = "resource app 'Microsoft.App/containerApps@2024-03-01' = {\n  env: [{ na
         {"site.yml": "- tasks:\n  - docker_container: {image: app, env: {DB_HOST: db}}"},
         {"site.yml": "- tasks:\n  - community.docker.docker_container: {image: app, env: {DB_HOST: db}}"},
         {"ops/jobs.service": "[Service]\nEnvironment=PGHOST=db\nExecStart=/opt/jobs/run"},
+        {"ops/deploy.sh": "docker run -d --restart always \\\n  -e DB_HOST=db shop/jobs"},
+        {"firebase.json": '{"functions": {}}', "functions/package.json": '{"dependencies": {"pg": "8"}}'},
+        {"fn/host.json": '{"extensionBundle": {}}', "fn/requirements.txt": "psycopg2"},
+        {"admin/Capfile": "", "admin/config/database.yml": "production: {adapter: postgresql}"},
         {"railway.json": '{"deploy": {"numReplicas": 8}}'},
     ],
 )
@@ -112,3 +116,15 @@ def test_a_fallback_under_an_unread_environment(tmp_path, settings, command, siz
     files = {**APPLICATION, "api.yaml": deployment().partition("          env:")[0] + settings}
     files |= {"Dockerfile": f"FROM node\nCMD {command}", "db.js": APPLICATION["db.js"].replace("8", size)}
     assert peaks(scan(tmp_path, files)) == {"default": peak}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"k8s/jobs.yaml": "apiVersion: acme.io/v1\nkind: App\nspec:\n  image: jobs\n  env:\n    PGHOST: db\n"},
+        {"main.tf": 'resource "scaleway_container" "jobs" {\n  environment_variables = { PGHOST = "db" }\n}\n'},
+    ],
+)
+def test_a_platform_that_is_not_modelled_is_a_client_of_unknown_size(tmp_path, files):
+    report = scan(tmp_path, API | files)
+    assert (report["status"], bool(said(report, "unknown-instances"))) == ("incomplete", True)

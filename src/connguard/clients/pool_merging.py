@@ -8,6 +8,7 @@ from connguard.clients.settings.pool_sizes import Sizes
 from connguard.clients.source import Application
 from connguard.model import ranges
 from connguard.model.containers import Pool
+from connguard.model.ranges import Count
 from connguard.model.source import Origin
 
 
@@ -23,7 +24,7 @@ def merged_pools(application: Application, sizes: Sizes) -> list[Pool]:
         unread = [sizes.pool(target) for target in free if not application.ignores(target.names)]
         return [_settled(pool, target, application, rest) for pool, target in pairs] + unread
     if len(free) > 1:
-        pairs += ((_any_of(loose, len(free)), target) for target in free)
+        pairs += ((_any_of(loose, len(free), application.smallest), target) for target in free)
     else:
         pairs += ((pool, (free or targets)[0]) for pool in loose)
     return [_settled(pool, target, application, rest) for pool, target in pairs]
@@ -39,7 +40,7 @@ def _claimed_by(pool: Pool, targets: Sequence[Target]) -> Target | None:
     return next(same, None) or (Target(endpoint) if any(target.names for target in targets) else None)
 
 
-def _any_of(pools: Sequence[Pool], connections: int) -> Pool:
+def _any_of(pools: Sequence[Pool], connections: int, smallest: Count) -> Pool:
     """The source does not show which pool goes with which connection."""
     sizes, overflows = [pool.size for pool in pools], [pool.overflow for pool in pools]
     terms = [term for size in sizes if size.operation is ranges.SUM for term in size.operands]
@@ -48,6 +49,8 @@ def _any_of(pools: Sequence[Pool], connections: int) -> Pool:
     elif len(pools) > connections:
         sizes, overflows = [*sizes, ranges.total(sizes)], [*overflows, ranges.total(overflows)]
     size = sizes[0] if len({size.ends for size in sizes}) == 1 else ranges.one_of(sizes)
+    if size.low > smallest and not size.operands:
+        size = replace(size, low=smallest)
     return replace(pools[0], size=size, overflow=ranges.one_of(overflows))
 
 

@@ -43,6 +43,7 @@ def unfollowed(edit: Edit, new_gaps: Sequence[Finding]) -> list[Finding]:
     outgrown = [each for each in declared if f"{each.after.id}/{each.after.figure.label}" not in stale]
     outgrown = [each for each in outgrown if each.outgrown_by()]
     findings = list(_gone_from_sight(edit.before.result, edit.after.result))
+    findings += _opened_for_each_request(edit.before.result, edit.after.result)
     if raised or outgrown:
         from connguard.gate.accounting import Accounts
         from connguard.gate.findings import of_outgrown, of_raise
@@ -71,3 +72,13 @@ def _gone_from_sight(before: Result, after: Result) -> Iterator[Finding]:
                 message = f"{client.name}: it was a client, and its settings may now be in {new.name}."
                 closing = Declaration("workloads", client.name, (("database", "<name, or none>"), ("pool", "N")))
                 yield gap(Rule.UNREAD_CONTAINERS, client.id, message, new.source or client.source, closing)
+
+
+def _opened_for_each_request(before: Result, after: Result) -> Iterator[Finding]:
+    """That is growth, which a pool that was open or declared already would not show."""
+    earlier, later = (
+        {each.source.file: each for each in result.findings if each.rule is Rule.PER_REQUEST_POOL and each.source}
+        for result in (before, after)
+    )
+    for file in sorted(later.keys() - earlier.keys()) if len(later) > len(earlier) else ():
+        yield gap(Rule.UNFOLLOWED_SIZE, f"{file}:per request", later[file].message, later[file].source)

@@ -32,6 +32,8 @@ def concurrency(
     if others and main.command:  # the pools of any of them may be the largest
         words = (*main.command.words, *(word for each in others for word in each.words))
         main = main._replace(command=main.command._replace(words=words))
+    for looped in [each for each in commands if each.in_background and each.repeats][:1]:
+        processes = or_more(processes, "a loop starts programs in the background", looped.words[0].source)
     for left in (each for each in commands if program(each.words[0]) == "supervisord"):  # not seen through
         if supervised_programs(left.words, workspace):
             why = "supervisord starts more programs than can be counted"

@@ -35,6 +35,7 @@ _LONGEST = 1_000_000  # characters in a script
 _MOST_STEPS = 5 * limits.EXPANSION
 _SHELLS = ("ssh", "sh", "bash")
 _STEP_FILE = re.compile("GITHUB_(?:OUTPUT|ENV)")  # what is written there is kept as FILE.name
+_COUNTED = re.compile(r"\$\(seq (?:1 )?(\d{1,3})\)|\{1\.\.(\d{1,3})\}")
 _BRANCHES = ("elif_clause", "else_clause")
 
 
@@ -149,7 +150,10 @@ class Shell:
     def _sequence(self, nodes: Sequence["SgNode"], scope: Scope) -> Iterator[Command]:
         for node, following in zip(nodes, (*nodes[1:], None), strict=False):
             is_detached = following is not None and following.kind() == "&"
-            yield from (each._replace(in_background=True) if is_detached else each for each in self._walk(node, scope))
+            for each in self._walk(node, scope):
+                # In a container, a loop that is itself in the background only restarts its program.
+                repeats = each.repeats and (self._words.has_caller or each.in_background)
+                yield each._replace(in_background=True, repeats=repeats) if is_detached else each
 
     def _redirected(self, node: "SgNode", scope: Scope) -> Iterator[Command]:
         body, *others = node.children()
@@ -232,6 +236,9 @@ class Shell:
     def _loop(self, node: "SgNode", scope: Scope) -> Iterator[Command]:
         name, body = node.field("variable"), node.field("body")
         items = [word for each in node.field_children("value") for word in self._words.of(each, scope)]
+        counted = _COUNTED.fullmatch(" ".join(each.text() for each in node.field_children("value")))
+        if counted and not self._words.has_caller:
+            items = [[Scalar(str(turn + 1))] for turn in range(int(counted[1] or counted[2]))]
         if name and body:
             for item in items or [[Unknown("an argument")]]:
                 text = joined(item).text()

@@ -77,7 +77,7 @@ def _ending(pattern: str) -> str:
 def _any_kind() -> re.Pattern[str]:
     """By the suffix alone, which is quick."""
     return re.compile(
-        r"\.(?:json|ya?ml|[tj]s|bicep|[a-z]*sonnet|cue|dhall|pkl|k|ncl|j2|jinja|toml|arc|hcl|service)\Z|dinghyfile"
+        r"\.(?:json|ya?ml|[tj]s|bicep|[a-z]*sonnet|cue|dhall|pkl|k|ncl|j2|jinja|toml|arc|hcl|service|sh)\Z|dinghyfile|Capfile"
     )
 
 

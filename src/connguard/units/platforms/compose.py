@@ -140,7 +140,12 @@ class _Finder:
                 and start.names_its_files
                 and not any(map(_developing_word, start.stack.files))
             ):
-                return Stack(start.stack.files, environment, is_swarm=start.stack.is_swarm or None)
+                stack = Stack(start.stack.files, environment, is_swarm=start.stack.is_swarm or None)
+                if any(map(_developing_word, start.stack.env_files or ())) or start.stack.environment != environment:
+                    return stack
+                return replace(
+                    stack, env_files=start.stack.env_files, shell=start.stack.shell, scales=start.stack.scales
+                )
         services = self._tree.parsed_or(path, yaml.document, ABSENT).child("services").entries()
         lacking = {name for name, service in services.items() if not _is_whole(service)}
         folders = dict.fromkeys((folder_of(path), folder_of(folder_of(path)), self._tree.repository_of(path)))

@@ -18,7 +18,7 @@ _NAMES = "|".join(sorted({kind.rpartition("/")[2] for kind in KINDS}.union(_GITO
 _KEY = r"""kind["']?[ \t]*+:[\s"'\[*&!:=@]*+"""  # with what a slip may put before the name
 _ANYWHERE = re.compile(rf"{_KEY}(?:(?:{_NAMES})\b|[$<{{]|ENC\[)")
 _OWN_KIND = re.compile(rf"""^["']?{_KEY}(\w++(?!:)[^#\n]*)""", re.MULTILINE)
-_SIZING = re.compile(r"(?:containers|env|envFrom)\"?:\s*[-\[]|scaleTargetRef|maxReplicas")  # in any other kind
+_SIZING = re.compile(r"(?:containers|env|envFrom)\"?:\s*[-\[{A-Z]|scaleTargetRef|maxReplicas")  # in any other kind
 _MATTERS = re.compile(rf"(?<![A-Za-z])(?:{_NAMES}|[A-Za-z]*List)\b")
 
 
