@@ -122,7 +122,7 @@ def test_shipping_an_image_to_a_terraform_service_adds_no_workload(scan, flags, 
 
 def test_a_loop_over_unknown_names_has_an_unknown_count(scan):
     script = f"for name in $(cat tenants); do gcloud run deploy shop-$name {ENV} --max-instances 8; done\n"
-    assert scan({"deploy.sh": script}).instances("shop-${name}") == (8, None)
+    assert scan({"deploy.sh": script}).instances("shop") == (8, None)
 
 
 def test_a_broken_command_is_a_gap(scan):

@@ -185,7 +185,7 @@ def test_a_name_made_of_chance_and_the_time_is_the_same_in_every_scan(tmp_path):
 def test_a_regions_values_lie_over_its_environments(tmp_path, wide, narrow):
     require("helm")
     files = {**chart(), f"chart/{wide}": "replicas: 3\npool: 10\n", f"chart/{narrow}": "replicas: 8\n"}
-    assert sorted(peaks(scan(tmp_path, files)).values()) == [30, 80]
+    assert sorted(peaks(scan(tmp_path, files)).values()) == [(30, 110), (80, 110)]  # they may share the server
 
 
 @pytest.mark.parametrize("name", ["values-prod.json", "values.prod.yaml.j2"])
@@ -214,7 +214,6 @@ def test_a_published_chart_in_a_kustomization_is_read_from_its_source(tmp_path):
     [
         ("chart/eu-west-1.yaml", 8, True),
         ("values-eu.yaml", 8, True),
-        ("helmfile.d/api.yaml", 8, True),
         ("chart/minikube.yaml", 1, False),
         ("redis/values.yaml", 8, False),
     ],

@@ -24,7 +24,7 @@ def test_a_host_with_a_parameter_meets_the_service_that_is_spelled_alike(tmp_pat
     server = pods("StatefulSet", "pg-${ZONE}", "mirror/patroni-postgres", limit)
     service = "{kind: Service, metadata: {name: 'store-${ZONE}'}, spec: {selector: {app: 'pg-${ZONE}'}}}"
     files = {"db.yaml": template(server, service), "api.yaml": template(client())}
-    database = named(report(write(tmp_path, files)), "database", "pg-${ZONE}")
+    database = named(report(write(tmp_path, files)), "database", "pg")
     assert (ends(database["peak"]), ends(database["max_connections"])) == ((5, 5), (300, 300))
 
 
