@@ -123,3 +123,18 @@ def test_derived_work_is_shared_until_a_file_that_it_opened_differs(tmp_path):
     assert (runs, twin.opened) == (["1"], {"early", "late"})
     assert tree.derived("key", work)() == "1"
     assert len(runs) == 2
+
+
+@pytest.mark.parametrize("edited", ["README.md", "infra/app.ts"])
+def test_a_program_is_run_for_the_base_only_if_it_reads_a_changed_file(edited, tmp_path, monkeypatch):
+    from connguard.programs.recording import Recording
+
+    app = 'import { App, Stack } from "aws-cdk-lib";\nnew Stack(new App(), "shop");\n'
+    commit(tmp_path, {**TWO_ROOTS, "infra/cdk.json": '{"app": "npx ts-node app.ts"}', "infra/app.ts": app})
+    write(tmp_path, {edited: f"// edited\n{app}", "api/main.tf": ROOT.format(name="api", count=9)})
+    runs, start = [], Recording.__init__
+    monkeypatch.setattr(Recording, "__init__", lambda *given: runs.append(1) or start(*given))
+    shared = report(tmp_path, "--base=HEAD")
+    assert len(runs) == (1 if edited == "README.md" else 2)
+    monkeypatch.setattr(Tree, "agrees_with", lambda self, twin: False)
+    assert shared == report(tmp_path, "--base=HEAD")

@@ -17,7 +17,7 @@ _GAP = r"[\s\"',\\-]++"  # between the words of a command, be they on one line o
 # Each reader with words that its files must hold, and a closer test. A reader takes a tree, a path and variables.
 _READERS = {
     "serverless:read": (
-        ("functions", "service"),
+        ("functions", "service", "provider"),
         re.compile(r"^ {0,4}\"?provider\"?:(?:\s*+\{?\s*+[\w\"#]+[:\s]| +\$)", re.M),
     ),
     "cloudformation:read": (

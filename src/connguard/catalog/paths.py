@@ -16,6 +16,7 @@ def skipped_folder(folder: str, top: str) -> str | None:
     return None
 
 
+@cache
 def is_sample(name: str) -> bool:
     return any(mark in f".{name.lower()}" for mark in table("paths")["sample_marks"])
 
@@ -30,11 +31,13 @@ def is_run(path: str) -> bool:
     return not _folders("not_run").search(path)
 
 
+@cache
 def is_own_file(path: str) -> bool:
     """Not vendored, generated, an example or a test."""
     return not _folders("not_own").search(path)
 
 
+@cache
 def is_source(path: str) -> bool:
     """Code that an application serves with. The path starts at the application's folder."""
     is_test = re.search(table("paths")["not_source_files"], path, re.IGNORECASE)

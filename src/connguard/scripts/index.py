@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from connguard.catalog.paths import is_run
 from connguard.files.tree import Tree
@@ -64,6 +64,7 @@ class _Script:
         return [part for part in self._parts if all(re.search(pattern, part.mentions) for pattern in patterns)]
 
 
+@cache  # several readers ask about every file
 def is_script(path: str) -> bool:
     kind = _KIND.search(path, max(path.rfind("/"), 0))
     if kind is None:

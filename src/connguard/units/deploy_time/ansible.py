@@ -15,7 +15,7 @@ _BLOCKS = ("tasks", "pre_tasks", "post_tasks", "block", "always")
 
 def tasks(scope: Scope, module: str) -> Iterator[tuple[str, Value]]:
     """The arguments of each use of a module, with its file."""
-    for path in scope.files:
+    for path in (path for path in scope.files if path[-2:].lower() == "ml"):  # the pattern is slow to refuse
         for name, task in scope.tree.parsed_or(path, _tasks, []) if _MAY_BE_A_PLAY.search(path) else ():
             is_removal = "absent" in (task.child("state").text(), task.child("release_state").text())
             if name == module and not is_removal and is_lasting(scope, path):

@@ -7,7 +7,7 @@ from functools import partial
 from connguard.adapters.apps.deployment import Deployment, not_deployed
 from connguard.catalog import Row, table
 from connguard.config import Config
-from connguard.files.tree import folder_of, is_within, join
+from connguard.files.tree import Tree, folder_of, is_within, join
 from connguard.formats.fragments import joined
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding, unreadable
@@ -63,8 +63,12 @@ def _deployments(scope: Scope, config: Config, path: str, tool: Row, folders: di
 
     environments = config.top.child("environments").entries()
     configured = {name: entry.child("env") for name, entry in environments.items() if entry.child("env").present}
-    program = Program(project_at(scope.tree, folders[path]).imports, path, folders[path], tool, environment_in)
-    return list(program.deployments(list(folders.values()), configured))
+
+    def work(tree: Tree) -> list[Deployment]:
+        program = Program(project_at(tree, folders[path]).imports, path, folders[path], tool, environment_in)
+        return list(program.deployments(list(folders.values()), configured))
+
+    return scope.tree.derived((Program, path, tool["title"], *folders.items(), *configured.items()), work)
 
 
 def _gap(finding: Finding, env: object) -> list[Finding]:
