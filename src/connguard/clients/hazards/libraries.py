@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 from connguard import catalog
 from connguard.catalog import Row
 from connguard.clients.hazards.material import Material
 from connguard.clients.hazards.origins import Origin, origin_of
-from connguard.clients.hazards.source_text import FILLER, SourceText, Span
+from connguard.clients.hazards.source_text import FILLER, MOST_PLACES, SourceText, Span
 from connguard.clients.hazards.uses import in_context, use_of
 from connguard.clients.settings.connections import Target
 from connguard.containers.start_commands import line_of
@@ -58,7 +59,7 @@ def _calls(row: Row, material: Material) -> Iterator[_Place]:
         if re.search(row.get("in_file", ""), file.code):
             names = re.findall(row["imported"], file.code) if "imported" in row else []
             calls = [row.get("code", "(?!)"), *(rf"(?<![\w.])(?<!def ){name}\(" for name in names)]
-            for found in re.finditer("|".join(calls), file.code):
+            for found in islice(re.finditer("|".join(calls), file.code), MOST_PLACES):
                 at = found.start()
                 if file.bare[at] != FILLER or (file.code[at] in "\"'" and file.bare[at - 1] != FILLER):
                     start = file.line_start(at) if file.code[at] == "." else at

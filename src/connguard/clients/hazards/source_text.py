@@ -11,6 +11,7 @@ from connguard.model import limits
 from connguard.model.source import Source
 
 FILLER = "\0"  # stands for each character of a string
+MOST_PLACES = 200  # of one kind in a file, as each is weighed against all the code around it
 _REACH = 2000  # characters in which a statement's other end is sought
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 _BRACKET = re.compile(r"[()\[\]{}]")

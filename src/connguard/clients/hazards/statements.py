@@ -10,7 +10,7 @@ from connguard import catalog
 from connguard.catalog import Row
 from connguard.clients.hazards.material import Material
 from connguard.clients.hazards.origins import origin_of
-from connguard.clients.hazards.source_text import SourceText, Span, pattern
+from connguard.clients.hazards.source_text import MOST_PLACES, SourceText, Span, pattern
 from connguard.clients.hazards.sql import HOLE, rows_for, statements_in
 from connguard.clients.hazards.uses import in_context, use_of
 from connguard.code.languages.traits import language_of
@@ -36,7 +36,7 @@ class _Statement(NamedTuple):
 
 def uses_in(material: Material) -> Iterator[SessionUse]:
     for file in material.files(re.compile(catalog.table("hazards")["sql"]["words"])):
-        for statement in _statements_in(file):
+        for statement in _statements_in(file)[:MOST_PLACES]:
             yield from _uses_of(statement, file, material)
 
 
