@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from connguard import catalog
@@ -14,11 +14,10 @@ from connguard.clients.settings.connections import Target
 from connguard.clients.source.ecosystems import ecosystems_run_by
 from connguard.clients.source.openings import Context
 from connguard.clients.source.program import Program, program_of
-from connguard.clients.source.project import Project, project_at
+from connguard.clients.source.project import Project
 from connguard.code.config_programs import erb_yaml
 from connguard.code.imports import text_of
 from connguard.code.languages.traits import language_of, named
-from connguard.containers.images import name_words
 from connguard.containers.start_commands import line_of
 from connguard.files.tree import is_within
 from connguard.model.source import Source
@@ -34,12 +33,8 @@ class Setting(NamedTuple):
 
 
 class Material:
-    def __init__(self, subject: Subject) -> None:
-        self.subject = subject
-        self.project: Project | None = None
-        if (workspace := subject.workspace) and workspace.folder is not None:
-            folder = workspace.application_named(name_words(subject.runtime.image.spelling()))
-            self.project = project_at(workspace.tree, folder)
+    def __init__(self, subject: Subject, project: Project | None) -> None:
+        self.subject, self.project = subject, project
 
     @cached_property
     def _contexts(self) -> Sequence[Context]:
@@ -70,7 +65,7 @@ class Material:
                 memo = program.project.memo
                 if (key := ("hazards", program, wanted)) not in memo:
                     texts = _texts_of(program)
-                    memo[key] = [source_text(path, text) for path, text in texts.items() if wanted.search(text)]
+                    memo[key] = [source_text(path, text) for path, text in texts.items() if _holds(text, wanted)]
                 yield from memo[key]
 
     def doubt_about(self, file: SourceText) -> str:
@@ -128,6 +123,11 @@ class Material:
     def mentions(self, wanted: re.Pattern[str]) -> bool:
         in_settings = any(wanted.search(setting.text) for setting in self.settings)
         return in_settings or any(wanted.search(file.code) for file in self.files(wanted))
+
+
+@lru_cache(maxsize=131072)  # many programs share a file
+def _holds(text: str, wanted: re.Pattern[str]) -> bool:
+    return wanted.search(text) is not None
 
 
 def _texts_of(program: Program) -> Mapping[str, str]:
