@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md."""
+"""Prints the tables of docs/performance.md, and for each ratio its goal."""
 
 import argparse
 import os

@@ -1,6 +1,7 @@
 """How far each client of a database that fits can scale before something does not."""
 
 from collections.abc import Iterable
+from itertools import islice
 
 from connguard.budget.trials import Trials, largest_fitting
 from connguard.model.fleet import Client
@@ -10,18 +11,19 @@ from connguard.model.result import EnvironmentResult, Status
 _BEYOND_ANY_FLEET = 1_000_000
 
 
-def room_left(environment: EnvironmentResult, clients: Iterable[Client]) -> dict[str, Count]:
-    """The largest instance count that fits, by id, each with the other clients as they are."""
+def room_left(environment: EnvironmentResult, clients: Iterable[Client], most: int | None = None) -> dict[str, Count]:
+    """The largest instance count that fits, by id, each with the other clients as they are. For the first `most`."""
     settled = [each for each in environment.judged if each.status is Status.OK]
     # An accepted overrun leaves no room to speak of.
     roomy = {each.target.id: each for each in settled if all(peak.high <= limit.low for peak, limit in each.demands)}
     trials = Trials([demand for each in roomy.values() for demand in each.demands])
-    return {
-        client.id: _most_instances(client, trials)
+    scalable = {
+        client.id: client
         for client in clients
         if client.connections and not client.shares_limit and client.instances.is_exact
         if not client.instances.is_unlimited and _reached(client, environment) <= roomy.keys()
     }
+    return {key: _most_instances(client, trials) for key, client in islice(scalable.items(), most)}
 
 
 def _reached(client: Client, environment: EnvironmentResult) -> set[str]:

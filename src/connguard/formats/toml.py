@@ -1,7 +1,6 @@
 """TOML as located values. The text may be a file inside a manifest, with unknown parts."""
 
 import re
-import tomllib
 
 from connguard.formats.lines import numbered_matches, place_of_line
 from connguard.formats.masked import HOLES, Mask
@@ -25,6 +24,8 @@ def file(text: str, path: str) -> Value:
 
 def document(content: Value) -> Value:
     """Numbers and switches come back as text. Raises UnreadableError."""
+    import tomllib  # slow to load
+
     mask = Mask()
     text = mask.hide(content).removeprefix("\ufeff")
     try:

@@ -1,7 +1,7 @@
 """One server or pooler in the terminal report: its verdict, its rungs and who loads it."""
 
-from collections.abc import Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
 
 from connguard.budget.room import room_left
 from connguard.budget.verdicts import within
@@ -71,7 +71,7 @@ class Block:
             hazards.beside(figures_of(result), self.environment.findings),
         )
         page.paragraph(self._outlook, "  ", most=room.message_lines)
-        if room.has_details and (counts := self._room_left[: None if page.view.verbose else _ROOMY_CLIENTS]):
+        if room.has_details and (counts := self._room_left(None if page.view.verbose else _ROOMY_CLIENTS)):
             page.paragraph(f"Room to scale, for any one of: {', '.join(counts)}", "  ", "    ", most=room.message_lines)
         if room.has_ladder and result.shares:
             page.gap()
@@ -84,17 +84,20 @@ class Block:
             page.cited(f"  rollouts {rollouts}: only that many overlaps count", rollouts.source)
 
     @cached_property
-    def _room_left(self) -> list[str]:
+    def _room_left(self) -> Callable[[int | None], list[str]]:
+        return cache(self._room_of_first)  # a page is laid out many times
+
+    def _room_of_first(self, most: int | None) -> list[str]:
         doubted = (each.subject for each in self.environment.findings if each.rule == Rule.CEILING_ABOVE_MEMORY)
         if self.result.status is not Status.OK or self.result.target.id in doubted:
             return []
         clients = [share.client for share in self.result.shares if share.client and not share.environment]
-        room = room_left(self.environment, clients)
+        room = room_left(self.environment, clients, most)
         return [
             f"{each.name} {'without bound' if room[each.id] == INFINITE else f'to {room[each.id]:,}'}"
             for each in clients
             if each.id in room
-        ]
+        ][:most]
 
 
 def _ladder(page: Page, result: Judged) -> None:

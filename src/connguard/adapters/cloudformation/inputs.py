@@ -2,7 +2,6 @@
 
 import re
 import shlex
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
@@ -114,6 +113,8 @@ def _sam_overrides(tree: Tree, path: str) -> list[Value]:
 
 
 def _toml(text: str, path: str) -> Value:
+    import tomllib  # slow to load
+
     try:
         return located(tomllib.loads(text), Source(path))
     except tomllib.TOMLDecodeError:
