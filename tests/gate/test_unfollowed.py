@@ -9,6 +9,13 @@ from support.shop import CONFIG, change, compared, service, shop
 DECLARED = CONFIG + "workloads:\n  billing: {instances: 2, pool: 3}\n"
 GO = 'package db\nimport "database/sql"\n'
 RESIZE = "aws rds modify-db-instance --db-instance-identifier orders \\\n  --db-instance-class %s\n"
+SERVER = 'module "db" {\n  source = "acme/db/aws"\n  engine = "aurora-postgresql"\n  allocated_storage = 9\n  %s\n}\n'
+SHRINKS = [
+    ('size = "large"', 'size = "small"'),
+    ('plan = "business-16"', 'plan = "startup-4"'),
+    ("max_capacity = 16", "max_capacity = 1"),
+    ("max_connections = 900", "max_connections = 300"),
+]
 SET_CEILING = [
     "gcloud sql instances patch orders --database-flags=max_connections=%d\n",
     "aws rds modify-db-parameter-group --parameters ParameterName=max_connections,ParameterValue=%d\n",
@@ -79,6 +86,9 @@ SIZES = [
     ("billing/prod.json", '[{"ParameterKey": "MaxInstances", "ParameterValue": "@"}]'),
     ("billing/run.sh", "aws ssm put-parameter --name /billing/DB_POOL --value @\n"),
     ("infra/Stack.java", "import software.amazon.awscdk.*;\nbuilder.desiredCount(@);\n"),
+    ("billing/run.sh", "exec gunicorn -w@ app:app\n"),
+    ("billing/src/tools/db.py", "engine = sqlalchemy.create_engine(url, pool_size=@)\n"),
+    (".pipeline/config.js", "module.exports = { prod: { backendReplicas: @ } };\n"),
     ("infra/config.ts", "export const billing = {\n  cpu: 256,\n  maxCount: @,\n};\n"),
 ]
 HARMLESS = [
@@ -117,6 +127,10 @@ HARMLESS = [
     ("db/postgresql.conf", "max_connections = @00\n"),
     ("config/cable.yml", "production:\n  adapter: redis\n  pool_size: @\n"),
     ("config/mongoid.yml", "production:\n  database: shop\n  options: {max_pool_size: @}\n"),
+    (".env.example", "DB_POOL=@\n"),
+    ("billing/app.desc", "cpu: 1\nmax_connections_per_ip: @\nbackup: {count: @}\n"),
+    ("billing/ws.ts", "import { db } from './db';\nconst MAX_WS_CONNECTIONS = @;\n"),
+    ("db/postgres-values.yaml", "primary:\n  maxConnections: @00\n"),
     ("billing/build.sh", "./gradlew assemble --max-workers=@\n"),
     ("k8s/mesh.yaml", "kind: DestinationRule\nspec:\n  connectionPool: {tcp: {maxConnections: @}}\n"),
 ]
@@ -162,6 +176,8 @@ def test_a_harmless_change_passes(tmp_path, path, text):
         ("db/postgresql.conf", "max_connections = 200\nport = 1\n", "port = 1\n", 3),
         ("db/postgresql.conf", "port = 1\n", "port = 1\nmax_connections = 50\n", 3),
         ("db/postgresql.conf", "port = 1\n", "port = 1\nmax_connections = 500\n", 0),
+        *(("db/main.tf", SERVER % old, SERVER % new, 3) for old, new in SHRINKS),
+        *(("db/main.tf", SERVER % new, SERVER % old, 0) for old, new in SHRINKS),
         ("db/migrations/7.sql", "", "ALTER SYSTEM SET max_connections = 50;\n", 3),
         ("db/migrations/7.sql", "", "ALTER ROLE metrics CONNECTION LIMIT 5;\n", 0),
         ("ops/db.sh", "", RESIZE % "db.t4g.micro", 3),

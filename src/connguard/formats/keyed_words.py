@@ -21,8 +21,8 @@ _SPACED_KEY = re.compile(r"max(?:imum)? pool size|connection limit", re.IGNORECA
 _MARGIN = re.compile(r"\A\s*+(?:- ++)*+")
 _SECTION = re.compile(r"\[\[?([\w.:\" -]++)\]\]?\s*")
 _TOKEN = re.compile(
-    r"""(?P<number>(?<![\w./@])-?\d[\d_]*+(?:[.:-]\d++)?L?(?![\w/@]|[.:-]\w))
-    | (?P<flag>(?<![\w:-])--?[A-Za-z][\w.-]*+)=?
+    r"""(?P<number>(?:(?<![\w./@])|(?<=\s-[wc]))-?\d[\d_]*+(?:[.:-]\d++)?L?(?![\w/@]|[.:-]\w))
+    | (?P<flag>(?<![\w:-])(?:-[wc](?=\d)|--?[A-Za-z][\w.-]*+))=?
     | <(?P<tag>[A-Za-z][\w.-]*+)>
     | \$\{(?P<variable>[A-Za-z_][\w.-]*+):?[-=]?
     | (?P<word>[\w/][\w./@-]*+)(?P<sets>["'\]]{0,2}+\s*+(?::=|\?=|=>|=(?![=~]))|(?:["']\s*+)?:(?::(?=\s)|(?![:/])))?

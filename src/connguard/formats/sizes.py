@@ -12,7 +12,8 @@ from connguard.model.source import Source
 
 _NUMBER = re.compile(r"(-?\d[\d_]{0,17}(?:\.\d+)?)(?:[:-](\d{1,9}))?L?")
 _SWITCHES = {"true": 1, "yes": 1, "on": 1, "false": 0, "no": 0, "off": 0}
-_MACHINE = re.compile("class|type|tier|sku|size", re.IGNORECASE)
+_MACHINE = re.compile("class|type|tier|sku|size|plan|flavor", re.IGNORECASE)
+_SAY_WHICH_MACHINE = ("size", "plan", "flavor", "node_type")  # with a word for their value
 _CALLS = ("count", "scale", "max", "min")
 _OF_CONNECTIONS = re.compile(
     r"connection_?string|database|dsn|idle_?timeout\w*|connect(ion)?_?timeout\w*", re.IGNORECASE
@@ -102,6 +103,8 @@ def _size(word: Keyed, file: str, row: str, short: dict[str, str], aliases: dict
     if not (found := _keyed(trail)) and is_number and last.kind is Kind.KEY:
         sort = Sort.INSTANCES if _SCALES.search(row[: word.column - 1][-200:]) else aliases.get(last.text)
         found = (len(trail), sort) if sort and not sort & (Sort.SWITCH | Sort.INSTANCE_CLASS) else None
+    elif not found and last.text in _SAY_WHICH_MACHINE:
+        found = len(trail), Sort.INSTANCE_CLASS
     if found is None:
         return
     end, sort = found

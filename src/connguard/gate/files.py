@@ -91,9 +91,18 @@ class Text:
         if Sort.CEILING in sort and Sort.POOL in sort:
             is_server = shows("server_settings", f"{self.path} {context} {self.block_of(size)}")
             sort = Sort.CEILING if is_server and not self.is_application else Sort.POOL
+        if (
+            sort is Sort.MAXIMUM
+            and "capacity" in size.key.lower()
+            and shows("serverless_servers", self._module_of(size))
+        ):
+            return Sort.CEILING
         if sort & COUNTS and self._is_of_a_server(size):
             return Sort.CEILING if shows("capacity_units", context) else Sort.NONE
         return sort if (self._in_source(size) if self.is_application else self._in_settings(size)) else Sort.NONE
+
+    def _module_of(self, size: Size) -> str:
+        return self.block_of(size) if size.path[0] == "module" else ""
 
     def _is_of_a_server(self, size: Size) -> bool:
         is_its_own = size.path[0] == "spec" and shows("server_operators", self.block_of(size))

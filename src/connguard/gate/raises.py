@@ -17,12 +17,15 @@ from connguard.model import limits
 from connguard.model.errors import UnreadableError, UsageError
 from connguard.model.ranges import INFINITE
 
-_MAY_BE_A_VALUE = re.compile(r"(?<![\w.])\d+(?!\w|\.\d+\.)|true|false|\b(?:on|off|yes|no)\b|class|type|tier|sku", re.I)
+_MAY_BE_A_VALUE = re.compile(
+    r"(?i)(?<![\w.])\d+(?!\w|\.\d+\.)|-[wc]\d|true|false|\b(?:on|off|yes|no)\b|class|type|tier|sku|size|plan|flavor"
+)
 _CONSTANT = re.compile(  # LIMIT = 25, or a number on a line of its own
     r"""\s*+(?:(?:[a-z]++ ){0,4}[A-Z_]{3,}+[: \w]{0,12}= *+|(?:const|default)\b.{0,40}?)?["']?\d++\W*+\Z"""
 )
 _LONGEST_LINE, _BULK = 2000, 200_000
 _MACHINE_SIZES = ("NANO", "MICRO", "SMALL", "MEDIUM", "LARGE", "XLARGE")
+_NUMBERED_PLAN = re.compile(r"-(\d{1,6})(?:gb)?\Z", re.IGNORECASE)  # business-16, db-s-4vcpu-8gb
 _CAPS = Sort.POOL | Sort.MAXIMUM
 _PER_MACHINE = Sort.PROCESSES | Sort.INSTANCES | Sort.POOL
 _DEFAULT_CEILING = 100  # PostgreSQL's, which is below MySQL's
@@ -164,6 +167,9 @@ def _is_smaller(old: str, new: str) -> bool:
     was, now = (ceiling_of(name, None, None) or ceiling_of(f"db.{name}", None, None) for name in (old, new))
     if was and now:
         return now.max_connections.ends < was.max_connections.ends
+    if all(numbered := [_NUMBERED_PLAN.search(name) for name in (old, new)]):
+        was_number, now_number = (int(each[1]) for each in numbered if each)
+        return now_number < was_number
     return 0 <= _rank(new) < _rank(old)
 
 

@@ -62,7 +62,7 @@ def _note(path: str, title: str, outcome: str) -> Finding:
 
 
 def _files(scope: Scope) -> Iterator[tuple[str, catalog.Row]]:
-    for path in (path for path in scope.files if _any_kind().search(path)):
+    for path in (path for path in scope.files if _any_kind().search(path) and _any_path().search(path)):
         for row in catalog.table("no_reader")["kinds"]:
             if re.search(_ending(row["path"]), path) and re.search(row.get("holds", ""), _text(scope.tree, path)):
                 yield path, row
@@ -79,6 +79,11 @@ def _any_kind() -> re.Pattern[str]:
     return re.compile(
         r"\.(?:json|ya?ml|[tj]s|bicep|[a-z]*sonnet|cue|dhall|pkl|k|ncl|j2|jinja|toml|arc|hcl|service|sh)\Z|dinghyfile|Capfile"
     )
+
+
+@cache
+def _any_path() -> re.Pattern[str]:
+    return re.compile(_ending("|".join(f"(?:{row['path']})" for row in catalog.table("no_reader")["kinds"])))
 
 
 def _sign(tree: Tree, path: str, row: catalog.Row) -> Source | None:

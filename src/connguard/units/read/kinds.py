@@ -23,6 +23,8 @@ _MATTERS = re.compile(rf"(?<![A-Za-z])(?:{_NAMES}|[A-Za-z]*List)\b")
 
 
 def mentions_kind(text: str) -> bool:
+    if "kind" not in text and "apiVersion" not in text:  # megabytes of data files end here
+        return False
     return bool(_ANYWHERE.search(text) or (_SIZING.search(text) and ("apiVersion" in text or _OWN_KIND.search(text))))
 
 
