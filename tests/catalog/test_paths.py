@@ -12,6 +12,7 @@ from connguard.catalog import paths
         ("services/docs", "deployed own"),
         ("envs/test", "deployed"),
         ("docs", "own"),
+        (".planning/phases", "run own"),
         ("app/src/test", ""),
         ("app/Vendor/lib", ""),
         ("contests", "deployed run own source"),
