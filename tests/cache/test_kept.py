@@ -3,10 +3,12 @@
 import random
 import re
 import shutil
+from types import SimpleNamespace
 
 import pytest
 from support import FIXTURES, commit, git, report, write
 
+from connguard.cache import stamp
 from connguard.cache.disk import on_disk
 from connguard.clients.source import ecosystems
 from connguard.files.kept import kept
@@ -160,3 +162,22 @@ def test_nothing_is_kept_from_a_file_that_changed_during_the_scan(ask):
     assert ask((edited_midway,))[0] == ["6"]
     write(ask.root, {"app/size": "5"})
     assert ask((edited_midway,))[0] == ["5"]
+
+
+def test_a_long_file_is_searched_again_once_it_is_edited(shop):
+    manifests, padding = (shop / "k8s/all.yaml").read_text(), "# nothing\n" * 3000
+    write(shop, {"k8s/all.yaml": f"{padding}data: 1\n"})
+    empty = report(shop)
+    write(shop, {"k8s/all.yaml": padding + manifests})
+    assert empty != report(shop) == report(shop) == report(shop, "--no-cache")
+
+
+def test_nothing_is_found_once_any_of_the_code_or_the_catalog_has_changed(ask, tmp_path, monkeypatch):
+    package = write(tmp_path / "package", {"catalog/source.toml": "a = 1"})
+    monkeypatch.setattr(stamp, "connguard", SimpleNamespace(__path__=[str(package)], __version__="1"))
+    monkeypatch.setattr(stamp, "stamp_of_all", stamp.stamp_of_all.__wrapped__)
+    ask((content, "size"))
+    ask((content, "size"))
+    write(package, {"catalog/source.toml": "a = 2"})
+    ask((content, "size"))
+    assert len(runs) == 2

@@ -43,6 +43,11 @@ def remembered(
     return result
 
 
+def remembered_widely(inputs: tuple[Any, ...], work: Callable[[], T]) -> T:
+    """`remembered`, for work that may run any of connguard's code."""
+    return remembered((*inputs, whole_stamp()), work)
+
+
 def key_of(inputs: tuple[Any, ...]) -> bytes:
     return sha256(marshal.dumps(inputs, _CANONICAL)).digest()
 

@@ -18,7 +18,7 @@ def stamp() -> bytes:
 
 @cache
 def stamp_of_all() -> bytes:
-    """With the catalog. It takes longer, so only the answers that are kept for a folder go by it."""
+    """With the catalog. It takes longer, so only work outside PACKAGES goes by it."""
     return _digest(("",))
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from connguard import catalog
 from connguard.adapters.loose import holds_loose, may_be_loose, read_loose
+from connguard.cache import remembered_widely
 from connguard.files.tree import Tree, folder_of, join, why_withheld
 from connguard.formats import yaml
 from connguard.model.errors import UnreadableError
@@ -17,6 +18,7 @@ from connguard.units.find.inventory import may_be_manifest
 from connguard.units.path_words import words
 from connguard.units.read import kinds
 
+_LONG = 20_000  # characters, which take longer to search than to look up in the cache
 _SECRET = re.compile(r"secret|credential|creds|vault|password|token|private|(?<![a-z])(cert|key|tls)s?(?![a-z])", re.I)
 _DEPLOYING = frozenset(
     {"deployment", "statefulset", "daemonset", "cronjob", "rollout", "hpa", "manifest", "manifests", "kubernetes"}
@@ -52,9 +54,13 @@ def read_file(tree: Tree, path: str, env: Value, substitutions: Value) -> Iterat
 def _content(text: str, path: str) -> _Content:
     if _is_terraform_output(text):
         return _Content(True, [], False)
-    is_manifest = kinds.mentions_kind(text) and (may_be_manifest(path) or not may_be_loose(path))
-    documents = _documents(text, path) if is_manifest else []
-    return _Content(False, documents, may_be_loose(path) and holds_loose(text))
+
+    def signs() -> tuple[bool, bool]:
+        is_manifest = kinds.mentions_kind(text) and (may_be_manifest(path) or not may_be_loose(path))
+        return is_manifest, may_be_loose(path) and holds_loose(text)
+
+    is_manifest, is_loose = remembered_widely(("signs", path, text), signs) if len(text) > _LONG else signs()
+    return _Content(False, _documents(text, path) if is_manifest else [], is_loose)
 
 
 def _documents(text: str, path: str, env: Value = ABSENT, substitutions: Value = ABSENT) -> list[Value | yaml.Broken]:
