@@ -9,6 +9,7 @@ from connguard.adapters.apps.deployment import Deployment, Variables
 from connguard.catalog import Row
 from connguard.catalog.environments import canonical
 from connguard.code.imports import Imports
+from connguard.code.languages.traits import language_of
 from connguard.files.tree import join
 from connguard.formats import yaml
 from connguard.model.facts import Fact
@@ -125,7 +126,7 @@ class Program:
         """Its first source file. One that is compiled is found by the name of its output."""
         folder = self._folder
         if not self._settings.present:
-            return self._file
+            return self._file if language_of(self._file) else None
         package = self._tree.parsed_or(join(folder, "package.json"), yaml.document, ABSENT)
         if self._tool["program"] == "pulumi":
             main = self._settings.child("main").text() or "."

@@ -8,6 +8,7 @@ from connguard.catalog.environments import canonical
 from connguard.code import operators
 from connguard.code.imports import Imports
 from connguard.code.interpreter import Interpreter
+from connguard.code.languages import syntax_error
 from connguard.code.languages.syntax import Node
 from connguard.code.objects import Class, Closure
 from connguard.code.state import Scope
@@ -30,6 +31,12 @@ class Reader(Interpreter):
     def __init__(self, imports: Imports, run: "Recording") -> None:
         super().__init__(imports, {}, None, run)
         self._recording = run
+
+    def _program(self, file: str, has_siblings: bool) -> Node:
+        program = super()._program(file, has_siblings)
+        if place := self.tree.parsed_or(file, syntax_error, None):
+            self._recording.on_unread(Unknown(file, "has a syntax error", place), None)
+        return program
 
     def variable(self, name: str, source: Source) -> Value:
         return self._recording.inputs.read(named(VARIABLE, name), source)

@@ -66,9 +66,10 @@ def _formatted(run: "Recording", call: Call) -> Value | None:
     positions = iter(range(len(given)))
 
     def filling(place: re.Match[str]) -> Value:
-        if place[1] and not place[1].isdigit():
+        at = Scalar(place[1]).integer()
+        if place[1] and at is None:
             return force(call.keywords.child(place[1]))
-        return List(given).child(int(place[1]) if place[1] else next(positions, -1))
+        return List(given).child(next(positions, -1) if at is None else at)
 
     return interpolate(layout, _PLACE, filling) if isinstance(layout, Scalar | Partial) else None
 

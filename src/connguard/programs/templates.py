@@ -181,7 +181,8 @@ def _times(factor: int) -> Callable[[Value], Value]:
 def _seconds(text: str) -> str:
     """From "5 minutes"."""
     count, _, unit = text.partition(" ")
-    return str(int(count) * {"m": 60, "h": 3600}.get(unit[:1], 1)) if count.isdigit() else text
+    number = Scalar(count).integer()
+    return text if number is None else str(number * {"m": 60, "h": 3600}.get(unit[:1], 1))
 
 
 def _rate(seconds: Value) -> Value:

@@ -94,7 +94,7 @@ def prop(owner: Value, name: str) -> Value:
     if isinstance(owner, Reference) and not owner.attributes and not owner.thing.kind.startswith(".get"):
         return prop(owner.thing.props, name)
     if isinstance(owner, List):
-        return owner.child(int(name)) if name.isdigit() else Value(owner.source)
+        return Value(owner.source) if (at := Scalar(name).integer()) is None else owner.child(at)
     wanted = plain(name)
     return owner.child(next((key for key in owner.entries() if plain(key) == wanted), name))
 

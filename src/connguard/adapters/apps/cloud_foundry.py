@@ -11,7 +11,7 @@ from connguard.adapters.apps.heroku import procfile
 from connguard.adapters.platforms import minimum, setting
 from connguard.adapters.platforms.env_entries import mapped
 from connguard.files.tree import Tree, folder_of, join
-from connguard.formats import yaml
+from connguard.formats import shapes, yaml
 from connguard.formats.fragments import joined
 from connguard.formats.secret_names import secret_named
 from connguard.model import ranges
@@ -33,7 +33,7 @@ class _Push(NamedTuple):
 
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
-    tree.parsed(path, yaml.document)
+    shapes.checked(tree.parsed(path, yaml.document), "applications.[].processes.[].type", "applications.[].env.[]")
     pushes = list(_pushes(tree, path))
     if not any(push.files for push in pushes):
         given = pushes[0].given if pushes else _Push().given
@@ -53,10 +53,16 @@ def _pushes(tree: Tree, path: str) -> Iterator[_Push]:
 
 
 def _variable_files(tree: Tree, path: str) -> list[str]:
-    """Those at or below its folder that are named so, and set what it leaves open."""
+    """Those at or below its folder that are named so, and set what it leaves open or name an environment."""
     names = set(_VARIABLE.findall(tree.read(path)))
-    near = (file for file in tree.below(folder_of(path)) if names and re.search(r"(?i)vars?\b.*\.ya?ml\Z", file))
-    return [file for file in near if names & tree.parsed_or(file, yaml.document, ABSENT).entries().keys()]
+    near = [file for file in tree.below(folder_of(path)) if names and re.search(r"(?i)vars?\b.*\.ya?ml\Z", file)]
+    setting_any = [file for file in near if names & tree.parsed_or(file, yaml.document, ABSENT).entries().keys()]
+    folders = set(map(folder_of, setting_any))
+    return [
+        file
+        for file in near
+        if file in setting_any or (folder_of(file) in folders and parts.environment_named(file.rpartition("/")[2]))
+    ]
 
 
 def _facts(tree: Tree, path: str, push: _Push, env: Variables) -> Iterator[Fact]:
@@ -66,7 +72,8 @@ def _facts(tree: Tree, path: str, push: _Push, env: Variables) -> Iterator[Fact]
 
     def fill(text: Value) -> Value:
         def value(found: re.Match[str]) -> Value:
-            return values.get(found[1]) or Unknown(found[1], "is a variable with no value under `env`", text.source)
+            unset = Unknown(found[1], "is a variable with no value under `env`", text.source)
+            return values.get(found[1], ABSENT).otherwise(unset)
 
         return interpolate(text, _VARIABLE, value)
 

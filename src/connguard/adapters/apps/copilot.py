@@ -13,7 +13,7 @@ from connguard.adapters.platforms.env_entries import in_secret, mapped
 from connguard.adapters.platforms.text import split
 from connguard.catalog.environments import canonical
 from connguard.files.tree import Tree, folder_of, join
-from connguard.formats import dotenv, placeholders, yaml
+from connguard.formats import dotenv, placeholders, shapes, yaml
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.containers import Container, EnvFrom, EnvVar
@@ -45,7 +45,7 @@ def _manifest(tree: Tree, path: str, env: Variables) -> Value:
     found = next(iter(placeholders.documents(tree.read(path), path, Map(env))), ABSENT)
     if isinstance(found, yaml.Broken):
         raise found.error
-    return found
+    return shapes.checked(found, "environments.*.count", "variables.*")
 
 
 def _facts(tree: Tree, path: str, environment: str, env: Variables) -> Iterator[Fact]:

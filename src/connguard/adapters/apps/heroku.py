@@ -13,7 +13,7 @@ from connguard.adapters.apps.mounts import content_of
 from connguard.adapters.apps.plans import database_of
 from connguard.adapters.platforms.text import split
 from connguard.files.tree import Tree, folder_of, join
-from connguard.formats import yaml
+from connguard.formats import shapes, yaml
 from connguard.formats.lines import numbered_matches
 from connguard.model import ranges
 from connguard.model.containers import Container, EnvVar
@@ -104,6 +104,7 @@ class _App:
 
 
 def _facts(app: _App, env: Variables) -> Iterator[Fact]:
+    shapes.checked(app.manifest, "formation.*.quantity", "env.*")
     docker = app.tree.parsed(app.files["heroku.yml"], yaml.document) if "heroku.yml" in app.files else ABSENT
     variables = [
         EnvVar(name, value if (value := _value(setting)).spelling() else parts.secret(name, setting.source).value)

@@ -11,7 +11,7 @@ from connguard.adapters.apps.plans import address_of, database_on
 from connguard.adapters.platforms import setting
 from connguard.catalog.environments import canonical
 from connguard.files.tree import Tree, folder_of
-from connguard.formats import yaml
+from connguard.formats import shapes, yaml
 from connguard.model import ranges
 from connguard.model.containers import Container, Endpoint, EnvFrom, EnvVar
 from connguard.model.facts import Fact, Pooler, Route, Workload
@@ -29,7 +29,7 @@ class _Blueprint:
 
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
-    top = tree.parsed(path, yaml.document)
+    top = shapes.checked(tree.parsed(path, yaml.document), "services.[].envVars.[].key", "databases.[].name")
     sections: dict[str, list[Value]] = {"": [top, top.child("ungrouped")]}
     for project in top.child("projects").elements():
         for environment in project.child("environments").elements():

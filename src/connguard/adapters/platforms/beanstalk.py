@@ -9,7 +9,7 @@ from connguard.adapters.platforms.text import as_unknown
 from connguard.capacity.ceilings import ceiling_of, reserved_slots
 from connguard.capacity.ceilings.figures import unknown_ceiling
 from connguard.files.tree import Tree, folder_of, join
-from connguard.formats import yaml
+from connguard.formats import shapes, yaml
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.containers import Container, EnvFrom, EnvVar
@@ -38,7 +38,11 @@ def extension_files(tree: Tree, home: str) -> list[str]:
 def extensions(tree: Tree, home: str) -> Iterator[Value]:
     """The options in an application's bundle."""
     for path in extension_files(tree, home):
-        yield tree.parsed_or(path, yaml.document, Unknown(path, "could not be read")).child("option_settings")
+        yield tree.parsed_or(path, _extension, Unknown(path, "could not be read")).child("option_settings")
+
+
+def _extension(text: str, path: str) -> Value:
+    return shapes.checked(yaml.document(text, path), "option_settings.[].*")
 
 
 def environment(found: Workload, layers: Sequence[Value]) -> Iterator[Fact]:

@@ -43,6 +43,6 @@ def _shortest_gap(schedule: str) -> int | None:
         fields[2:] = ["*"] * 3
     try:
         runs = list(islice(CronSim(" ".join(fields).replace("?", "*"), datetime(2024, 1, 1)), _SAMPLED_RUNS))
-    except CronSimError:
+    except (CronSimError, ValueError):  # it lets through what int() refuses
         return None
     return min((int((later - earlier).total_seconds()) for earlier, later in pairwise(runs)), default=None)

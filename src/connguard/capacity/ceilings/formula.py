@@ -4,6 +4,8 @@ import ast
 import math
 from collections.abc import Callable, Mapping, Sequence
 
+from connguard.model import limits
+
 _LONGEST = 1024
 _FUNCTIONS: Mapping[str, Callable[[Sequence[float]], float]] = {"least": min, "greatest": max, "sum": sum}
 
@@ -38,6 +40,9 @@ def evaluate(formula: str, variables: Mapping[str, int], log: Callable[[float], 
     if len(formula) > _LONGEST:
         raise FormulaError(f"is past the limit of {_LONGEST:,} characters")
     try:
-        return math.trunc(value_of(ast.parse(" ".join(formula.split()), mode="eval").body))
+        result = math.trunc(value_of(ast.parse(" ".join(formula.split()), mode="eval").body))
     except (SyntaxError, ValueError, ArithmeticError, RecursionError, MemoryError):
         raise FormulaError("is not one that RDS accepts") from None
+    if abs(result) > limits.LARGEST_NUMBER:
+        raise FormulaError(f"is past the limit of {limits.LARGEST_NUMBER:,}")
+    return result

@@ -1,6 +1,7 @@
 """Source files as syntax trees, through ast-grep's parsers."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from connguard.code.languages.syntax import Node
 from connguard.code.languages.traits import language_of, named
@@ -8,18 +9,32 @@ from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
 
-__all__ = ["language_of", "parse"]
+if TYPE_CHECKING:
+    from ast_grep_py import SgNode
+
+__all__ = ["language_of", "parse", "syntax_error"]
 
 
 def parse(text: str, path: str, language: str = "") -> Node:
+    language = language or language_of(path)
+    root = _root(text, path, language)
+    lowered: Node = import_module(f"{__name__}.{language}").Lower(path).module(root)
+    return lowered
+
+
+def syntax_error(text: str, path: str) -> Source | None:
+    """`parse` goes on past such a place, and may lose any amount of what follows it."""
+    broken = _root(text, path, language_of(path)).find(kind="ERROR")
+    return Source(path, broken.range().start.line + 1) if broken else None
+
+
+def _root(text: str, path: str, language: str) -> "SgNode":
     from ast_grep_py import SgRoot
 
     # The parser counts each node's column from the start of its line.
     if len(text) > limits.SOURCE_LENGTH or max(map(len, text.split("\n"))) > limits.SOURCE_LINE_LENGTH:
         bounds = f"{limits.SOURCE_LENGTH:,} characters of source, or {limits.SOURCE_LINE_LENGTH:,} in one line"
         raise UnreadableError(f"it is past the limit of {bounds}", Source(path))
-    language = language or language_of(path)
     traits = named(language)
     grammar = traits.grammars.get(path[path.rfind(".") :]) or traits.grammar or language
-    lowered: Node = import_module(f"{__name__}.{language}").Lower(path).module(SgRoot(text, grammar).root())
-    return lowered
+    return SgRoot(text, grammar).root()

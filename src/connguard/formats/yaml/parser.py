@@ -62,7 +62,8 @@ def _document(text: str, builder: "_Builder") -> list[Value | Broken]:
     except UnreadableError as error:
         return [Broken(text, error)]
     except (YAMLError, ValueError, AssertionError, NotImplementedError) as error:  # the slow parser raises all four
-        line = mark.line if (mark := getattr(error, "problem_mark", None)) else 0
+        mark = getattr(error, "problem_mark", None)
+        line = min(mark.line, text.count("\n")) if mark else 0  # the parser adds a missing last line end
         return [Broken(text, UnreadableError(_cause(error, text, line), Source(builder.file, builder.line + line)))]
 
 

@@ -13,11 +13,13 @@ from connguard.adapters.platforms.text import split
 from connguard.config import listed
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import yaml
+from connguard.formats.shapes import checked
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.values import ABSENT, List, Map, Partial, Scalar, Unknown, Value, with_leaves
 
 _REPLACED = ("command", "entrypoint", "test")  # every other list is appended to
+_SHAPES = ("services.*.deploy.replicas", "services.*.environment.[]")
 _RESET, _OVERRIDE = "!reset", "!override"
 
 
@@ -51,7 +53,8 @@ class Loader:
         self.used.add(file)
         if file not in self._filled:
             fill = partial(filled, variables=self.variables)
-            self._filled[file] = [with_leaves(each, fill) for each in self.tree.parsed(file, yaml.sound_documents)]
+            written = self.tree.parsed(file, yaml.sound_documents)
+            self._filled[file] = [with_leaves(checked(each, *_SHAPES), fill) for each in written]
         return self._filled[file]
 
     def _file(self, written: Value, folder: str) -> str:
