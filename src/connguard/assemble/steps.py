@@ -1,6 +1,6 @@
 """One environment from facts to a fleet. The steps are apart because each needs all environments' previous one."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
@@ -86,14 +86,15 @@ def fleet_of(linked: Linked) -> Fleet:
     findings += find_misnamed(targets, linked.maker.section)
     limits = linked.opened.inventory.login_limits
     servers = with_login_limits(targets.servers(clients, findings), limits, clients, proxies)
+    renamed = {}
     for named in (clients, servers.values(), proxies.values()):
         for each in named:
-            each.name = known_name(each)
+            renamed[each.name] = each.name = known_name(each)
         namesakes = qualifiers(named)
         for each in named if namesakes else ():
             each.qualifier = namesakes.get(each.id, "")
     muted = frozenset(texts(settings.child("mute")))
-    kept = distinct(each for each in findings if not _is_settled(each, targets, muted))
+    kept = distinct(_under_its_name(each, renamed) for each in findings if not _is_settled(each, targets, muted))
     units = tuple(sorted(unit.label for unit in environment.units))
     sections = linked.maker.section, targets.database_section, targets.pooler_section
     declared = tuple(each for section in sections for each in section.declared)
@@ -124,6 +125,11 @@ def _proxies(
             host = by_id[homes[id].workload.id]
             proxies[id] = replace(proxies[id], is_sidecar=True, instances=host.instances, surge=host.surge)
     return proxies
+
+
+def _under_its_name(finding: Finding, renamed: Mapping[str, str]) -> Finding:
+    name, colon, rest = finding.message.partition(": ")
+    return replace(finding, message=renamed.get(name, name) + colon + rest)
 
 
 def _rollouts(settings: Value) -> Range | None:

@@ -38,6 +38,15 @@ def render(comparison: Comparison, view: View) -> str:
     return str(page)
 
 
+def last_word(comparison: Comparison, view: View) -> str:
+    """A report must not end in "ok" when the change is at fault."""
+    if not comparison.decides or comparison.blame is Status.OK or comparison.after.status is not Status.OK:
+        return ""
+    page = Page(view)
+    page.verdict(f"This change: {comparison.blame}", COLOURS[comparison.blame], "see the top of this report")
+    return str(page)
+
+
 def _change(page: Page, change: Change, most: int | None) -> None:
     page.gap()
     name, standing = changes.title(change.load), changes.standing(change).upper()

@@ -13,7 +13,8 @@ def _terminal(content: Content) -> str:
     from connguard.report import changes_terminal, terminal
 
     lead = f"{changes_terminal.render(content.comparison, content.view)}\n" if content.comparison else ""
-    return lead + terminal.render(content.background, content.view, lead.count("\n"))
+    end = changes_terminal.last_word(content.comparison, content.view) if content.comparison else ""
+    return lead + terminal.render(content.background, content.view, (lead + end).count("\n")) + end
 
 
 def _json(content: Content) -> str:
