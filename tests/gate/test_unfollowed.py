@@ -127,6 +127,7 @@ HARMLESS = [
     ("db/postgresql.conf", "max_connections = @00\n"),
     ("config/cable.yml", "production:\n  adapter: redis\n  pool_size: @\n"),
     ("config/mongoid.yml", "production:\n  database: shop\n  options: {max_pool_size: @}\n"),
+    ("billing/app.toml", "[http_service.concurrency]\nsoft_limit = @\nhard_limit = @\n"),
     (".env.example", "DB_POOL=@\n"),
     ("billing/app.desc", "cpu: 1\nmax_connections_per_ip: @\nbackup: {count: @}\n"),
     ("billing/ws.ts", "import { db } from './db';\nconst MAX_WS_CONNECTIONS = @;\n"),

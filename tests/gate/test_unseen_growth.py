@@ -58,3 +58,23 @@ def test_a_make_targets_env_file_sizes_a_production_stack(tmp_path):
     make = "up:\n\tdocker compose --env-file live.env -f compose.prod.yml up -d\n"
     scanned = report(write(tmp_path, {"compose.prod.yml": stack, "live.env": "N=12\n", "Makefile": make}))
     assert ends(named(scanned, "workload", "api")["instances"]) == (12, 12)
+
+
+@pytest.mark.parametrize(("before", "after", "code"), [(1, 3, 1), (3, 1, 0)])
+def test_a_function_grows_though_another_fills_the_accounts_limit(tmp_path, before, after, code):
+    def files(pool):
+        function = "  %s:\n    handler: a.b\n    url: true\n    environment: {PGHOST: db, DB_POOL: %d}\n"
+        functions = function % ("api", 5) + function % ("mail", pool)
+        return {
+            "connguard.yaml": CONFIG,
+            "serverless.yml": f"service: shop\nprovider: {{name: aws}}\nfunctions:\n{functions}",
+        }
+
+    assert compared(change(tmp_path, files(before), files(after)))[0] == code
+
+
+@pytest.mark.parametrize(("added", "code"), [("echo done", 0), ("kubectl set env deploy/api DB_POOL=80", 3)])
+def test_a_count_that_is_set_at_deploy_time_blocks_only_growth(tmp_path, added, code):
+    script = "kubectl scale deploy/api --replicas $WANTED\n"
+    files = {"connguard.yaml": CONFIG, "k8s/api.yaml": service(), "deploy.sh": script}
+    assert compared(change(tmp_path, files, files | {"deploy.sh": script + added}))[0] == code

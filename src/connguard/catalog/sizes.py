@@ -64,7 +64,9 @@ def _of_a_member(path: Sequence[str]) -> Sort:
     """`replicaCount: {web: 3}` holds a count for each part."""
     if len(path) < 2 or not _PER_MEMBER.intersection(split(path[-2])[-1:]):
         return Sort.NONE
-    is_measure = (words("never", "foreign", "other_sizes") | {"CPU", *table("sizes")["measures"]}) & {*split(path[-1])}
+    is_measure = (words("never", "foreign", "other_sizes") | {"CPU", "SOFT", "HARD", *table("sizes")["measures"]}) & {
+        *split(path[-1])
+    }
     return Sort.NONE if is_measure else sort_of(*path[:-1])
 
 

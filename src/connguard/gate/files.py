@@ -87,7 +87,7 @@ class Text:
             return Sort.CEILING if Sort.POOL in sort and "conn" in size.key.lower() else Sort.NONE
         if sort is Sort.INSTANCE_CLASS:
             is_database = shows("sql", context) or shows("database_classes", size.text)
-            return sort if is_database and not self.is_application else Sort.NONE
+            return sort if is_database and not (self.is_application or "backup" in context) else Sort.NONE
         if Sort.CEILING in sort and Sort.POOL in sort:
             is_server = shows("server_settings", f"{self.path} {context} {self.block_of(size)}")
             sort = Sort.CEILING if is_server and not self.is_application else Sort.POOL

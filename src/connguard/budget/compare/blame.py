@@ -1,6 +1,6 @@
 """Whether a change made one load worse."""
 
-from connguard.budget.compare.causes import paired_settings
+from connguard.budget.compare.causes import grown_within_the_account, paired_settings
 from connguard.budget.compare.pairing import Pairs
 from connguard.model.change import Load
 from connguard.model.ranges import INFINITE, Count, Range
@@ -9,6 +9,8 @@ from connguard.model.result import Share, Status
 
 def blame_for(before: Load | None, after: Load, shares: Pairs[Share]) -> Status:
     if before is None or before.status == Status.OK or after.status == Status.OK:
+        return after.status
+    if any(old and new and grown_within_the_account(old, new) for old, new in shares):
         return after.status
     if after.status == Status.OVER:
         if before.status != Status.OVER or _overrun(after) > _overrun(before) or _unlimited_grew(shares):

@@ -38,10 +38,21 @@ def _of_share(old: Share | None, new: Share | None) -> Iterator[Cause]:
             for was, now in paired_settings(old.peak, new.peak):
                 if was and now and now.low > was.low:
                     yield Cause(new.name, now.label, was, now, INFINITE, now.source or _source_of(new))
+        elif old.peak.ends == new.peak.ends and (grown := grown_within_the_account(old, new)):
+            yield Cause(new.name, grown[1].label or "instances", *grown, INFINITE, grown[1].source or _source_of(new))
     elif new and new.peak.high:
         yield Cause(new.name, "", None, new.peak, _size(new.peak), _source_of(new))
     elif old and old.peak.high:
         yield Cause(old.name, "", old.peak, None, -_size(old.peak), None)
+
+
+def grown_within_the_account(old: Share, new: Share) -> tuple[Range, Range] | None:
+    """A factor of a function that the sum leaves out, because another fills the account's limit already."""
+    if not (old.client and old.connection and new.client and new.connection) or new.peak.high:
+        return None
+    factors = (old.client.instances, new.client.instances), (old.connection.pool, new.connection.pool)
+    grown = ((was, now) for was, now in factors if now.low > was.low and now.high >= was.high)
+    return next(grown, None) if new.client.shares_limit else None
 
 
 def _size(peak: Range) -> Count:

@@ -285,7 +285,8 @@ class Shell:
         self._spend(len(scope) * len(branches) // 100)
         for branch, outcome in zip(branches, outcomes, strict=True):
             yield from self._sequence(branch, outcome)
-        for name in {name for outcome in outcomes for name, value in outcome.items() if value is not scope.get(name)}:
+        changed = (name for outcome in outcomes for name, value in outcome.items() if value is not scope.get(name))
+        for name in dict.fromkeys(changed):
             cause = Unknown(name, "depends on a condition in the script", self._words.at(node))
             scope[name] = either(cause, [outcome[name] for outcome in outcomes if name in outcome])
 
