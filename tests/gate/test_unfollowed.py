@@ -169,6 +169,7 @@ def test_a_harmless_change_passes(tmp_path, path, text):
         ("billing/db.go", GO + "const maxConns = 9\n", GO + "const dbMaxConns = 9\n", 0),
         ("billing/a.desc", "app:\n  cpu: 1\n  replicas: 0\n", "app:\n  cpu: 1\n", 3),
         ("billing/a.desc", "cpu: 1\n", "cpu: 1\nreplicas: 9\n", 3),
+        ("billing/a.desc", "app:\n  cpu: 1\n\n\n\n  max_replicas: 4\n", "app:\n  cpu: 1", 3),
         ("billing/a.desc", "autoscaling:\n  enabled: false\n", "autoscaling:\n  enabled: true\n", 3),
         ("billing/a.desc", "pgbouncer:\n  enabled: true\n", "pgbouncer:\n  enabled: false\n", 3),
         ("billing/a.desc", "pgbouncer:\n  enabled: false\n", "pgbouncer:\n  enabled: true\n", 0),

@@ -143,11 +143,11 @@ class Text:
         start = re.compile(r" {0,2}\w" if size.path[0] == "jobs" else r"\w")
         rows = self.text.split("\n")
         edges = [0, *(number for number, row in enumerate(rows) if start.match(row)), len(rows)]
-        line = size.source.line
+        line = min(size.source.line, len(rows))
         return "\n".join(rows[max(at for at in edges if at < line) : min(at for at in edges if at >= line)])
 
     def row_of(self, size: Size) -> str:
-        return self.text.split("\n", size.source.line)[size.source.line - 1]
+        return self.text.split("\n", size.source.line)[: size.source.line][-1]
 
     def command_of(self, size: Size) -> str:
         """Its line, after those that a backslash continues."""
@@ -162,6 +162,7 @@ class Text:
     def lines_around(self, line: int) -> range:
         """The YAML document or the top-level block, or else the whole file."""
         rows = self.text.split("\n")
+        line = min(line, len(rows))  # a cap that is gone has its line in the earlier, longer text
         edge = "}" if self.path.endswith((".tf", ".tofu")) else "---"
         ends = [0, *(number for number, row in enumerate(rows, 1) if row.rstrip() == edge), len(rows)]
         return range(max(end for end in ends if end < line) + 1, min(end for end in ends if end >= line) + 1)
