@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 
 from connguard.model.ranges import INFINITE, Range
@@ -39,6 +40,7 @@ class View:
         return replace(self, working_directory=self.root)
 
 
+@lru_cache(maxsize=4096)  # a page is laid out many times
 def clean(text: str) -> str:
     """Scanned text on one line, with no control character, URL credential or command for a CI runner."""
     text = _CREDENTIAL.sub("***", _UNPRINTABLE.sub("?", text))
