@@ -38,6 +38,11 @@ class Arguments:
         self._seen = {id(each): number for number, each in enumerate(_CONSTANTS)}
         self.description = self._described(given), [self._places[place] for place in sorted(self._places)]
 
+    @property
+    def in_full(self) -> str:
+        """With the lines and columns."""
+        return repr((self.description, list(self._places)))
+
     def _described(self, thing: Any) -> object:
         kind: type = type(thing)
         if kind in _PLAIN:

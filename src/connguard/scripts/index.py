@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import cache, cached_property, partial
 
+from connguard.cache.packing import Arguments, UnpackableError
 from connguard.catalog.paths import is_run
 from connguard.files.tree import Tree
 from connguard.formats.fragments import Fragments
@@ -45,6 +46,15 @@ _MOST_CALLS = 40  # of one file
 class _Script:
     def __init__(self, text: str, path: str, given: Mapping[str, Fragments] = {}) -> None:
         self.text, self.path, self.given = text, path, given
+        self._runs: dict[str, _Script] = {}
+
+    def with_given(self, given: Scope) -> "_Script":
+        """One for equal variables, as a call is come upon once for each length of a chain of callers."""
+        script = _Script(self.text, self.path, given)
+        try:
+            return self._runs.setdefault(Arguments(given).in_full, script)
+        except (UnpackableError, RecursionError):
+            return script
 
     @cached_property
     def _parts(self) -> Sequence[Part]:
@@ -99,12 +109,14 @@ def _as_run(tree: Tree, plain: _Script, depth: int) -> list[tuple[str, _Script]]
     """With the variables that it sources. A file that others call runs once for each such call."""
     text, path = tree.read(plain.path), plain.path
     sourced = included_variables(tree, path, text)
-    alone = [("", _Script(text, path, sourced) if sourced else plain)]
+    alone = [("", plain.with_given(sourced) if sourced else plain)]
     name = name_called_by(tree, path, text) if depth else ""
     called = []
     for file, command in _commands(tree, [re.escape(name.lower())], depth - 1, path) if name else ():
         if (given := passed_to(tree, path, file, command)) is not None:
-            called.append((f"{file.rpartition('/')[2]} {command.job}", _Script(text, path, given | sourced)))
+            called.append((f"{file.rpartition('/')[2]} {command.job}", plain.with_given(given | sourced)))
+        if len(called) > _MOST_CALLS:  # each further caller would be run for nothing
+            break
     return called[:_MOST_CALLS] + alone * (not called or len(called) > _MOST_CALLS or "workflow_dispatch" in text)
 
 

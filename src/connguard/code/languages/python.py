@@ -1,6 +1,7 @@
 """Python."""
 
 import re
+from functools import cache
 from typing import ClassVar
 
 from ast_grep_py import SgNode
@@ -66,7 +67,8 @@ class Lower(Lowering):
         shared = [name for statement in root.find_all(kind="global_statement") for name in self.each(statement)]
         written = self.forgetting(root, ("assignment", "augmented_assignment"), ("function_definition",))
         text = root.text()
-        changed = [one for one in written if one.parts[0].op == "member" or f"{one.parts[0].value}.append(" in text]
+        is_appended = cache(lambda name: f"{name}.append(" in text)
+        changed = [one for one in written if one.parts[0].op == "member" or is_appended(one.parts[0].value)]
         return self.make(
             "block", root, *self.each(root), *changed, self.make("forget", root, *shared, value=MAY_RUN_LATER)
         )
