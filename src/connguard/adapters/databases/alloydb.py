@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from connguard.adapters.databases.built_in_pooler import built_in_pooler, is_switched_on
-from connguard.adapters.databases.references import name_of
+from connguard.adapters.terraform.resource_names import name_of
 from connguard.capacity.server_settings import ceiling_from, machine_ceiling, reserve_from, settings_in
 from connguard.model.address import Address
 from connguard.model.facts import Database, Fact

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from connguard.adapters.databases.rds_parameters import class_machine, group_settings, rds_ceiling
-from connguard.adapters.databases.references import leading, name_of, named, parts_of, pointing, referent
+from connguard.adapters.terraform.resource_names import leading, name_of, named, parts_of, pointing, referent
 from connguard.capacity.ceilings import engine_named
 from connguard.capacity.ceilings.figures import unknown_ceiling
 from connguard.capacity.ceilings.rds import serverless_default, serverless_machine

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from connguard.adapters.databases.built_in_pooler import built_in_pooler, is_switched_on
-from connguard.adapters.databases.references import chain_above, inherited, name_of, named, pointing
+from connguard.adapters.terraform.resource_names import chain_above, inherited, name_of, named, pointing
 from connguard.capacity.ceilings import engine_named
 from connguard.capacity.ceilings.machines import machine_named
 from connguard.capacity.server_settings import ceiling_from, machine_ceiling, named_blocks, reserve_from, with_advice

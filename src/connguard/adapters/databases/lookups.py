@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from connguard.adapters.databases.azure import hosts
-from connguard.adapters.databases.references import leading, named, pointing
+from connguard.adapters.terraform.resource_names import leading, named, pointing
 from connguard.model.address import CLOUD_SQL, RDS
 from connguard.model.facts import Fact
 from connguard.terraform.interface import Resource, Root

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from connguard.adapters.databases.rds_parameters import class_machine, group_settings, one_of_settings, rds_ceiling
-from connguard.adapters.databases.references import chain_above, inherited, name_of, named, pointing
+from connguard.adapters.terraform.resource_names import chain_above, inherited, name_of, named, pointing
 from connguard.capacity.ceilings import engine_named
 from connguard.capacity.server_settings import Unseen, either, machine_ceiling, reserve_from, with_advice
 from connguard.model.address import RDS

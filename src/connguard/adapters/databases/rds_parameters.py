@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from connguard.adapters.databases.references import referent
+from connguard.adapters.terraform.resource_names import referent
 from connguard.capacity.ceilings.figures import LABEL, unknown_ceiling
 from connguard.capacity.ceilings.formula import FormulaError
 from connguard.capacity.ceilings.machines import GIB, Machine, machine_named

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from connguard.adapters.databases.references import name_of, named, parts_of, pointing, referent
+from connguard.adapters.terraform.resource_names import name_of, named, parts_of, pointing, referent
 from connguard.catalog import table
 from connguard.model.address import RDS, Address
 from connguard.model.containers import Endpoint

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from connguard import catalog
 from connguard.adapters import rollouts
-from connguard.adapters.databases.references import referent
+from connguard.adapters.terraform.resource_names import referent
 from connguard.adapters.platforms import machines, minimum
 from connguard.adapters.terraform.workloads import workload
 from connguard.model import ranges

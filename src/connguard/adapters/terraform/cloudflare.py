@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from connguard.adapters.databases.references import name_of
+from connguard.adapters.terraform.resource_names import name_of
 from connguard.adapters.platforms import hyperdrive
 from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.terraform.workloads import workload

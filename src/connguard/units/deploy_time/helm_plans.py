@@ -18,13 +18,13 @@ from connguard.model.source import Origin
 from connguard.model.values import ABSENT, Scalar, Value, alternatives, keyed_leaves, merged
 from connguard.render.helm import unread_release
 from connguard.scripts.shell.assignments import HOLE
+from connguard.units.configured import nested
 from connguard.units.deploy_time.releases import Release, releases_in
 from connguard.units.deploy_time.runs import Scripted, is_size, replacing, with_gaps
 from connguard.units.find import helm
 from connguard.units.find.scope import Scope
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Plan, Tool
-from connguard.units.read.configured import nested
 
 _MOST_RENDERS = 3  # of releases that are sized alike
 _SIZES_NOTHING = re.compile(r"(?i)secret|image|tag|version|cred|auth|/dev/|^-$")  # in the name of a values file

@@ -14,11 +14,11 @@ from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import yaml
 from connguard.model.errors import UnreadableError
 from connguard.model.values import ABSENT, Value
+from connguard.units.configured import matches
 from connguard.units.find.scope import Scope
 from connguard.units.path_words import environment_in
 from connguard.units.platforms.compose_commands import Start, starts, swarm_scales
 from connguard.units.platforms.compose_signs import Sign, Signs
-from connguard.units.read.configured import matches
 
 PLATFORM = "Compose"
 

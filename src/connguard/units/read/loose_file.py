@@ -14,7 +14,7 @@ from connguard.model.facts import Fact
 from connguard.model.findings import unreadable
 from connguard.model.values import ABSENT, Value, plain
 from connguard.units.find.helm import is_yaml
-from connguard.units.find.inventory import may_be_manifest
+from connguard.units.inventory import may_be_manifest
 from connguard.units.path_words import words
 from connguard.units.read import kinds
 

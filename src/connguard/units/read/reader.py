@@ -14,10 +14,10 @@ from connguard.model.facts import Fact, Unread, Workload
 from connguard.model.findings import unreadable
 from connguard.model.request import Request
 from connguard.model.values import ABSENT, Map, Value, merged
+from connguard.units.configured import Settings
 from connguard.units.deploy_time.runs import Scripted
 from connguard.units.plan import Plan, Tool
 from connguard.units.read import kinds
-from connguard.units.read.configured import Settings
 from connguard.units.read.loose_file import read_file
 
 if TYPE_CHECKING:

@@ -21,10 +21,10 @@ from connguard.render.numbers import EVERY_LINE, Markers
 from connguard.render.omissions import Omissions
 from connguard.render.programs import MissingProgramError
 from connguard.render.tracing import OUTPUT, Tracer
+from connguard.units.configured import nested
 from connguard.units.path_words import DEFAULT, stem
 from connguard.units.plan import Plan, Tool
 from connguard.units.read import kinds
-from connguard.units.read.configured import nested
 from connguard.units.read.gitops.folders import contents
 
 _MOST_RETRIES = 6

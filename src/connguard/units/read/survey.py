@@ -15,13 +15,13 @@ from connguard.model.names import some_of
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value
+from connguard.units.configured import Settings
 from connguard.units.find.helm import is_yaml
-from connguard.units.find.inventory import Inventory, is_terraform, take_inventory
 from connguard.units.find.scope import Scope
 from connguard.units.found import Found
+from connguard.units.inventory import Inventory, is_terraform, take_inventory
 from connguard.units.path_words import DEFAULT, environment_in, shared_depth
 from connguard.units.plan import Plan, Tool
-from connguard.units.read.configured import Settings
 from connguard.units.read.gitops.claims import Claims
 from connguard.units.read.gitops.folders import is_manifest
 from connguard.units.read.gitops.generated import generated_applications, repeated

@@ -11,9 +11,9 @@ from connguard.model.facts import Fact
 from connguard.model.values import merged
 from connguard.terraform import survey
 from connguard.terraform.pipelines import Passed
+from connguard.units.configured import Settings
 from connguard.units.deploy_time.runs import Scripted
 from connguard.units.plan import Plan
-from connguard.units.read.configured import Settings
 
 if TYPE_CHECKING:
     from connguard.terraform.terragrunt import Terragrunt

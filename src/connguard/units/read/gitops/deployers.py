@@ -12,8 +12,8 @@ from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, located, merged, plain
 from connguard.render.job import as_json
 from connguard.render.numbers import as_in_file
+from connguard.units.configured import nested
 from connguard.units.plan import Plan, Tool
-from connguard.units.read.configured import nested
 from connguard.units.read.gitops.folders import contents
 
 Outcomes = Iterator[Plan | Fact]

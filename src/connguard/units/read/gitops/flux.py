@@ -11,8 +11,8 @@ from connguard.model.findings import Declaration, gap
 from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, merged
 from connguard.render.helm import unread_release
+from connguard.units.configured import nested
 from connguard.units.plan import Tool
-from connguard.units.read.configured import nested
 from connguard.units.read.gitops.deployers import Deployer, Outcomes, patches_of, picked
 
 

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from connguard.config import Config
 from connguard.model.facts import Database, Pooler, Unread, Workload
 from connguard.model.findings import Finding
-from connguard.units.find.no_reader import files_without_a_reader
-from connguard.units.find.out_of_reach import out_of_reach
 from connguard.units.find.scope import Scope
 from connguard.units.found import Found
 from connguard.units.plan import Tool
+from connguard.units.unread.no_reader import files_without_a_reader
+from connguard.units.unread.out_of_reach import out_of_reach
 
 
 def not_read(scope: Scope, units: Iterable[Found], findings: Sequence[Finding], config: Config) -> Iterator[Finding]:
