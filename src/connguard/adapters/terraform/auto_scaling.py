@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from connguard import catalog
 from connguard.adapters import rollouts
-from connguard.adapters.terraform.resource_names import referent
 from connguard.adapters.platforms import machines, minimum
+from connguard.adapters.terraform.resource_names import referent
 from connguard.adapters.terraform.workloads import workload
 from connguard.model import ranges
 from connguard.model.address import Address

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from connguard.adapters.terraform.resource_names import referent
 from connguard.adapters.platforms import beanstalk
+from connguard.adapters.terraform.resource_names import referent
 from connguard.adapters.terraform.workloads import workload
 from connguard.model.facts import Fact
 from connguard.model.ranges import ONE

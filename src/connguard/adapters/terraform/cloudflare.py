@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from connguard.adapters.terraform.resource_names import name_of
 from connguard.adapters.platforms import hyperdrive
 from connguard.adapters.platforms.choices import possible_blocks
+from connguard.adapters.terraform.resource_names import name_of
 from connguard.adapters.terraform.workloads import workload
 from connguard.model.containers import Container, Endpoint, EnvVar
 from connguard.model.facts import Fact

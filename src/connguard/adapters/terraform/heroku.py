@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from connguard.adapters.apps import parts
 from connguard.adapters.apps.plans import database_of
-from connguard.adapters.terraform.resource_names import name_of, parts_of, referent
 from connguard.adapters.platforms.env_entries import mapped
 from connguard.adapters.terraform.code import code_at
 from connguard.adapters.terraform.references import ignores
+from connguard.adapters.terraform.resource_names import name_of, parts_of, referent
 from connguard.model.containers import Container, EnvVar
 from connguard.model.facts import Fact, Workload
 from connguard.model.values import ABSENT, Unknown

@@ -13,11 +13,11 @@ from connguard.model.names import some_of
 from connguard.model.request import Request
 from connguard.model.rules import Rule
 from connguard.units.configured import Settings, matches, releases_of, settings_of
+from connguard.units.deploy_time.values_only import values_without_a_chart
 from connguard.units.environments.grouping import environments_of
 from connguard.units.environments.placing import place
 from connguard.units.find.orphan_values import find_orphans, find_unjudged_defaults
 from connguard.units.find.scope import Scope, exclusion, overlap
-from connguard.units.deploy_time.values_only import values_without_a_chart
 from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Plan, Tool
