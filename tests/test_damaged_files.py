@@ -8,6 +8,7 @@ from support import FIXTURES, report, run, write
 
 from connguard.adapters.platforms.schedules import overlapping_runs
 from connguard.capacity.ceilings.formula import FormulaError, evaluate
+from connguard.code.languages import parse
 from connguard.model.ranges import written
 from connguard.model.values import Scalar
 
@@ -100,3 +101,8 @@ def test_an_environment_whose_variables_file_lacks_the_count_stays(tmp_path, var
     scanned = report(write(tmp_path, {**files_of("cloud-foundry"), "vars-prod.yml": variables}))
     assert "prod" in [env["name"] for env in scanned["environments"]]
     assert scanned["status"] == "incomplete"
+
+
+def test_a_long_sum_in_scala_is_lowered_once():
+    lowered = parse(f"val size = {' + '.join('1' * 40)}", "Db.scala")
+    assert sum(node.op == "operation" for node in lowered.walk()) == 39

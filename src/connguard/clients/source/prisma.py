@@ -10,7 +10,7 @@ from connguard.code.interpreter import Interpreter
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Value
 
-_DATASOURCE = re.compile(r"(?m)^\s*datasource\s+\w+\s*\{([^}]*)")
+_DATASOURCE = re.compile(r"(?m)^[ \t]*datasource\s+\w+\s*\{([^}]*)")
 
 
 def library_of(project: Project) -> Library:
@@ -23,6 +23,6 @@ def url_of(context: Context, reader: Interpreter) -> Value:
         if path.endswith(".prisma") and (block := _DATASOURCE.search(text_of(project.tree, path))):
             if provider := re.search(r'provider\s*=\s*"(sqlite|mongodb)"', block[1]):
                 return Scalar(provider[1])
-            if url := re.search(r'(?m)^\s*url\s*=\s*(env\(\s*)?"([^"]+)"', block[1]):
+            if url := re.search(r'(?m)^[ \t]*url\s*=\s*(env\(\s*)?"([^"]+)"', block[1]):
                 return reader.variable(url[2], Source(path)) if url[1] else Scalar(url[2], Source(path))
     return reader.variable("DATABASE_URL", Source(project.folder))

@@ -27,6 +27,7 @@ from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Unknown, Value, alternatives
 
 _PRODUCTION = re.compile(r"(?i)prod|base|default|common|^(app)?(config|settings)\w*$|(?<!staging)\.py$")
+_SQLALCHEMY = r"(?im)^[^\w\n]*sqlalchemy(?:\[\w+\])? *== *(\d[\d.]*)"
 
 
 def openings_at(site: Site, sites: Sites, context: Context) -> Iterator[Opening]:
@@ -104,7 +105,7 @@ def _copies(opening: Opening, copies: Value) -> Iterator[Opening]:
 
 
 def _sqlalchemy(context: Context) -> Library:
-    return library("sqlalchemy", context.project.version("python", r"(?im)^\W*sqlalchemy(?:\[\w+\])? *== *(\d[\d.]*)"))
+    return library("sqlalchemy", context.project.version("python", _SQLALCHEMY))
 
 
 def _engine(options: Value, url: Value, site: Site, row: Library) -> Opening:

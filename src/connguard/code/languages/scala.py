@@ -49,7 +49,9 @@ class Lower(TypedLowering):
         left, operator, right = self.field(node, "left"), text_of(node, "operator"), self.field(node, "right")
         if operator.isidentifier():
             return self.called(node, self.member(node, left, operator), [right])
-        return self.assigned(node, left, operator, right) if operator in ("+=", "-=", "*=") else self.binary(node)
+        if operator in ("+=", "-=", "*="):
+            return self.assigned(node, left, operator, right)
+        return self.operation(node, operator, left, right)
 
     def on_assignment_expression(self, node: SgNode) -> Node:
         if (parent := node.parent()) and parent.kind() == "arguments":

@@ -21,7 +21,7 @@ from connguard.terraform.terragrunt.configuration import Configuration
 from connguard.terraform.var_files import Inputs, automatic_var_files, read_generated
 
 _GET_ENV = re.compile(r'get_env\("(\w+)"\)')
-_DEPLOYS = re.compile(r'^\s*(?:resource|module)\s+"', re.MULTILINE)
+_DEPLOYS = re.compile(r'^[ \t]*(?:resource|module)\s+"', re.MULTILINE)
 _LOADED_BY_ITSELF = re.compile(r"terraform\.tfvars|[^/]*\.auto\.tfvars")
 
 
