@@ -93,7 +93,7 @@ class Clients:
             return None
         usage = reader.read(runtime, replace(pod.workload, attachments=(lead,)), code, self._node_cpus)
         if usage and not usage.code:  # it may open nothing at all
-            usage.pools = tuple(replace(pool, size=pool.size.from_zero()) for pool in usage.pools)
+            usage.pools = tuple(replace(pool, size=_perhaps_none(pool.size, pod)) for pool in usage.pools)
         return usage and replace(usage, sign=lead.label)
 
     def _doubt(self, pod: Pod) -> str:
@@ -224,6 +224,10 @@ def _in_proportion(peak: Range, instances: Range) -> Range:
 def _handed_to(runtime: Runtime) -> tuple[Value, ...]:
     words = *runtime.entrypoint, *runtime.arguments
     return runtime.image, *runtime.env.values(), *runtime.unread_env, *words, *runtime.files.values()
+
+
+def _perhaps_none(size: Range, pod: Pod) -> Range:
+    return replace(size, low=0, note=_unseen(pod) or size.note) if size.is_open else size
 
 
 def _unseen(pod: Pod) -> str:

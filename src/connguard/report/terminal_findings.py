@@ -34,7 +34,8 @@ def questions(page: Page, asked: Questions, room: Room) -> None:
     )
     for question in shown:
         source = question.findings[0].source if room.has_details else None
-        page.cited_paragraph(question.text, source, "  • ", room.message_lines)
+        rule = f" [{question.findings[0].rule}]" * page.view.verbose  # for `connguard explain`
+        page.cited_paragraph(question.text + rule, source, "  • ", room.message_lines)
     groups = asked.groups_of(shown)
     if lines := closing_config(groups, room.entries, page.view.width - 2):
         page.paragraph("To answer, fill this in and add it to connguard.yaml", bold=True)

@@ -34,7 +34,10 @@ def most_sessions(server, wait_for, stir):
         seen, deadline = [0], time.monotonic() + 60
         while seen.count(wait_for) < 20 and seen[-1] <= wait_for and time.monotonic() < deadline:
             stir()
-            seen.append(server.sessions(admin))
+            if (count := server.sessions(admin)) > wait_for:
+                time.sleep(1)  # a connection that was replaced is listed until its backend has exited
+                count = server.sessions(admin)
+            seen.append(count)
         return seen[-1]
 
 
