@@ -20,10 +20,6 @@ def find(call: Call) -> Builtin | None:
     return _by_name().get(call.name) or _by_name().get(call.suffix)
 
 
-def _subject(call: Call) -> Value:
-    return call.receiver if call.name.startswith(".") else call.argument(0)
-
-
 def _walked(reader: Expressions, call: Call, language: Language) -> Value | None:
     """`list.map(f)` and its kin, and Python's `map(f, list)`."""
     function, over = call.argument(0), call.argument(1) if call.name == "map" else call.receiver
@@ -62,7 +58,7 @@ def _mapped(reader: Expressions, function: Closure, over: Value, call: Call, lan
 
 def _listed(reader: Expressions, call: Call, language: Language) -> Value | None:
     """`list(x)`, `Array.from(x, f)`, `Array(n)` and `.fill(x)`."""
-    first = _subject(call)
+    first = call.subject
     length = (first if call.name == "Array" else field(first, "length") if isinstance(first, Map) else ABSENT).integer()
     if length is not None and length <= _LONGEST:
         first = List([ABSENT] * length)
@@ -81,7 +77,7 @@ def _keys(owner: Map) -> List:
 
 def _viewed(reader: Expressions, call: Call, language: Language) -> Value | None:
     """The keys, values or pairs of a map or a list."""
-    owner = _subject(call)
+    owner = call.subject
     if not isinstance(owner, List | Map):
         return None
     start = call.argument(1, "start").integer() or 0
@@ -144,7 +140,7 @@ def _length(reader: Expressions, call: Call, language: Language) -> Value | None
 
 
 def _split(reader: Expressions, call: Call, language: Language) -> Value | None:
-    whole, separator = _subject(call), call.argument(0 if call.name == ".split" else 1)
+    whole, separator = call.subject, call.argument(0 if call.name == ".split" else 1)
     if (text := whole.text()) is None or not separator.text() or len(text) > _LONGEST * 10:
         return None
     pieces = text.split(separator.spelling())

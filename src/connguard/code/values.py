@@ -134,6 +134,11 @@ class Call(NamedTuple):
     def forced(self) -> "Call":
         return self._replace(receiver=force(self.receiver), arguments=[force(value) for value in self.arguments])
 
+    @property
+    def subject(self) -> Value:
+        """What it works on: a method's receiver, or a function's first argument."""
+        return self.receiver if self.name.startswith(".") else self.argument(0)
+
     def argument(self, position: int, keyword: str = "") -> Value:
         return self.arguments[position] if position < len(self.arguments) else field(self.keywords, keyword)
 

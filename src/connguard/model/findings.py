@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
+from connguard.model.errors import UnreadableError
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 
@@ -70,3 +71,8 @@ def unreadable(path: str, cause: str, source: Source | None = None) -> Finding:
     """The gap left by a file that may hold a client and could not be read."""
     message = f"{path} could not be read: {cause}. Repair it, or exclude it if it deploys no database client."
     return gap(Rule.UNREADABLE_FILE, path, message, source or Source(path), excluding(path))
+
+
+def unreadable_by(error: UnreadableError, path: str) -> Finding:
+    """For the file that the error names, which may be one that `path` includes."""
+    return unreadable(error.source.file if error.source else path, error.cause, error.source)

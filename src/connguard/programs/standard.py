@@ -28,17 +28,13 @@ _PLACE = re.compile(r"\{(\w*)\}")
 _CASES: Mapping[str, Callable[[str], str]] = {"upper": str.upper, "capitalize": str.capitalize, "title": str.title}
 
 
-def _subject(call: Call) -> Value:
-    return call.receiver if call.name.startswith(".") else call.argument(0)
-
-
 def _same(run: "Recording", call: Call) -> Value:
-    return _subject(call)
+    return call.subject
 
 
 def _encoded(run: "Recording", call: Call) -> Value:
     """JSON stays the structure that it spells, which is how adapters take it too."""
-    return frozen(_subject(call))
+    return frozen(call.subject)
 
 
 def _applied(run: "Recording", call: Call) -> Value | None:
@@ -139,7 +135,7 @@ class _Content(Scalar):
 
 
 def _read(run: "Recording", call: Call) -> Value:
-    if isinstance(subject := _subject(call), _Content):
+    if isinstance(subject := call.subject, _Content):
         return subject
     if (path := _file(run, subject)) and (text := text_of(run.tree, path)):
         return _Content(text, call.source._replace(file=path, line=1, column=1))
@@ -148,7 +144,7 @@ def _read(run: "Recording", call: Call) -> Value:
 
 def _exists(run: "Recording", call: Call) -> Value:
     """What is missing here may be there when it is deployed."""
-    return Scalar(True, call.source) if _file(run, _subject(call)) else unfollowed(call.source)
+    return Scalar(True, call.source) if _file(run, call.subject) else unfollowed(call.source)
 
 
 def _listing(run: "Recording", call: Call) -> Value | None:

@@ -4,12 +4,9 @@ import re
 from collections.abc import Callable, Sequence, Set
 
 from connguard.catalog.environments import listed
-from connguard.catalog.sizes import mention
 from connguard.files.tree import folder_of, is_within
 from connguard.units.path_words import environment_in, stem, words
 from connguard.units.plan import Plan, Tool
-
-SIZING = mention()
 
 
 def variants(tool: Tool, folder: str, files: Sequence[str], keys: Callable[[str], Set[str]]) -> list[Plan]:

@@ -11,7 +11,7 @@ from connguard.config import Config
 from connguard.files.tree import Tree
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
-from connguard.model.findings import Finding, unreadable
+from connguard.model.findings import Finding, unreadable, unreadable_by
 from connguard.model.values import Value
 from connguard.units.find.scope import Scope
 from connguard.units.found import Found
@@ -79,7 +79,7 @@ def _found_in(tree: Tree, path: str) -> list[Deployment]:
             if platform.has_such_a_name(path) and _holds(tree, path, platform.holds):
                 return list(cast(Iterable[Deployment], load(f"{apps.__name__}.{platform.adapter}")(tree, path)))
     except UnreadableError as error:
-        gap = _gap(path, error)
+        gap = unreadable_by(error, path)
         return [Deployment("", path, lambda env: [gap])]
     return []
 
@@ -100,11 +100,7 @@ def _read(plan: Plan, env: Value) -> Found:
         for fact in plan.deployment.read(env.entries()):
             facts.append(fact)
     except UnreadableError as error:
-        facts.append(_gap(plan.path, error))
+        facts.append(unreadable_by(error, plan.path))
     except RecursionError:
         facts.append(unreadable(plan.path, "it nests too deeply"))
     return Found(plan, facts)
-
-
-def _gap(path: str, error: UnreadableError) -> Finding:
-    return unreadable(error.source.file if error.source else path, error.cause, error.source)

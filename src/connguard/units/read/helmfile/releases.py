@@ -10,7 +10,7 @@ from connguard.formats.published_charts import source_of
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
-from connguard.model.findings import Declaration, Finding, gap, unreadable
+from connguard.model.findings import Declaration, gap, unreadable_by
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, keyed_leaves, merged, with_leaves
@@ -36,15 +36,11 @@ def deploy(parent: Plan, templates: Templates, charts: set[str]) -> Iterator[Pla
                 yield from _releases(parent, state, charts)
                 states += state.children()
         except UnreadableError as error:
-            yield _failure(error, state.path)
+            yield unreadable_by(error, state.path)
     for file, variable in templates.guesses.items():
         message = f"{file} chooses a size by {variable}, which is not known. Give it a value."
         closed_by = Declaration("environments", parent.environment or DEFAULT, (("env", f"{{{variable}: <value>}}"),))
         yield gap(Rule.UNREAD_VALUES, f"{file} {variable}", message, Source(file), closed_by)
-
-
-def _failure(error: UnreadableError, path: str) -> Finding:
-    return unreadable(error.source.file if error.source else path, error.cause, error.source)
 
 
 def _releases(parent: Plan, state: State, charts: set[str]) -> Iterator[Plan | Fact]:
@@ -56,7 +52,7 @@ def _releases(parent: Plan, state: State, charts: set[str]) -> Iterator[Plan | F
     rendered = iter(state.templates.documents(pages))
     for release, items in zip(releases, inputs, strict=True):
         layers = [next(rendered) if isinstance(item, Page) else item for item in items]
-        yield from (_failure(layer, state.path) for layer in layers if isinstance(layer, UnreadableError))
+        yield from (unreadable_by(layer, state.path) for layer in layers if isinstance(layer, UnreadableError))
         yield from _units(parent, state, release, tuple(layer for layer in layers if isinstance(layer, Map)))
 
 
