@@ -75,6 +75,36 @@ def test_an_ignored_count_is_a_lower_bound_until_a_scaler_is_in_sight(scan):
     assert [scan(API + more).instances("api") for more in ("", target)] == [(3, None), (9, 9)]
 
 
+@pytest.mark.parametrize("count", ["desired_count = 0", ""])
+def test_an_ignored_count_of_zero_is_only_where_it_starts(scan, count):
+    scanned = scan(API.replace("desired_count   = 3", count), "--max-connections", "100")
+    assert (scanned.instances("api"), scanned.status) == ((0, None), "incomplete")
+
+
+@pytest.mark.parametrize(("ignored", "count"), [("max_capacity", (9, None)), ("tags", (9, 9))])
+def test_an_ignored_maximum_of_a_scaling_target_is_a_lower_bound(scan, ignored, count):
+    settings = f'resource_id = "service/main/api"\nmax_capacity = 9\nlifecycle {{ ignore_changes = [{ignored}] }}'
+    assert scan(f'{API}resource "aws_appautoscaling_target" "api" {{\n{settings}\n}}\n').instances("api") == count
+
+
+@pytest.mark.parametrize(
+    ("type", "size", "ignored", "count"),
+    [
+        ("aws_lambda_function", "reserved_concurrent_executions = 7", "reserved_concurrent_executions", (7, None)),
+        ("aws_lambda_function", "reserved_concurrent_executions = 7", "image_uri", (7, 7)),
+        ("aws_autoscaling_group", "max_size = 7", "min_size, max_size", (7, None)),
+        ("aws_autoscaling_group", "max_size = 7", "desired_capacity", (7, 7)),
+        ("azurerm_container_app", "template { max_replicas = 7 }", "template[0].max_replicas", (7, None)),
+        ("kubernetes_deployment", "spec { replicas = 7 }", "spec[0].replicas", (7, None)),
+        ("kubernetes_deployment", "spec { replicas = 7 }", "spec[0]", (7, None)),
+        ("kubernetes_deployment", "spec { replicas = 7 }", "spec[0].template[0].spec", (7, 7)),
+    ],
+)
+def test_any_count_under_ignore_changes_is_a_lower_bound(scan, type, size, ignored, count):
+    text = f'resource "{type}" "api" {{\n{size}\nlifecycle {{ ignore_changes = [{ignored}] }}\n}}\n'
+    assert scan(text).instances("api") == count
+
+
 def test_a_task_that_nothing_refers_to_runs_once(scan):
     task = SERVICE.replace("NAME", "backfill")
     machine = 'resource "aws_sfn_state_machine" "m" { definition = aws_ecs_task_definition.backfill.arn }\n'

@@ -254,3 +254,9 @@ def test_a_var_file_that_terragrunt_generates(scan):
     scanned = scan({"live/main.tf": function, "live/terragrunt.hcl": unit})
     assert scanned.instances("f") == (12, 12)
     assert "unreadable-module" not in scanned.rules
+
+
+@pytest.mark.parametrize(("ignores", "count"), [("true", (3, None)), ("false", (3, 3))])
+def test_a_module_that_is_told_to_ignore_its_count(scan, ignores, count):
+    inputs = 'name = "api"', "desired_count = 3", f"ignore_changes_desired_count = {ignores}"
+    assert scan(module("api", "cloudposse/ecs-alb-service-task/aws", *inputs)).instances("api") == count

@@ -68,3 +68,13 @@ def test_a_service_in_typescript_is_a_client_of_unknown_size(scan):
     """
     workload = scan({"serverless.ts": text}).workload("serverless.ts")
     assert workload["connections"] and workload["instances"]["high"] is None
+
+
+@pytest.mark.parametrize(("region", "peak"), [("eu-west-1", 4000), ("us-east-1", 2000)])
+def test_services_share_an_account_limit_only_within_a_region(scan, region, peak):
+    def service(name, region):
+        return (SERVICE % "").replace("shop", name).replace("name: aws", f"name: aws\n  region: {region}")
+
+    files = {"a/serverless.yml": service("a", "us-east-1"), "b/serverless.yml": service("b", region)}
+    (database,) = scan(files, "--max-connections", "100").result["environments"][0]["databases"]
+    assert database["peak"]["low"] == peak

@@ -61,7 +61,7 @@ def test_utf_16_is_named(tmp_path, name):
         ({"terraform.tfvars.json": '{\n\xa0\xa0"size": 400\n}', **DEFAULTED}, "no-break space"),
         ({"api.yaml": manifest().replace("kind: ", 'kind:" ')}, "api.yaml could not be read"),
         ({"api.yaml": manifest().replace("replicas", "Replicas")}, "spelled replicas"),
-        ({"api.yaml": manifest().partition("env:")[0] + "env: DB_POOL=5"}, "not a list of names and values"),
+        ({"api.yaml": manifest().partition("env:")[0] + "env: DB_POOL=5"}, "`env` has to be a list"),
         ({"all.yaml": manifest(replicas=400) + manifest("small")}, "kind appears twice"),
         ({"prod.tfvars": "version https://git-lfs.github.com/spec/v1\nsize 12\n", **DEFAULTED}, "Git LFS"),
     ],

@@ -1,15 +1,15 @@
 """Hands each Kubernetes object and each Terraform resource to its adapter."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from connguard.adapters import databases, kubernetes, load, qualified, terraform
+from connguard.adapters.kubernetes.slips import slips_in
 from connguard.adapters.manifest import Manifest
 from connguard.adapters.terraform.state import root_outputs
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Callers, Fact, Scaler, Unread, Workload
-from connguard.model.ranges import ONE
+from connguard.model.ranges import ONE, Range
 from connguard.model.values import Value
 from connguard.terraform.interface import Resource, Root
 
@@ -30,7 +30,11 @@ def read_manifest(document: Value, namespace: str = "") -> Iterator[Fact]:
     if adapter := KINDS.get(f"{group}/{kind}") or KINDS.get(kind) or _by_shape(document.child("spec"), group):
         metadata = document.child("metadata")
         name = metadata.child("name").otherwise(metadata.child("generateName")).spelling()
-        yield from load(adapter)(Manifest(document, kind, name, metadata.child("namespace").spelling() or namespace))
+        manifest = Manifest(document, kind, name, metadata.child("namespace").spelling() or namespace)
+        for fact in load(adapter)(manifest):
+            yield fact
+            if isinstance(fact, Workload):
+                yield from slips_in(manifest)
 
 
 def _by_shape(spec: Value, group: str) -> str | None:
@@ -50,8 +54,7 @@ def read_root(root: Root) -> Iterator[Fact]:
         for resource in root.resources(resource_type):
             for fact in load(adapter)(resource, root):
                 if isinstance(fact, Workload):
-                    copies = fact.copies if resource.copies is ONE else fact.copies * resource.copies
-                    fact = replace(fact, copies=copies, admissions=partial(_admissions, resource, root))
+                    _complete(fact, resource, root)
                 yield fact
     yield from unmodelled.platforms(root)
     for call in root.remote_modules():
@@ -61,6 +64,17 @@ def read_root(root: Root) -> Iterator[Fact]:
     yield Callers(partial(_other_invokers, root))
     yield from root_outputs(root)
     yield from root.findings()
+
+
+def _complete(found: Workload, resource: Resource, root: Root) -> None:
+    """With what holds for a resource of any type."""
+    from connguard.adapters.terraform.references import drift_of
+
+    found.admissions = partial(_admissions, resource, root)
+    if resource.copies is not ONE:
+        found.copies *= resource.copies
+    if isinstance(found.instances, Range) and not found.is_job:
+        found.drifts = found.drifts or drift_of(resource, found.instances)
 
 
 def _admissions(resource: Resource, root: Root) -> Sequence[Endpoint]:

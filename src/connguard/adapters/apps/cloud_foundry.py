@@ -33,7 +33,7 @@ class _Push(NamedTuple):
 
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
-    shapes.checked(tree.parsed(path, yaml.document), "applications.[].processes.[].type", "applications.[].env.[]")
+    shapes.checked(tree.parsed(path, yaml.document), *parts.facts_about("cloud_foundry")["shapes"])
     pushes = list(_pushes(tree, path))
     if not any(push.files for push in pushes):
         given = pushes[0].given if pushes else _Push().given

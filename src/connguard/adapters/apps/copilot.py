@@ -45,7 +45,7 @@ def _manifest(tree: Tree, path: str, env: Variables) -> Value:
     found = next(iter(placeholders.documents(tree.read(path), path, Map(env))), ABSENT)
     if isinstance(found, yaml.Broken):
         raise found.error
-    return shapes.checked(found, "environments.*.count", "variables.*")
+    return shapes.checked(found, *parts.facts_about("copilot")["shapes"])
 
 
 def _facts(tree: Tree, path: str, environment: str, env: Variables) -> Iterator[Fact]:

@@ -10,7 +10,7 @@ from connguard.adapters.apps.deployment import Deployment
 from connguard.adapters.platforms.env_entries import mapped
 from connguard.adapters.platforms.text import split
 from connguard.files.tree import Tree, folder_of
-from connguard.formats import toml
+from connguard.formats import shapes, toml
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.containers import Container
@@ -27,7 +27,7 @@ _SWITCHES = r"-y|--(yes|(remote|local|build)-only|detach|now|no-[\w-]+|ha|verbos
 
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
-    config = tree.parsed(path, toml.file)
+    config = shapes.checked(tree.parsed(path, toml.file), *parts.facts_about("fly")["shapes"])
     environment = parts.environment_named(config.child("app").spelling(), path.rpartition("/")[2])
     yield Deployment("Fly", path, lambda env: _facts(tree, path, config), environment)
 

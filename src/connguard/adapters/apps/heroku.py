@@ -104,7 +104,7 @@ class _App:
 
 
 def _facts(app: _App, env: Variables) -> Iterator[Fact]:
-    shapes.checked(app.manifest, "formation.*.quantity", "env.*")
+    shapes.checked(app.manifest, *parts.facts_about("procfile")["shapes"])
     docker = app.tree.parsed(app.files["heroku.yml"], yaml.document) if "heroku.yml" in app.files else ABSENT
     variables = [
         EnvVar(name, value if (value := _value(setting)).spelling() else parts.secret(name, setting.source).value)

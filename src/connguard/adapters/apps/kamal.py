@@ -12,7 +12,7 @@ from connguard.adapters.platforms.env_entries import mapped
 from connguard.adapters.platforms.text import split
 from connguard.catalog.environments import canonical
 from connguard.files.tree import Tree, folder_of, join
-from connguard.formats import branches, placeholders, yaml
+from connguard.formats import branches, placeholders, shapes, yaml
 from connguard.model import ranges
 from connguard.model.containers import Container, EnvFrom, EnvVar
 from connguard.model.facts import Fact, Surge
@@ -41,7 +41,11 @@ def _config(tree: Tree, paths: Sequence[str], env: Variables) -> Value:
             if isinstance(found, yaml.Broken):
                 raise found.error
             layers += [found] if found.present else []
-    return reduce(merged, layers, ABSENT)
+    config = shapes.checked(reduce(merged, layers, ABSENT), *parts.facts_about("kamal")["shapes"])
+    for role in _roles(config).values():
+        if isinstance(role, Map):  # or else it is a list of hosts
+            shapes.checked(role, "hosts", "env.*")
+    return config
 
 
 def _roles(config: Value) -> dict[str, Value]:

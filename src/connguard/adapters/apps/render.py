@@ -29,7 +29,7 @@ class _Blueprint:
 
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
-    top = shapes.checked(tree.parsed(path, yaml.document), "services.[].envVars.[].key", "databases.[].name")
+    top = shapes.checked(tree.parsed(path, yaml.document), *parts.facts_about("render")["shapes"])
     sections: dict[str, list[Value]] = {"": [top, top.child("ungrouped")]}
     for project in top.child("projects").elements():
         for environment in project.child("environments").elements():

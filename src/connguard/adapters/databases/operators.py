@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
-from connguard.adapters.kubernetes.surge import rolling, unless_recreated
+from connguard.adapters.kubernetes.surge import by_strategy
 from connguard.adapters.manifest import Manifest
 from connguard.capacity.server_settings import ceiling_from, reserve_from, stock_ceiling
 from connguard.model.address import KUBERNETES_SECRET, SERVICE, Address
@@ -64,11 +64,10 @@ def servers(
 
 def deployed(pooler: Pooler, manifest: Manifest, instances: Range, strategy: Value, template: Value = ABSENT) -> Pooler:
     """A pooler that an operator runs as a Deployment behind a Service of the pooler's name."""
-    rolls = rolling(strategy.get("rollingUpdate", "maxSurge"), template)
     return replace(
         pooler,
         instances=instances,
-        surge=unless_recreated(strategy.child("type"), rolls),
+        surge=by_strategy(strategy, template),
         addresses=(Address(SERVICE, pooler.name, manifest.namespace),),
         ports=(),
         namespace=manifest.namespace,

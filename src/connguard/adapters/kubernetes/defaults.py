@@ -1,6 +1,8 @@
 """Settings with their defaults from the catalog."""
 
 from connguard import catalog
+from connguard.catalog.sizes import sort_of
+from connguard.formats.shapes import spelled
 from connguard.model import ranges
 from connguard.model.ranges import Range
 from connguard.model.source import Source
@@ -12,7 +14,10 @@ def default(key: str, source: Source | None, whose: str = "Kubernetes") -> Range
 
 
 def setting(block: Value, key: str, whose: str = "Kubernetes") -> Range:
+    """The default does not stand in for a size that is given under a wrong name, such as `replicaCount`."""
+    if (value := spelled(block, key)).present:
+        return value.count(key)
     for written, value in block.entries().items():
-        if written != key and written.lower() == key.lower() and key not in block.entries():
+        if written != key and sort_of(written) is sort_of(key):
             return ranges.unknown(key, f"{written} has to be spelled {key}", value.source)
-    return block.child(key).count(key, default(key, block.source, whose))
+    return default(key, block.source, whose)

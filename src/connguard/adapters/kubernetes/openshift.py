@@ -16,9 +16,9 @@ from connguard.model.values import Value
 
 def deployment_config(manifest: Manifest) -> Iterator[Workload]:
     spec = manifest.spec
-    strategy, pods = spec.child("strategy"), spec.child("template")
-    rolling = surge.rolling(strategy.get("rollingParams", "maxSurge"), pods)
-    found = workload(manifest, pods, setting(spec, "replicas"), surge.unless_recreated(strategy.child("type"), rolling))
+    pods = spec.child("template")
+    rollout = surge.by_strategy(spec.child("strategy"), pods, "rollingParams")
+    found = workload(manifest, pods, setting(spec, "replicas"), rollout)
     yield replace(found, containers=tuple(_triggered(container, spec) for container in found.containers))
 
 

@@ -56,7 +56,7 @@ def _containers(pod: Value, namespace: str) -> Iterator[Container]:
 
 def _container(spec: Value, stage: Stage, namespace: str, volumes: dict[str, Value]) -> Container:
     env = [_env_from(entry, namespace) for entry in spec.child("envFrom").elements()]
-    variables = [_env_var(entry, namespace) for entry in spec.child("env").elements() or _stray(spec.child("env"))]
+    variables = [_env_var(entry, namespace) for entry in spec.child("env").elements()]
     return Container(
         spec.child("name").spelling(),
         spec.source,
@@ -68,11 +68,6 @@ def _container(spec: Value, stage: Stage, namespace: str, volumes: dict[str, Val
         stage,
         spec.get("resources", "limits", "cpu"),
     )
-
-
-def _stray(listed: Value) -> list[Value]:
-    """Text where a list belongs."""
-    return [listed] if listed.spelling() else []
 
 
 def _stored(kind: str, reference: Value, namespace: str, key: str = "") -> Unknown:

@@ -1,6 +1,7 @@
 """The pods that a rolling update adds."""
 
 from connguard.adapters.kubernetes.defaults import default
+from connguard.formats.shapes import spelled
 from connguard.model import ranges
 from connguard.model.facts import Surge, no_surge
 from connguard.model.ranges import ZERO, Range
@@ -30,10 +31,13 @@ def rolling(setting: Value, template: Value) -> Surge:
     return lambda instances: ranges.largest((max_surge(setting)(instances), instances * lingers))
 
 
-def unless_recreated(strategy_type: Value, surge: Surge) -> Surge:
-    if strategy_type.text() == "Recreate":
+def by_strategy(strategy: Value, template: Value, parameters: str = "rollingUpdate") -> Surge:
+    """Of a Deployment and its like."""
+    kind = strategy.child("type")
+    if kind.text() == "Recreate":
         return no_surge
-    if strategy_type.present and strategy_type.text() is None:
+    surge = rolling(spelled(strategy, parameters, "maxSurge"), template)
+    if kind.present and kind.text() is None:
         return lambda instances: ranges.one_of((ZERO, surge(instances)))
     return surge
 

@@ -6,6 +6,7 @@ from connguard.adapters.kubernetes import surge
 from connguard.adapters.kubernetes.defaults import setting
 from connguard.adapters.kubernetes.pods import workload
 from connguard.adapters.manifest import Manifest
+from connguard.formats.shapes import spelled
 from connguard.model import ranges
 from connguard.model.facts import Scale, Workload, no_surge
 from connguard.model.ranges import Role
@@ -13,10 +14,9 @@ from connguard.model.ranges import Role
 
 def deployment(manifest: Manifest) -> Iterator[Workload]:
     spec = manifest.spec
-    strategy, template = spec.child("strategy"), spec.child("template")
-    rolling = surge.rolling(strategy.get("rollingUpdate", "maxSurge"), template)
+    template = spec.child("template")
     yield workload(
-        manifest, template, setting(spec, "replicas"), surge.unless_recreated(strategy.child("type"), rolling)
+        manifest, template, setting(spec, "replicas"), surge.by_strategy(spelled(spec, "strategy"), template)
     )
 
 
@@ -25,7 +25,7 @@ def replica_set(manifest: Manifest) -> Iterator[Workload]:
 
 
 def daemon_set(manifest: Manifest) -> Iterator[Workload]:
-    most = manifest.spec.get("updateStrategy", "rollingUpdate", "maxSurge")
+    most = spelled(manifest.spec, "updateStrategy", "rollingUpdate", "maxSurge")
     added = surge.max_surge(most) if most.present else no_surge
     yield workload(manifest, manifest.spec.child("template"), Scale.PER_NODE, added)
 

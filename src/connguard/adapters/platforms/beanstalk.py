@@ -42,7 +42,7 @@ def extensions(tree: Tree, home: str) -> Iterator[Value]:
 
 
 def _extension(text: str, path: str) -> Value:
-    return shapes.checked(yaml.document(text, path), "option_settings.[].*")
+    return shapes.checked(yaml.document(text, path), "option_settings.**.*")
 
 
 def environment(found: Workload, layers: Sequence[Value]) -> Iterator[Fact]:

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from connguard.adapters.cloudformation import sam
 from connguard.adapters.cloudformation.facts import facts_of
@@ -11,7 +12,7 @@ from connguard.adapters.serverless import plugins
 from connguard.adapters.serverless.interpolation import Variables
 from connguard.catalog import table
 from connguard.files.tree import Tree
-from connguard.model.facts import Fact, Unread
+from connguard.model.facts import Fact, Unread, Workload
 from connguard.model.findings import unreadable
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Unknown, Value, located, merged
@@ -50,7 +51,9 @@ def read(tree: Tree, path: str, env: Mapping[str, Value]) -> Iterator[Fact]:
     extensions = {id: each for id, each in template.child("extensions").entries().items() if isinstance(each, Map)}
     template = merged(template, Map({"Resources": Map(extensions)})) if extensions else template
     yield from plugins.containers(variables, path)
-    yield from facts_of(Stack(template, path, {}, labels=labels), tree, _LABELS)
+    region = provider.child("region").spelling()
+    for fact in facts_of(Stack(template, path, {}, labels=labels), tree, _LABELS):
+        yield replace(fact, region=region) if isinstance(fact, Workload) else fact
 
 
 def _gathered(section: Value) -> Value:

@@ -39,8 +39,6 @@ def service(resource: Resource, root: Root) -> Iterator[Fact]:
         if strategy.present and strategy.text() is None:
             daemon = ranges.unknown("tasks", "scheduling_strategy is not known and may be DAEMON", strategy.source)
             found.instances = ranges.one_of((found.instances, daemon))
-        if ignores(resource, "desired_count") and found.instances.high:
-            found.drifts = "desired_count is under ignore_changes, and no scaling target is in sight"
         found.surge = ecs.surge(
             body.child("deployment_maximum_percent"),
             body.get("deployment_configuration", "strategy"),

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from connguard.adapters.platforms import ecs, minimum
 from connguard.adapters.platforms.text import fields, is_known
-from connguard.adapters.terraform.references import referenced
+from connguard.adapters.terraform.references import ignores, referenced
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.facts import Fact, Scaler
@@ -16,8 +16,12 @@ _SERVICE = "aws_ecs_service"
 
 
 def target(resource: Resource, root: Root) -> Iterator[Fact]:
-    most, fewest = resource.body.child("max_capacity"), resource.body.child("min_capacity")
-    yield from _scaler(resource, root, most.count("max_capacity"), minimum(fewest, "min_capacity"))
+    label = "max_capacity"
+    most = resource.body.child(label).count(label)
+    if ignores(resource, label) and not root.resources("aws_appautoscaling_scheduled_action"):
+        why = f"{label} is under ignore_changes, and no scheduled action is in sight"
+        most = ranges.unknown(label, why, most.source, most.low)
+    yield from _scaler(resource, root, most, minimum(resource.body.child("min_capacity"), "min_capacity"))
 
 
 def scheduled_action(resource: Resource, root: Root) -> Iterator[Fact]:

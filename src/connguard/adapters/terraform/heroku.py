@@ -7,7 +7,6 @@ from connguard.adapters.apps import parts
 from connguard.adapters.apps.plans import database_of
 from connguard.adapters.platforms.env_entries import mapped
 from connguard.adapters.terraform.code import code_at
-from connguard.adapters.terraform.references import ignores
 from connguard.adapters.terraform.resource_names import name_of, parts_of, referent
 from connguard.model.containers import Container, EnvVar
 from connguard.model.facts import Fact, Workload
@@ -48,8 +47,6 @@ def formation(resource: Resource, root: Root) -> Iterator[Fact]:
     found.containers, found.dockerfile = (Container(name, resource.source, env=env, arguments=(process,)),), ""
     sources = (path for build in own("heroku_build") for path in code_at(build.body.get("source", "path"), root))
     found.code = tuple(sources) or (".",)
-    if ignores(resource, "quantity"):
-        found.drifts = "quantity is under ignore_changes"
     yield found
 
 

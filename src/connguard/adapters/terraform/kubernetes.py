@@ -9,7 +9,6 @@ from connguard.adapters.dispatch import read_manifest
 from connguard.adapters.platforms.choices import possible_blocks, settled
 from connguard.adapters.platforms.text import is_known
 from connguard.adapters.terraform import KUBERNETES_KINDS
-from connguard.adapters.terraform.references import ignores
 from connguard.adapters.terraform.workloads import label_of
 from connguard.catalog.sizes import mention
 from connguard.model import ranges
@@ -19,8 +18,6 @@ from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 from connguard.terraform.decoding import decode_yaml
 from connguard.terraform.interface import Resource, Root
 
-_COUNTED = ("Deployment", "StatefulSet")
-_IGNORED = "replicas is under ignore_changes, and no autoscaler is in sight"
 _RELEASE = "Helm release"
 _NEXT_WORD = re.compile(r"_(\w)")
 
@@ -76,8 +73,7 @@ def _facts(resource: Resource, document: Value, namespace: str = "") -> Iterator
         if isinstance(fact, Workload):
             is_named = document.get("metadata", "name").text() is not None
             name, identity = (fact.name, fact.identity) if is_named else (label_of(resource), None)
-            why = _IGNORED * (fact.kind in _COUNTED and ignores(resource, "spec", "replicas"))
-            yield replace(fact, id=resource.id, name=name, identity=identity, drifts=why)
+            yield replace(fact, id=resource.id, name=name, identity=identity)
         elif isinstance(fact, Alias):
             yield replace(fact, addresses=tuple(map(_in_any_unknown_namespace, fact.addresses)))
         else:

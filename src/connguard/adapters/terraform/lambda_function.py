@@ -38,8 +38,9 @@ def function(resource: Resource, root: Root) -> Iterator[Fact]:
 
 
 def _region(resource: Resource) -> str:
+    """With `${...}` for one that is set but not known."""
     provider = resource.provider(resource.body.child("provider").text() or "aws")
-    return resource.body.entries().get("region", provider.child("region")).text() or ""
+    return resource.body.entries().get("region", provider.child("region")).spelling()
 
 
 def _code(resource: Resource, root: Root) -> tuple[str, ...]:

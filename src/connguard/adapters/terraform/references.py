@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from connguard.adapters.platforms.text import leaves
 from connguard.model.address import RESOURCE
+from connguard.model.ranges import Range
 from connguard.model.values import Value
 from connguard.terraform.interface import Resource, Root
 
@@ -29,8 +30,18 @@ def name_behind(value: Value, root: Root, attributes: Mapping[str, str]) -> Valu
 
 def ignores(resource: Resource, *arguments: str) -> bool:
     """Whether Terraform lets something else change one of these arguments."""
-    ignored = resource.body.get("lifecycle", "ignore_changes")
-    return any(each.spelling().rpartition(".")[2] in ("all", *arguments) for each in leaves(ignored))
+    return any(path.rpartition(".")[2] in ("all", *arguments) for path in _ignored(resource))
+
+
+def drift_of(resource: Resource, count: Range) -> str:
+    """For Workload.drifts: why a count only starts at what Terraform says, if it does."""
+    is_whole = "spec" in _ignored(resource)  # of a Kubernetes object
+    labels = (leaf.label for leaf in count.leaves() if is_whole or ignores(resource, leaf.label))
+    return next((f"{label} is under ignore_changes, and no autoscaler is in sight" for label in labels), "")
+
+
+def _ignored(resource: Resource) -> list[str]:
+    return [path.spelling().removesuffix(".0") for path in leaves(resource.body.get("lifecycle", "ignore_changes"))]
 
 
 @lru_cache(maxsize=256)

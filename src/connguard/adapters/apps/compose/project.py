@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import partial, reduce
 
 from connguard.adapters.apps.compose.variables import filled, in_env_file
+from connguard.adapters.apps.parts import facts_about
 from connguard.adapters.platforms.text import split
 from connguard.config import listed
 from connguard.files.tree import Tree, folder_of, join
@@ -19,7 +20,6 @@ from connguard.model.errors import UnreadableError
 from connguard.model.values import ABSENT, List, Map, Partial, Scalar, Unknown, Value, with_leaves
 
 _REPLACED = ("command", "entrypoint", "test")  # every other list is appended to
-_SHAPES = ("services.*.deploy.replicas", "services.*.environment.[]")
 _RESET, _OVERRIDE = "!reset", "!override"
 
 
@@ -53,8 +53,10 @@ class Loader:
         self.used.add(file)
         if file not in self._filled:
             fill = partial(filled, variables=self.variables)
-            written = self.tree.parsed(file, yaml.sound_documents)
-            self._filled[file] = [with_leaves(checked(each, *_SHAPES), fill) for each in written]
+            written, paths = self.tree.parsed(file, yaml.sound_documents), facts_about("compose")["shapes"]
+            self._filled[file] = [
+                with_leaves(checked(each, *paths), fill) for each in written
+            ]
         return self._filled[file]
 
     def _file(self, written: Value, folder: str) -> str:

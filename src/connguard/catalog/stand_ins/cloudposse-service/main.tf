@@ -10,6 +10,7 @@ variable "delimiter" { default = null }
 variable "label_order" { default = null }
 variable "ecs_service_enabled" { default = true }
 variable "desired_count" { default = 1 }
+variable "ignore_changes_desired_count" { default = false }
 variable "deployment_maximum_percent" { default = 200 }
 variable "deployment_controller_type" { default = "ECS" }
 variable "scheduling_strategy" { default = "REPLICA" }
@@ -50,6 +51,10 @@ resource "aws_ecs_service" "default" {
   deployment_maximum_percent = var.deployment_maximum_percent
   scheduling_strategy        = var.scheduling_strategy
   deployment_controller { type = var.deployment_controller_type }
+  dynamic "lifecycle" { # the module has a resource for either case
+    for_each = var.ignore_changes_desired_count ? [1] : []
+    content { ignore_changes = ["desired_count"] }
+  }
 }
 
 output "service_name" { value = try(aws_ecs_service.default[0].name, "") }
