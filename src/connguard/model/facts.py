@@ -38,6 +38,7 @@ class Workload:
     containers: tuple[Container, ...] = ()
     addresses: tuple[Address, ...] = ()  # by which scalers find it
     identity: Address | None = None  # two units that share one deploy the same thing; None if the name is unknown
+    aliases: tuple[str, ...] = ()  # further names that the config may use for it
     namespace: str = ""
     labels: Mapping[str, str] = field(default_factory=dict)  # of its pods
     template: tuple[Address, ...] = ()  # the Template or Workload that holds its containers, when it has none
@@ -53,7 +54,7 @@ class Workload:
     in_cluster: bool = True  # false: a database that it runs may be that of any client that names none
     is_function: bool = False  # serves one request at a time
     reserves: Range = ZERO  # what it takes out of the account's shared limit
-    region: str = ""  # each has a limit of its own; empty when not known
+    region: str = ""  # each has a limit of its own; with ${...} when it is not known, and empty when nothing says
     requests: Range | None = None  # how many one instance serves at once, where that is written
 
 

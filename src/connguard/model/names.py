@@ -45,7 +45,8 @@ def names_of(thing: Named) -> tuple[str, ...]:
     """A Terraform resource also goes by its address alone, and by its label."""
     address = thing.id.partition(":")[2] or thing.id
     label = _TERRAFORM_LABEL.search(address)
-    return thing.name, thing.id, address, label[1] if label else thing.name, known_name(thing)
+    aliases = getattr(thing, "aliases", ())
+    return thing.name, thing.id, address, label[1] if label else thing.name, known_name(thing), *aliases
 
 
 def is_glob(pattern: str) -> bool:

@@ -47,7 +47,7 @@ def _facts(tree: Tree, path: str, config: Value) -> Iterator[Fact]:
         floor = _floor(config, group, container)
         instances = _scaled(commands, group) or floor
         found = parts.workload(path, _KIND, f"{name}-{group}" if len(groups) > 1 else name, instances, container)
-        found.id = f"{path}:{group}"
+        found.id, found.aliases = f"{path}:{group}", (name,) if group == _main_group(config, list(groups)) else ()
         found.surge = lambda count: ranges.largest(surge(count) for surge in surges)
         found.drifts = "`fly scale count` sets it, outside fly.toml" if instances is floor else ""
         found.addresses = (Address(_KIND, name),)
@@ -59,6 +59,12 @@ def _facts(tree: Tree, path: str, config: Value) -> Iterator[Fact]:
             builds.build(tree, found, (home,), file, build.child("build-target"))
         yield found
     yield from _autoscaler(path, config.child("env"))
+
+
+def _main_group(config: Value, groups: list[str]) -> str:
+    """The one that most likely was the whole app before it had others, and so keeps answering to the app's name."""
+    serving = [each.spelling() for service in _services(config) for each in service.child("processes").elements()]
+    return next(group for group in (*serving, _ONLY_GROUP, "web", *groups) if group in groups)
 
 
 def _commands(tree: Tree, path: str, app: str) -> Iterator[Arguments]:

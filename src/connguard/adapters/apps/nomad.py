@@ -99,6 +99,8 @@ def _facts(tree: Tree, path: str, files: tuple[str, ...], given: Variables, env:
             name = _label(group) if groups[1:] else _label(job)
             found = parts.workload(path, "Nomad group", name, Scale.PER_NODE, *containers)
             found.id, found.source = f"{path}:{_label(group)}", settings.source
+            if group is groups[0] and _label(job) not in map(_label, groups):
+                found.aliases = (_label(job),)  # its name until the job had a second group
             _size(found, arguments(scope, job, "job"), settings)
             services = (
                 each
