@@ -1,10 +1,12 @@
 """AlloyDB primaries and read pools. Every node of a read pool has the same ceiling."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from connguard.adapters.databases.built_in_pooler import built_in_pooler, is_switched_on
 from connguard.adapters.terraform.resource_names import name_of
 from connguard.capacity.server_settings import ceiling_from, machine_ceiling, reserve_from, settings_in
+from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.facts import Database, Fact
 from connguard.model.values import Scalar
@@ -31,7 +33,8 @@ def instance(resource: Resource, root: Root) -> Iterator[Fact]:
     yield database
     pooling = body.child("connection_pool_config")
     if is_switched_on(pooling.child("enabled")):
-        yield built_in_pooler(database, ALLOYDB, settings_in(pooling.child("flags")))
+        pooler = built_in_pooler(database, ALLOYDB, settings_in(pooling.child("flags")))
+        yield replace(pooler, instances=ranges.unknown("poolers", "AlloyDB chooses their number", pooling.source))
 
 
 def _primary(replica: Resource, root: Root) -> tuple[Address, ...]:

@@ -15,9 +15,8 @@ from connguard.model.ranges import Role
 def deployment(manifest: Manifest) -> Iterator[Workload]:
     spec = manifest.spec
     template = spec.child("template")
-    yield workload(
-        manifest, template, setting(spec, "replicas"), surge.by_strategy(spelled(spec, "strategy"), template)
-    )
+    rollout = surge.by_strategy(spelled(spec, "strategy"), template)
+    yield workload(manifest, template, setting(spec, "replicas"), rollout)
 
 
 def replica_set(manifest: Manifest) -> Iterator[Workload]:

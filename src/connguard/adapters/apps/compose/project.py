@@ -54,9 +54,7 @@ class Loader:
         if file not in self._filled:
             fill = partial(filled, variables=self.variables)
             written, paths = self.tree.parsed(file, yaml.sound_documents), facts_about("compose")["shapes"]
-            self._filled[file] = [
-                with_leaves(checked(each, *paths), fill) for each in written
-            ]
+            self._filled[file] = [with_leaves(checked(each, *paths), fill) for each in written]
         return self._filled[file]
 
     def _file(self, written: Value, folder: str) -> str:
