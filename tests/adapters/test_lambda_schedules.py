@@ -43,7 +43,8 @@ def url(name):
         ("timeout = 600", '"cron(0/5 8-17 ? * MON-FRI *)"', (2, 2)),
         ("timeout = 900", '"cron(0,2 3 L * ? *)"', (8, 8)),
         ("timeout = 240", "var.unset", (1, 4)),
-        ("timeout = var.unset", '"rate(5 minutes)"', (1, 3)),
+        ("timeout = var.unset", '"rate(5 minutes)"', (1, 6)),
+        ("timeout = 1800", '"rate(5 minutes)"', (6, 6)),
     ],
 )
 def test_a_schedule_starts_the_runs_that_overlap(scan, timeout, expression, runs):
