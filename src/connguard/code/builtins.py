@@ -234,7 +234,7 @@ def _has_text(reader: Expressions, call: Call, language: Language) -> Value | No
     return None if isinstance(call.receiver, Map) else lift(ask, call.receiver)
 
 
-_KINDS: Mapping[str, Builtin] = {
+KINDS: Mapping[str, Builtin] = {
     "variable": _read_variable,
     "required_variable": _read_required,
     "declared_variables": _declare_variables,
@@ -259,4 +259,4 @@ _KINDS: Mapping[str, Builtin] = {
 
 @cache
 def _by_name() -> Mapping[str, Builtin]:
-    return {name: _KINDS[kind] for kind, names in catalog.table("source")["builtins"].items() for name in names}
+    return {name: KINDS[kind] for kind, names in catalog.table("source")["builtins"].items() for name in names}

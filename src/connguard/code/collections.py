@@ -155,7 +155,7 @@ def _joined(reader: Expressions, call: Call, language: Language) -> Value | None
     return operators.join(pieces[1:] or [Scalar("")], call.source)
 
 
-_KINDS: Mapping[str, Builtin] = {
+KINDS: Mapping[str, Builtin] = {
     "from_pairs": _from_pairs,
     "grown": _grown,
     "joined": _joined,
@@ -171,4 +171,4 @@ _KINDS: Mapping[str, Builtin] = {
 
 @cache
 def _by_name() -> Mapping[str, Builtin]:
-    return {name: _KINDS[kind] for kind, names in catalog.table("source")["collections"].items() for name in names}
+    return {name: KINDS[kind] for kind, names in catalog.table("source")["collections"].items() for name in names}

@@ -39,6 +39,7 @@ class Expressions(ABC):
         self.memory = Memory()
         self.fallbacks: dict[str, Value] = {}  # for variables, declared apart from where they are read
         self._environments = catalog.table("source")["environments"]
+        self._meanings: dict[str, Callable[[Node, Scope], Value]] = {}  # by `op`
         self._steps = 0
         self._allowance = policy.most_steps
         self._last_step = policy.most_steps
@@ -58,7 +59,9 @@ class Expressions(ABC):
         self._steps += 1
         if self._steps > self._last_step:
             raise UnreadableError(f"reading it is past the limit of {self._allowance:,} steps", node.source)
-        result: Value = getattr(self, f"on_{node.op}", self.on_opaque)(node, scope)
+        if (meaning := self._meanings.get(node.op)) is None:
+            meaning = self._meanings[node.op] = getattr(self, f"on_{node.op}", self.on_opaque)
+        result = meaning(node, scope)
         if type(result) is Failure and scope.frame.is_trying:
             scope.frame.failed = True
         return result
@@ -81,7 +84,8 @@ class Expressions(ABC):
         return self._steps > self.policy.most_steps_in_all
 
     def value(self, node: Node, scope: Scope) -> Value:
-        return force(self.evaluate(node, scope))
+        value = self.evaluate(node, scope)
+        return force(value) if type(value) is Lazy else value
 
     def variable(self, name: str, source: Source) -> Value:
         """An env variable: text, unknown or absent."""
@@ -114,9 +118,12 @@ class Expressions(ABC):
         return operators.join([force(piece) for piece in pieces], node.source)
 
     def on_list(self, node: Node, scope: Scope) -> Value:
-        return self.listed(node.parts, scope, node.source)
+        listed = self.listed(node.parts, scope, node.source)
+        return Array(listed.items, node.source, listed.unlisted)
 
-    def listed(self, parts: Sequence[Node], scope: Scope, source: Source) -> Array:
+    def listed(self, parts: Sequence[Node], scope: Scope, source: Source) -> List:
+        if "splat" not in [part.op for part in parts]:
+            return List([self.evaluate(part, scope) for part in parts])
         stretches = (
             self.value(part.parts[0], scope)
             if part.op == "splat" and part.parts
@@ -166,6 +173,8 @@ class Expressions(ABC):
     def member(self, owner: Value, key: Value, source: Source) -> Value:
         if isinstance(owner, Lazy):
             return Lazy(lambda: self.member(force(owner), key, source), source, owner.is_call)
+        if type(key) is Scalar and len(alternatives(owner)) == 1:
+            return self._member(owner, key, source)
         return lift(lambda one: lift(lambda step: self._member(one, step, source), key), owner)
 
     def _member(self, owner: Value, key: Value, source: Source) -> Value:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TypeVar
 
-from connguard.code import builtins, collections, schemas
+from connguard.code import builtins
 from connguard.code.classes import Classes
 from connguard.code.getters import unset_for_its_getter
 from connguard.code.imports import Imports
@@ -13,6 +13,7 @@ from connguard.code.languages.syntax import APPENDERS, CONSTRUCTOR, THIS, Functi
 from connguard.code.languages.traits import traits_of
 from connguard.code.objects import Class, Closure, Invocation, Module
 from connguard.code.policy import Policy
+from connguard.code.standard import meanings_of
 from connguard.code.state import Frame, Scope
 from connguard.code.values import (
     PARAMETER,
@@ -101,21 +102,21 @@ class Interpreter(Classes):
         arguments, keywords = self.listed(given, scope, node.source), self.evaluate(pairs, scope)
         if arguments.unlisted:
             keywords = Map(keywords.entries(), node.source, unlisted=unfollowed(node.source))
-        call = Call(target.last_name, receiver, arguments.items, keywords, node.source, self.memory.way)
-        call = call._replace(manner=str(node.value or ""))
-        if "super" in (target.value, *(part.value for part in target.parts[:1])) and (own := scope.holder(THIS)):
+        manner = str(node.value or "")
+        call = Call(target.last_name, receiver, arguments.items, keywords, node.source, self.memory.way, ABSENT, manner)
+        if (target.parts[0] if target.parts else target).value == "super" and (own := scope.holder(THIS)):
             if call.name in ("super", CONSTRUCTOR):
                 self.construct(force(receiver if receiver.present else callee), own.variables[THIS], call)
                 return own.variables[THIS]
             call = call._replace(receiver=own.variables[THIS])
-        passed = (*given, *(pair.parts[-1] for pair in pairs.parts if pair.parts))
+        passed = given + [pair.parts[-1] for pair in pairs.parts if pair.parts]
         leads = self.policy.follows(f"{call.name}(")
         for part in passed if not self.policy.is_exhaustive else ():
             if part.op == "address" and not leads:
                 self.forget(part, scope)
             elif isinstance(part, Function):
                 self._forget_writes_of(part, scope)
-        handed = self._handed(passed, call)
+        handed = self._handed(passed, call) if passed else []
         work = partial(self._call, callee, call, scope, for_effect, handed, self._stack)
         if leads or handed or self._is_urgent(callee, call, node, for_effect):
             return work()
@@ -166,11 +167,11 @@ class Interpreter(Classes):
         start, outer, self._stack = next(clock), self._stack, stack
         try:
             options = alternatives(force(callee))
-            branches = [partial(self.apply, option, call, scope, for_effect) for option in options]
-            is_a_choice = sum(isinstance(option, Closure | Class) for option in options) > 1
-            aside = Scope(scope.language, Frame())
-            result = self.memory.fork(branches, aside, call.source) if is_a_choice else None
-            result = result or either([branch() for branch in branches], call.source)
+            if len(options) > 1 and sum(isinstance(option, Closure | Class) for option in options) > 1:
+                branches = [partial(self.apply, option, call, scope, for_effect) for option in options]
+                result = self.memory.fork(branches, Scope(scope.language, Frame()), call.source)
+            else:
+                result = either([self.apply(option, call, scope, for_effect) for option in options], call.source)
             for closure in handed:
                 if self._entered.get(closure.function, 0) < start:
                     self.policy.on_handed(closure, call)
@@ -180,11 +181,8 @@ class Interpreter(Classes):
 
     def _forget_writes_of(self, callback: Function, scope: Scope) -> None:
         """Whoever is handed a function may call it at once."""
-        body = callback.body()
-        own = {name.value for part in body.walk() if part.op == "declare" for name in part.parts[0].walk()}
-        for target in written_in(body, with_appends=True):
-            if next(leaf for leaf in target.walk() if not leaf.parts).value not in own:
-                self.forget(target, scope)
+        for target in _outer_targets(callback):
+            self.forget(target, scope)
 
     def _callee(self, target: Node, receiver: Value, scope: Scope) -> Value:
         if target.op != "member":
@@ -228,7 +226,7 @@ class Interpreter(Classes):
             return result
         if isinstance(call.receiver, Handle):  # builders and wrappers hand it on, or something that stands for it
             return call.receiver.with_refs(())
-        for known in filter(None, (schemas.find(call), collections.find(call), builtins.find(call))):
+        for known in meanings_of(call):
             if result := known(self, call.forced(), scope.language):
                 self._entered |= {one.function: next(clock) for one in call.arguments if isinstance(one, Closure)}
                 return result
@@ -301,6 +299,15 @@ class Interpreter(Classes):
             missing = Unknown(name or "a parameter", PARAMETER, parameter.source) if keywords.rest() else ABSENT
             value = arguments[position] if position < len(arguments) else left.pop(name, missing)
             self.bind(parameter, value, scope, declares=True)
+
+
+@lru_cache(maxsize=4096)
+def _outer_targets(function: Function) -> list[Node]:
+    """What it assigns or appends to, and did not declare."""
+    body = function.body()
+    own = {name.value for part in body.walk() if part.op == "declare" for name in part.parts[0].walk()}
+    targets = written_in(body, with_appends=True)
+    return [target for target in targets if next(leaf for leaf in target.walk() if not leaf.parts).value not in own]
 
 
 @lru_cache(maxsize=4096)

@@ -112,7 +112,7 @@ class Memory:
             if not frame.returned:
                 going_on.append(number)
             frame.returned = False
-        own = {id(outer.variables) for outer in _scopes_of(scope)}
+        own = {id(outer.variables) for outer in _scopes_of(scope)} if any(changes) else set()
         for place, slots in {place: slots for change in changes for place, (slots, _) in change.items()}.items():
             is_variable = place[0] in own
             seen = [changes[number] for number in going_on] if is_variable and going_on and not frame.exits else changes

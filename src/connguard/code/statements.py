@@ -1,7 +1,8 @@
 """Blocks, loops and the ways out of them. A loop is run round by round if its rounds are known."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 from connguard.code import operators
 from connguard.code.bindings import Bindings
@@ -181,10 +182,15 @@ class Statements(Bindings):
 
     def _forget_changes(self, loop: Node, scope: Scope) -> None:
         """One round stands for all, so it cannot rely on what an earlier one may have changed."""
-        names = [part.value for part in loop.walk() if part.op in ("name", "literal")]
-        for target in written_in(loop, with_declarations=scope.language.declares_outer_writes):
-            if names.count(target.last_name) > 1:
-                self.forget(target, scope)
+        for target in _carried_over(loop, scope.language.declares_outer_writes):
+            self.forget(target, scope)
+
+
+@lru_cache(maxsize=4096)
+def _carried_over(loop: Node, with_declarations: bool) -> list[Node]:
+    """What it writes and also names elsewhere."""
+    names = Counter(part.value for part in loop.walk() if part.op in ("name", "literal"))
+    return [target for target in written_in(loop, with_declarations) if names[target.last_name] > 1]
 
 
 def _elements(collection: Value, takes: str) -> tuple[list[Value], Unknown | None]:

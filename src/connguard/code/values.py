@@ -22,8 +22,10 @@ clock = count()
 class Slots(dict[str, Value]):
     """Variables or fields. Those made inside a branch need no merging after it, which `born` tells."""
 
+    __slots__ = ("born",)
+
     def __init__(self, items: Iterable[tuple[str, Value]] = ()) -> None:
-        super().__init__(items)
+        self.update(items)
         self.born = next(clock)
 
 
@@ -132,7 +134,7 @@ class Call(NamedTuple):
         return f".{self.name.rpartition('.')[2]}"
 
     def forced(self) -> "Call":
-        return self._replace(receiver=force(self.receiver), arguments=[force(value) for value in self.arguments])
+        return Call(self.name, force(self.receiver), list(map(force, self.arguments)), *self[3:])
 
     @property
     def subject(self) -> Value:
@@ -193,7 +195,8 @@ def identity(value: Value) -> object:
 
 def lift(change: Callable[[Value], Value], value: Value) -> Value:
     """`change` applied to each alternative."""
-    return either([change(option) for option in alternatives(force(value))], value.source)
+    options = alternatives(force(value))
+    return change(options[0]) if len(options) == 1 else either(map(change, options), value.source)
 
 
 def is_nan(value: Value) -> bool:
