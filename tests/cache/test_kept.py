@@ -1,8 +1,12 @@
 """Answers that are kept for a folder are never stale."""
 
+import os
+import pickle
 import random
 import re
 import shutil
+import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -10,9 +14,13 @@ from support import FIXTURES, commit, git, report, write
 
 from connguard.cache import stamp
 from connguard.cache.disk import on_disk
+from connguard.cache.packing import Arguments, UnpackableError
 from connguard.clients.source import ecosystems
+from connguard.files import disk
 from connguard.files.kept import kept
 from connguard.files.listing import open_tree
+from connguard.files.seen import contains, ends_with
+from connguard.files.tree import Tree
 from connguard.model import ranges
 from connguard.model.source import Source
 from connguard.model.values import Map, Scalar
@@ -97,14 +105,86 @@ def test_only_the_edited_service_is_read_again(shop, monkeypatch):
     assert (len(read), read.count("services/cart")) == (8, 2)
 
 
-def test_an_answer_goes_by_the_files_that_it_read_and_the_list_of_all(ask):
+def test_an_answer_goes_by_the_files_that_it_read(ask):
     assert ask((content, "size")) == ask((content, "size")) == (["5"], {"app/size"})
     write(ask.root, {"app/other": "y"})
     assert (ask((content, "size"))[0], len(runs)) == (["5"], 1)
     write(ask.root, {"app/size": "6"})
     assert (ask((content, "size"))[0], len(runs)) == (["6"], 2)
     write(ask.root, {"app/new": ""})
-    assert (ask((content, "size"))[0], len(runs)) == (["6"], 3)
+    assert (ask((content, "size"))[0], len(runs)) == (["6"], 2)
+
+
+def looked_up(tree, folder, way):
+    runs.append(way)
+    return {
+        "file": lambda: tree.is_file("app/lib/db.py"),
+        "folder": lambda: tree.is_folder("app/lib"),
+        "names": lambda: list(tree.names_in("app/lib")),
+        "where": lambda: list(tree.where("app", ends_with, ".py")),
+        "below": lambda: list(tree.below("app")),
+        "disk": lambda: tree.on_disk("app/lib"),
+    }[way]()
+
+
+@pytest.mark.parametrize("way", ["file", "folder", "names", "where", "below", "disk"])
+def test_an_answer_goes_by_the_names_that_it_looked_up(ask, way):
+    first = ask((looked_up, way))
+    write(ask.root, {"elsewhere/db.py": ""})
+    assert (ask((looked_up, way)), len(runs)) == (first, 1)
+    write(ask.root, {"app/lib/db.py": ""})
+    assert ask((looked_up, way)) != first
+
+
+def holding(tree, folder, word):
+    runs.append(word)
+    return list(tree.search(tree.below(folder), contains, word))
+
+
+def test_an_answer_outlives_edits_that_change_no_search(ask):
+    assert ask((holding, "5")) == ([["app/size"]], {"app/size", "app/other"})
+    write(ask.root, {"app/size": "15", "app/other": "y"})
+    assert (ask((holding, "5")), len(runs)) == (([["app/size"]], {"app/size", "app/other"}), 1)
+    write(ask.root, {"app/other": "5"})
+    assert ask((holding, "5"))[0] == [["app/other", "app/size"]]
+    write(ask.root, {"app/size": "5\0"})
+    assert ask((holding, "5"))[0] == [["app/other"]]
+    write(ask.root, {"app/size": "5"})
+    assert ask((holding, "5"))[0] == [["app/other", "app/size"]]
+
+
+def test_a_searched_file_is_read_again_only_if_it_was_written_to(ask, monkeypatch):
+    monkeypatch.setattr(disk, "_SETTLED_NANOSECONDS", 0)
+    read, plainly = [], disk.Disk.read
+    monkeypatch.setattr(disk.Disk, "read", lambda self, path: read.append(path) or plainly(self, path))
+    time.sleep(0.05)  # past a tick of the file system's clock
+    ask((holding, "5"))
+    read.clear()
+    assert (ask((holding, "5"))[0], read) == ([["app/size"]], [])
+    before = (other := ask.root / "app/other").stat()
+    other.write_text("5")
+    os.utime(other, ns=(before.st_atime_ns, before.st_mtime_ns))
+    time.sleep(0.05)
+    assert ask((holding, "5"))[0] == [["app/other", "app/size"]]
+
+
+def test_overlays_share_an_answer_while_they_show_the_same(tmp_path):
+    tree, _ = open_tree([], write(tmp_path, {"app/size": "5", "app/other": "x"}))
+    runs.clear()
+    assert kept(tree, "app", holding, "5") == ["app/size"]
+    alike = tree.overlaid({"app/other": lambda: b"y", "new": lambda: b"5"})
+    assert (kept(alike, "app", holding, "5"), len(runs), alike.agrees_with(tree)) == (["app/size"], 1, True)
+    for overlay in ({"app/other": lambda: b"5"}, {"app/new": lambda: b"5"}, {"app/size": None}):
+        assert not tree.overlaid(overlay).agrees_with(tree)
+        assert kept(tree.overlaid(overlay), "app", holding, "5") != ["app/size"]
+
+
+@pytest.mark.parametrize("thing", [os.getcwd, open_tree, Path("x"), Tree])
+def test_only_plain_records_are_packed_or_unpacked(thing):
+    with pytest.raises(UnpackableError):
+        Arguments(()).pack(thing, bool)
+    with pytest.raises(UnpackableError):
+        Arguments(()).unpack(pickle.dumps(thing))
 
 
 def test_an_ignored_file_that_was_looked_for_is_seen_when_it_comes(ask):

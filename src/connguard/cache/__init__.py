@@ -16,6 +16,7 @@ class Store(Protocol):
 
 
 _stores: list[Store] = []
+_endings: list[Callable[[], None]] = []
 
 
 def _itself(value: Any) -> Any:
@@ -64,6 +65,12 @@ def keep(key: bytes, content: Any) -> None:
             _stores[-1].put(key, marshal.dumps(content))
 
 
+def at_end(ending: Callable[[], None]) -> None:
+    """For what can be kept only once the run is over."""
+    if _stores:
+        _endings.append(ending)
+
+
 def whole_stamp() -> bytes:
     """For the key of work that may run any of connguard's code, and not only what `stamp` covers."""
     from connguard.cache.stamp import stamp_of_all
@@ -77,4 +84,8 @@ def attached(store: Store) -> Iterator[None]:
     try:
         yield
     finally:
-        _stores.pop()
+        try:
+            while _endings:
+                _endings.pop()()
+        finally:
+            _stores.pop()

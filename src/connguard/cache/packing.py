@@ -1,25 +1,21 @@
-"""Arguments and results as built-in types. Unpacking makes nothing but the model's plain records."""
+"""Arguments and results as bytes. Unpacking makes nothing but built-in values and connguard's plain records."""
 
+import pickle
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass
 from enum import Enum
 from functools import cache
+from io import BytesIO
 from typing import Any
 
-from connguard.model import address, containers, findings, hazards, ranges, rules, source
+from connguard.model import ranges
 from connguard.model.ranges import Operation, Range
 from connguard.model.source import Source
-from connguard.model.values import Value
+from connguard.model.values import ABSENT, Value
 
 _PLAIN = frozenset((str, int, float, bool, type(None)))
-_COLLECTIONS = {kind.__name__: kind for kind in (tuple, list, frozenset)}
-_RECORDS: dict[str, Any] = {
-    name: kind
-    for module in (address, containers, findings, hazards, ranges, rules, source)
-    for name, kind in vars(module).items()
-    if isinstance(kind, type) and kind.__module__ == module.__name__
-}
-_CONSTANTS = [each for each in vars(ranges).values() if isinstance(each, Range | Operation)]
+_CONSTANTS = [ABSENT, *(each for each in vars(ranges).values() if isinstance(each, Range | Operation))]
 
 
 class UnpackableError(Exception):
@@ -60,47 +56,65 @@ class Arguments:
             self._figures.append(thing)
         return described
 
-    def pack(self, result: object, checked: frozenset[str]) -> object:
-        """`checked`: the files that have to be unchanged for this result to be used."""
-        seen, movable = dict(self._seen), {place.file for place in self._places} - checked
-        cites = re.compile("|".join(rf"{re.escape(file)}:\d" for file in movable) or "(?!)").search
+    def pack(self, result: object, is_checked: Callable[[str], bool]) -> bytes:
+        """`is_checked` tells the files that have to be unchanged for this result to be used."""
+        movable = {file for file in {place.file for place in self._places} if not is_checked(file)}
+        packer = _Packer(written := BytesIO(), pickle.HIGHEST_PROTOCOL)
+        packer.places, packer.figures, packer.movable = self._places, self._seen, movable
+        try:
+            packer.dump(result)
+        except (pickle.PicklingError, TypeError, AttributeError):
+            raise UnpackableError from None
+        citations = (re.escape(file.encode(errors="surrogatepass")) + rb":\d" for file in movable)
+        if any(re.search(citation, written.getvalue()) for citation in citations):
+            raise UnpackableError  # it quotes a line that may move
+        return written.getvalue()
 
-        def packed(thing: Any) -> object:
-            kind = type(thing)
-            if kind is Source and thing in self._places:
-                return "place", self._places[thing]
-            if (kind is Source and thing.file in movable) or (kind is str and cites(thing)):
-                raise UnpackableError  # it was counted from a line that may move
-            if kind in _PLAIN:
-                return thing
-            if id(thing) in seen:
-                return "known", seen[id(thing)]
-            if kind not in (_COLLECTIONS.get(kind.__name__), _RECORDS.get(kind.__name__)):
-                raise UnpackableError
-            written = kind.__name__, *map(packed, _parts(thing))
-            if kind is Range:  # it is equal only to itself
-                seen[id(thing)] = len(seen)
-            return written
+    def unpack(self, packed: bytes) -> Any:
+        unpacker = _Unpacker(BytesIO(packed))
+        unpacker.given = list(self._places), self._figures
+        return unpacker.load()
 
-        return packed(result)
 
-    def unpack(self, packed: object) -> Any:
-        places, figures = list(self._places), list(self._figures)
+class _Packer(pickle.Pickler):
+    places: dict[Source, int]
+    figures: dict[int, int]
+    movable: set[str]
 
-        def unpacked(written: Any) -> Any:
-            if type(written) is not tuple:
-                return written
-            name, parts = written[0], map(unpacked, written[1:])
-            if name in ("place", "known"):
-                return (places if name == "place" else figures)[written[1]]
-            if name in _COLLECTIONS:
-                return _COLLECTIONS[name](parts)
-            thing = _RECORDS[name](*parts)
-            if name == "Range":
-                figures.append(thing)
-            return thing
+    def reducer_override(self, thing: Any) -> Any:
+        """It is called for all but built-in values."""
+        if type(thing) is Source and thing in self.places:
+            return _Given, (0, self.places[thing])
+        if id(thing) in self.figures:
+            return _Given, (1, self.figures[id(thing)])
+        if type(thing) is Source and thing.file in self.movable:
+            raise UnpackableError  # it was counted from a line that may move
+        if thing is not _Given and not _is_record(thing if isinstance(thing, type) else type(thing)):
+            raise UnpackableError
+        return (type(thing), (thing.value,)) if isinstance(thing, Enum) else NotImplemented
 
-        return unpacked(packed)
+
+class _Given:
+    """Stands for a place or figure of the arguments."""
+
+
+class _Unpacker(pickle.Unpickler):
+    given: tuple[Sequence[object], ...]
+
+    def find_class(self, module: str, name: str) -> Any:
+        if (module, name) == (__name__, _Given.__name__):
+            return lambda kind, number: self.given[kind][number]
+        if not (module.startswith("connguard.") and "__main__" not in module and "." not in name):
+            raise UnpackableError
+        if not (isinstance(kind := super().find_class(module, name), type) and _is_record(kind)):
+            raise UnpackableError
+        return kind
+
+
+@cache
+def _is_record(kind: type) -> bool:
+    is_plain = issubclass(kind, tuple | Enum | Value) or (is_dataclass(kind) and "__slots__" in vars(kind))
+    return is_plain and kind.__module__.startswith("connguard.")
 
 
 def _parts(thing: Any) -> Any:

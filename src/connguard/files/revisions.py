@@ -95,9 +95,7 @@ def _with_links(tree: Tree, working: Tree, links: Mapping[str, str]) -> Tree:
             real = _follow(path, links)
             content = partial(tree.read_bytes, real) if real and tree.is_file(real) else None
             overlay[link + path.removeprefix(target)] = content
-    linked = tree.overlaid(overlay)
-    linked.files = tree.files  # the files of a linked folder can be read, and are not listed
-    return linked
+    return tree.overlaid(overlay, is_listed=False)  # the files of a linked folder can be read, and are not listed
 
 
 def _collect(
