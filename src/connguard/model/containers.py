@@ -98,6 +98,7 @@ class Pool:
     size: Range  # one process's maximum before overflow
     overflow: Range = ZERO
     library: str = ""
+    places: tuple[Source, ...] = ()  # the calls in the source that open a pool of it
 
 
 @dataclass(slots=True)

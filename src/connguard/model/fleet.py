@@ -39,6 +39,7 @@ class Connection:
     migrates: bool = False
     logins: tuple[tuple[str | None, str | None], ...] = ()  # the database and user of each pool
     refused: tuple[Range, Range] | None = None  # what one instance wants, and the lower limit of its way there
+    places: tuple[Source, ...] = ()  # the calls in the source that open its pools
 
 
 class Account(NamedTuple):
