@@ -6,6 +6,7 @@ import pytest
 from connguard.files.tree import Tree
 from connguard.formats.fragments import joined
 from connguard.scripts import index
+from connguard.scripts.shell import Shell
 from connguard.scripts.shell.assignments import likely
 
 
@@ -102,3 +103,39 @@ def test_a_script_runs_with_what_each_caller_passes(tmp_path):
         "Makefile": "all:\n\tN=3 ./bin/release api\n\tN=4 bash -e bin/release web\n",
     }
     assert lines(tree_of(tmp_path, files)) == ["api 3", "web 4"]
+
+
+def test_a_verb_is_found_on_a_continued_line(tmp_path):
+    tree = tree_of(tmp_path, {"run.sh": "ship \\\n  --quiet \\\n  apply\n"})
+    assert [call.source.line for call in index.running(tree, "ship", "ship .*apply")] == [1]
+
+
+def test_a_script_is_called_through_the_default_of_an_input(tmp_path):
+    workflow = """
+        on: {workflow_call: {inputs: {script: {default: roll.sh}}}}
+        jobs: {a: {runs-on: x, steps: [{run: "./${{ inputs.script }} 7"}]}}
+    """
+    assert lines(tree_of(tmp_path, {".github/workflows/a.yml": workflow, "roll.sh": "ship $1"})) == ["7"]
+
+
+def test_an_azure_task_is_found_by_the_start_of_its_name(tmp_path):
+    tree = tree_of(tmp_path, {"azure-pipelines.yml": "steps: [{task: ShipDeploy@0, inputs: {count: 3}}]"})
+    assert [call.input("count").text() for call in index.running(tree, "ship")] == ["3"]
+
+
+def test_only_the_steps_that_lead_to_a_command_are_run(tmp_path, monkeypatch):
+    workflow = """
+        jobs:
+          a:
+            runs-on: x
+            steps:
+              - {id: unused, run: 'echo "n=1" >> $GITHUB_OUTPUT'}
+              - {id: first, run: 'echo "tool=ship" >> $GITHUB_OUTPUT'}
+              - {id: second, run: 'echo "line=${{ steps.first.outputs.tool }} 3" >> $GITHUB_OUTPUT'}
+              - {run: "cat flagship ship/notes"}
+              - {run: "${{ steps.second.outputs.line }}"}
+    """
+    scripts, run = [], Shell.run
+    monkeypatch.setattr(Shell, "run", lambda shell, text, *rest: scripts.append(text.text()) or run(shell, text, *rest))
+    assert lines(tree_of(tmp_path, {".github/workflows/a.yml": workflow})) == ["3"]
+    assert not [script for script in scripts if "n=1" in script or "flagship" in script]

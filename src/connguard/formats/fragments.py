@@ -26,6 +26,8 @@ def split_fragments(fragments: Fragments, separator: str, most: int = -1) -> lis
 
 def joined(fragments: Fragments, source: Source | None = None) -> Value:
     """A lone fragment stays itself, so that a number keeps the line on which it was written."""
+    if len(fragments) == 1 and fragments[0].spelling():
+        return fragments[0]
     kept = [fragment for fragment in fragments if fragment.spelling()]
     return kept[0] if len(kept) == 1 else concatenate(kept, source or (fragments[0].source if fragments else None))
 

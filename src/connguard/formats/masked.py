@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from connguard.model.source import Source
-from connguard.model.values import Partial, Refs, Unknown, Value, spliced
+from connguard.model.values import Partial, Refs, Scalar, Unknown, Value, spliced
 
 _FIRST, _LAST = 0xF0000, 0xFFFFD  # a private use plane of Unicode
 HOLES = f"{chr(_FIRST)}-{chr(_LAST)}"  # for a character class
@@ -27,6 +27,8 @@ class Mask:
         return value.text() or ""
 
     def restore(self, text: str, source: Source | None) -> Value:
+        if not self._holes:
+            return Scalar(text, source)
         return spliced([self._holes.get(piece, piece) for piece in HOLE.split(text)], source)
 
     def refs(self, text: str) -> Refs:

@@ -27,6 +27,8 @@ def passed_to(tree: Tree, path: str, caller: str, command: Command) -> Scope | N
         called = posixpath.normpath(posixpath.join(tree.repository_of(path), command.words[0].spelling()))
         is_called = called in (path, posixpath.dirname(path))
         return {f"inputs.{key}": value for key, value in command.inputs.items()} if is_called else None
+    if not any(word.spelling().endswith(("}", posixpath.basename(path))) for word in command.words):
+        return None
     words = (at for at, word in enumerate(command.words) if word.text() not in _STARTS_A_SCRIPT)
     at = next((at for at in words if not command.words[at].spelling().startswith("-")), None)
     if at is None or path not in Call(caller, "", (), command, None).paths(tree, likely(command.words[at])):

@@ -82,15 +82,13 @@ def call_of(file: str, command: Command, program: str) -> Call | None:
     """The program may stand behind a wrapper such as sudo, or be a variable that is named after it."""
     if not command.words or command.words[0].text() in _ONLY_MENTION:
         return None
-    for at, word in enumerate(command.words[: 1 if command.inputs else None]):
-        if command.inputs:
-            name, pattern = word.spelling().partition("@")[0].lower(), f".*(?:{program}).*"
-        else:
-            name, pattern = (
-                word.spelling().rpartition("/")[2].lower(),
-                rf"{program}|\$\{{(?:\w*_)?(?:{program})(?:_\w*)?\}}",
-            )
-        if re.fullmatch(pattern, name):
+    if command.inputs:
+        name = command.words[0].spelling().partition("@")[0].lower()
+        is_called = re.search(program, name)
+        return Call(file, name, command.fragments[1:], command, command.words[0].source) if is_called else None
+    is_its_name = re.compile(rf"{program}|\$\{{(?:\w*_)?(?:{program})(?:_\w*)?\}}").fullmatch
+    for at, word in enumerate(command.words):
+        if is_its_name(name := word.spelling().rpartition("/")[2].lower()):
             return Call(file, name, command.fragments[at + 1 :], command, word.source)
     return None
 

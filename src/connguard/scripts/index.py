@@ -15,11 +15,12 @@ from connguard.scripts import jenkins, make, pipelines
 from connguard.scripts.callers import name_called_by, passed_to
 from connguard.scripts.calls import Call, call_of
 from connguard.scripts.includes import included_variables
-from connguard.scripts.parts import Part, whole_script
+from connguard.scripts.parts import Part, Section, parts_among, whole_script
+from connguard.scripts.questions import Question, searchable
 from connguard.scripts.shell import Command
 from connguard.scripts.shell.assignments import Scope
 
-_Reader = Callable[[str, str, Scope], Iterable[Part]]
+_Reader = Callable[[str, str, Scope], Iterable[Part | Section]]
 _READERS: dict[str, _Reader] = {
     "shell": whole_script,
     "make": make.recipes,
@@ -57,21 +58,18 @@ class _Script:
             return script
 
     @cached_property
-    def _parts(self) -> Sequence[Part]:
+    def _parts(self) -> Sequence[Part | Section]:
         kind = _KIND.search(self.path)
         if _BARE.search(self.path) and not kind:
             return list(whole_script(self.text, self.path, dict(self.given))) if _SHELL_LINE.match(self.text) else []
         return list(_READERS[(kind and kind.lastgroup) or "pipeline"](self.text, self.path, dict(self.given)))
 
     @cached_property
-    def _lowered(self) -> str:
-        return self.text.lower()
+    def searchable(self) -> str:
+        return searchable(self.text)
 
-    def may_hold(self, patterns: Sequence[str]) -> bool:
-        return all(re.search(pattern, self._lowered) for pattern in patterns)
-
-    def parts(self, patterns: Sequence[str]) -> list[Part]:
-        return [part for part in self._parts if all(re.search(pattern, part.mentions) for pattern in patterns)]
+    def parts(self, fits: Callable[[str], bool]) -> list[Part]:
+        return list(parts_among(self._parts, fits))
 
 
 @cache  # several readers ask about every file
@@ -84,23 +82,29 @@ def is_script(path: str) -> bool:
 
 def commands(tree: Tree, *mentioning: str) -> Iterator[tuple[str, Command]]:
     """With its file, each command near which all the lower-case patterns occur. What is broken is passed over."""
-    return _commands(tree, mentioning, _MOST_CALLERS)
+    return _commands(tree, Question(mentioning), _MOST_CALLERS)
 
 
-def _commands(
-    tree: Tree, patterns: Sequence[str], depth: int, besides: str = "", in_file: str = ""
-) -> Iterator[tuple[str, Command]]:
+def _commands(tree: Tree, question: Question, depth: int, besides: str = "") -> Iterator[tuple[str, Command]]:
     for path in tree.derived(_own_scripts, _own_scripts):
-        if path != besides and (plain := tree.parsed_or(path, _Script, None)) and plain.may_hold((in_file, *patterns)):
+        plain = tree.parsed_or(path, _Script, None)
+        if path != besides and plain and question.fits_file(plain.searchable) and _runs_its_program(plain, question):
             for caller, script in tree.derived((_as_run, path, depth), partial(_as_run, plain=plain, depth=depth)):
-                for part in _sound_parts(script, patterns):
+                for part in _sound_parts(script, question):
                     for command in part.outcome.commands:
                         yield path, command._replace(job=f"{caller} {command.job}") if caller else command
 
 
-def _sound_parts(script: _Script, patterns: Sequence[str]) -> Iterator[Part]:
+def _runs_its_program(script: _Script, question: Question) -> bool:
+    """Callers are costly to find, and an action's description alone is no reason to."""
     with suppress(UnreadableError, RecursionError):
-        for part in script.parts(patterns):
+        return not (question.program and script.path.endswith("ml")) or bool(script.parts(question.names_its_program))
+    return False
+
+
+def _sound_parts(script: _Script, question: Question) -> Iterator[Part]:
+    with suppress(UnreadableError, RecursionError):
+        for part in script.parts(question.fits):
             with suppress(UnreadableError):
                 yield from [part] if part.outcome else []
 
@@ -112,7 +116,7 @@ def _as_run(tree: Tree, plain: _Script, depth: int) -> list[tuple[str, _Script]]
     alone = [("", plain.with_given(sourced) if sourced else plain)]
     name = name_called_by(tree, path, text) if depth else ""
     called = []
-    for file, command in _commands(tree, [re.escape(name.lower())], depth - 1, path) if name else ():
+    for file, command in _commands(tree, Question([re.escape(name.lower())]), depth - 1, path) if name else ():
         if (given := passed_to(tree, path, file, command)) is not None:
             called.append((f"{file.rpartition('/')[2]} {command.job}", plain.with_given(given | sourced)))
         if len(called) > _MOST_CALLS:  # each further caller would be run for nothing
@@ -125,18 +129,18 @@ def running(tree: Tree, program: str, *mentioning: str, in_file: str = "") -> It
 
     `in_file` is one more pattern, which may stand anywhere in the call's file.
     """
-    found = _commands(tree, (*mentioning, rf"(?:{program})(?![a-z])"), _MOST_CALLERS, in_file=in_file)
+    found = _commands(tree, Question(mentioning, program, in_file), _MOST_CALLERS)
     return filter(None, (call_of(path, command, program) for path, command in found))
 
 
 def running_in(tree: Tree, path: str, program: str, given: Mapping[str, Fragments]) -> Iterator[Call]:
     """`running` for one file of any name, in which `given` outranks variables. Raises UnreadableError."""
     script = tree.parsed(path, _Script)
-    if not script.may_hold([program]):
+    if not re.search(program, script.searchable):
         return
     if given := {**included_variables(tree, path, script.text), **given}:
         script = _Script(script.text, path, given)
-    for part in script.parts([program]):
+    for part in (part for part in script.parts(lambda _: True) if re.search(program, part.mentions)):
         for text, source in part.outcome.broken:
             if found := re.search(program, text):
                 raise UnreadableError(f"a {found[0]} command in it is not valid shell", source)
@@ -145,10 +149,11 @@ def running_in(tree: Tree, path: str, program: str, given: Mapping[str, Fragment
 
 def unparsed(tree: Tree, pattern: str) -> Iterator[tuple[str, UnreadableError]]:
     """The files that hold a lower-case pattern, and that `commands` passes over."""
+    fits = Question([pattern]).fits
     for path in tree.derived(_own_scripts, _own_scripts):
         try:
-            if (script := tree.parsed(path, _Script)).may_hold([pattern]):
-                _ = [part.outcome for part in script.parts([pattern])]
+            if fits((script := tree.parsed(path, _Script)).searchable):
+                _ = [part.outcome for part in script.parts(fits)]
         except UnreadableError as error:
             with suppress(UnreadableError):
                 text = tree.read_bytes(path).decode(errors="replace").replace("\0", "").lower()

@@ -1,15 +1,16 @@
 """The stretches of a file that one shell runs: a script, a recipe, a step. Each is parsed when first asked for."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from connguard.formats.fragments import Fragments, joined
 from connguard.model.source import Source
 from connguard.model.values import Scalar
+from connguard.scripts.questions import searchable
 from connguard.scripts.shell import Command, Shell, assignment
-from connguard.scripts.shell.assignments import Scope, variable
+from connguard.scripts.shell.assignments import Scope, likely, variable
 from connguard.scripts.shell.places import Locate, locator
 
 _VARIABLE = re.compile(r"[$({][{( ]*+(?:env\.)?([\w.-]++)")
@@ -22,18 +23,43 @@ class Outcome(NamedTuple):
 
 
 class Part:
-    def __init__(self, text: str, scope: Scope, work: Callable[[], Outcome]) -> None:
+    def __init__(self, text: str, scope: Mapping[str, Fragments], work: Callable[[], Outcome]) -> None:
         self._text, self._scope, self._work = text, scope, work
 
     @cached_property
     def mentions(self) -> str:
-        """Its text and that of the variables in it, in lower case."""
-        values = (self._scope[name] for name in set(_VARIABLE.findall(self._text)) if name in self._scope)
-        return " ".join((self._text, *(joined(value).spelling() for value in values))).lower()
+        return mentions_of(self._text, self._scope)
 
     @cached_property
     def outcome(self) -> Outcome:
         return self._work()
+
+
+class Section:
+    """A job or a step of a pipeline. Its parts are sought only if `mentions` holds what is asked for."""
+
+    def __init__(self, mentions: str, find: Callable[[], Iterable["Part | Section"]]) -> None:
+        self.mentions, self._find = mentions, find
+
+    @cached_property
+    def parts(self) -> Sequence["Part | Section"]:
+        return list(self._find())
+
+
+def parts_among(found: Iterable[Part | Section], fits: Callable[[str], bool]) -> Iterator[Part]:
+    for each in found:
+        if fits(each.mentions):
+            yield from parts_among(each.parts, fits) if isinstance(each, Section) else [each]
+
+
+def mentions_of(text: str, scope: Mapping[str, Fragments]) -> str:
+    """A text with that of the variables in it, to be searched."""
+    values = (joined(scope[name]) for name in variables_in(text) if name in scope)
+    return " ".join((searchable(text), *(f"{value.spelling()} {likely(value)}".lower() for value in values)))
+
+
+def variables_in(text: str) -> Iterable[str]:
+    return dict.fromkeys(_VARIABLE.findall(text))
 
 
 def whole_script(text: str, path: str, scope: Scope) -> Iterator[Part]:

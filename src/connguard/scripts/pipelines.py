@@ -3,23 +3,23 @@
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from connguard.formats import yaml
 from connguard.formats.fragments import Fragments, joined, substituted
-from connguard.model.errors import UnreadableError
 from connguard.model.values import List, Map, Scalar, Unknown, Value
 from connguard.scripts.matrix import jobs_of
-from connguard.scripts.parts import Outcome, Part, assignments, run
+from connguard.scripts.parts import Outcome, Part, Section, assignments, run
 from connguard.scripts.shell import Command, Shell, command_of
-from connguard.scripts.shell.assignments import HOLE, Defaulted, Scope, bounded, choice, likely, variable
+from connguard.scripts.shell.assignments import HOLE, Defaulted, Scope, bounded, likely, variable
 from connguard.scripts.shell.places import locator
+from connguard.scripts.steps import Steps
 
 _EXPRESSION = r"\$\{\{\s*+(.{1,2000}?)\s*+\}\}|<< *+((?:pipeline\.)?parameters\.[\w-]++) *+>>"
 _MACRO = r"|\$\(([\w.]++)\)"  # Azure's
-_WRITES_ENV = re.compile(r"\b(\w++)=[^\n]{0,500}>> *[\"']?\$\{?GITHUB_ENV")
+_OUTPUT = re.compile(r"needs\.[\w.-]++")
+_CONDITION = re.compile(r" if: [^\n]*+")  # it is never worked out
 _VARIABLES = ("substitutions", "variables", "vars", "environment", "env")
 _SCRIPTS = (
     *("before_install", "install", "before_script", "run", "script", "after_script", "after_success", "before_deploy"),
@@ -39,7 +39,7 @@ class _Place(NamedTuple):
     job: str = ""
 
 
-def steps(text: str, path: str, given: Scope) -> Iterator[Part]:
+def steps(text: str, path: str, given: Scope) -> Iterator[Part | Section]:
     document = yaml.document(text, path)
     return _Pipeline(text, path, given).walk(document, _Place(_parameters(document) | given))
 
@@ -65,16 +65,11 @@ class _Pipeline:
         self.holes, self.references = re.compile(holes), re.compile(rf"{holes}|\$\{{(\w+)\}}|\$(\w+)")
         self.fixed = given  # outranks the file
         self.outputs: Scope = {}  # of the jobs so far
-        self.after_steps: Scope = {}  # the variables at the end of the latest list of steps
+        self.used = set(_OUTPUT.findall(_CONDITION.sub("", text)))
 
-    def walk(self, node: Value, outer: _Place) -> Iterator[Part]:
+    def walk(self, node: Value, outer: _Place) -> Iterator[Part | Section]:
         if isinstance(node, List):
-            for item in node.items:
-                parts = list(self.walk(item, outer))
-                yield from parts
-                if handed_on := self._handed_on(item, parts, outer.scope):
-                    outer = outer._replace(scope=outer.scope | handed_on | self.fixed)
-            self.after_steps = outer.scope
+            yield from self._steps(node, outer).sections
         elif isinstance(node, Map):
             jobs, repeats = jobs_of(node)
             for job in jobs:
@@ -85,31 +80,27 @@ class _Pipeline:
                 name = f"{outer.job} {likely(joined(self._expand(Scalar(target), scope)))}" if target else outer.job
                 place = _Place(scope, self._folder(node, scope) or outer.folder, outer.repeats or repeats, name)
                 yield from self._step(node, place)
-                for key, child in node.items.items():
-                    inner = place._replace(job=place.job or ("" if key in _HOLDS_JOBS else key))
-                    yield from self.walk(child, inner) if key != "strategy" else ()
-                    for output, text in node.child("outputs").entries().items() if key == "steps" else ():
-                        self.outputs[f"needs.{outer.job}.outputs.{output}"] = self._expand(text, self.after_steps)
+                yield from self._children(node, place, outer.job)
 
-    def _handed_on(self, step: Value, parts: Sequence[Part], scope: Scope) -> Scope:
-        """What a workflow's step leaves to the later ones: its outputs, and variables."""
-        script, prefix = step.child("run").spelling(), f"steps.{step.child('id').text()}.outputs."
-        if "metadata-action" in step.child("uses").spelling():
-            return {f"{prefix}tags": self._expand(step.get("with", "images"), scope)}
-        if "GITHUB_OUTPUT" not in script and "GITHUB_ENV" not in script:
-            return {}
-        found: Scope = {name: [Unknown(name, "is set by an earlier step")] for name in _WRITES_ENV.findall(script)}
-        with suppress(UnreadableError):
-            for key, value in (entry for part in parts for entry in part.outcome.scope.items()):
-                file, _, name = key.partition(".")
-                if file == "GITHUB_OUTPUT":
-                    found[prefix + name] = value
-                elif file == "GITHUB_ENV":
-                    found[name] = value
-        for name in found.keys() & scope.keys() if step.child("if").present else ():
-            doubt = Unknown(name, "depends on a step's condition", step.source)
-            found[name] = [choice(doubt, [scope[name], found[name]])]
-        return found
+    def _children(self, node: Map, place: _Place, job: str) -> Iterator[Part | Section]:
+        for key, child in node.items.items():
+            if key == "strategy" or not isinstance(child, Map | List):
+                continue
+            inner = place._replace(job=place.job or ("" if key in _HOLDS_JOBS else key))
+            if key == "steps" and isinstance(child, List):
+                steps = self._steps(child, inner)
+                yield from steps.sections
+                for output, text in node.child("outputs").entries().items():
+                    if (name := f"needs.{job}.outputs.{output}") in self.used:
+                        self.outputs[name] = self._expand(text, steps.scope_for(text.spelling()))
+            else:
+                yield from self.walk(child, inner)
+
+    def _steps(self, steps: List, place: _Place) -> Steps:
+        def walk(step: Value, scope: Scope) -> Iterator[Part | Section]:
+            return self.walk(step, place._replace(scope=scope))
+
+        return Steps(steps.items, place.scope, self.fixed, walk, self._expand)
 
     def _variables(self, node: Value, scope: Scope) -> Scope:
         """Sets those of the node in `scope`, and gives them back."""
@@ -142,7 +133,7 @@ class _Pipeline:
             if step.child(name).text():
                 given = (f"{key} {value.spelling()}" for key, value in step.child(inputs).entries().items())
                 work = partial(self._action, step.child(name), step.child(inputs), place)
-                yield Part(" ".join((step.child(name).spelling(), *given)), place.scope, work)
+                yield Part(" ".join((f"{name}:", step.child(name).spelling(), *given)), place.scope, work)
         given_scripts = (step.child(key) for key in _SCRIPTS if key in step.items)
         scripts = [line for each in given_scripts for line in each.elements() or [each] if line.text()]
         arguments = step.child("args").elements()

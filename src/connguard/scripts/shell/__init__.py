@@ -36,6 +36,8 @@ _MOST_STEPS = 5 * limits.EXPANSION
 _SHELLS = ("ssh", "sh", "bash")
 _STEP_FILE = re.compile("GITHUB_(?:OUTPUT|ENV)")  # what is written there is kept as FILE.name
 _COUNTED = re.compile(r"\$\(seq (?:1 )?(\d{1,3})\)|\{1\.\.(\d{1,3})\}")
+_HOLDS_COMMANDS = re.compile(r"[$<>]\(|`")
+_ONLY_WORDS = ("comment", "test_command", "file_redirect", "string", "word", "concatenation")
 _BRANCHES = ("elif_clause", "else_clause")
 
 
@@ -144,16 +146,20 @@ class Shell:
             yield from self._redirected(node, scope)
         elif kind == "subshell" and self._words.has_caller:
             yield from self._sequence(node.children(), dict(scope))
-        else:
+        elif kind not in _ONLY_WORDS or _HOLDS_COMMANDS.search(node.text()):
             yield from self._sequence(node.children(), scope)
 
     def _sequence(self, nodes: Sequence["SgNode"], scope: Scope) -> Iterator[Command]:
         for node, following in zip(nodes, (*nodes[1:], None), strict=False):
-            is_detached = following is not None and following.kind() == "&"
+            if not node.is_named():
+                continue
+            if following is None or following.kind() != "&":
+                yield from self._walk(node, scope)
+                continue
             for each in self._walk(node, scope):
                 # In a container, a loop that is itself in the background only restarts its program.
                 repeats = each.repeats and (self._words.has_caller or each.in_background)
-                yield each._replace(in_background=True, repeats=repeats) if is_detached else each
+                yield each._replace(in_background=True, repeats=repeats)
 
     def _redirected(self, node: "SgNode", scope: Scope) -> Iterator[Command]:
         body, *others = node.children()
@@ -184,7 +190,7 @@ class Shell:
 
     def _assign(self, node: "SgNode", scope: Scope) -> Iterator[Command]:
         name, value = node.field("name"), node.field("value")
-        if value:
+        if value and _HOLDS_COMMANDS.search(value.text()):
             yield from self._walk(value, scope)  # URL=$(gcloud run deploy ...)
         if name:
             new = self._words.fragments(value, scope)
@@ -196,15 +202,19 @@ class Shell:
                 yield assignment(name.text(), scope[name.text()])
 
     def _command(self, node: "SgNode", scope: Scope) -> Iterator[Command]:
-        own = dict(scope) if any(each.kind() == "variable_assignment" for each in node.children()) else scope
+        parts = [(part, part.kind()) for part in node.children() if part.is_named()]
+        own = dict(scope) if any(kind == "variable_assignment" for _, kind in parts) else scope
+        holds_commands = _HOLDS_COMMANDS.search(node.text())
         words: list[Fragments] = []
-        for part in (each for each in node.children() if each.is_named()):
-            yield from self._walk(part, own)
-            if part.kind() != "variable_assignment" and not part.kind().endswith("redirect"):
+        for part, kind in parts:
+            if holds_commands or kind == "variable_assignment":
+                yield from self._walk(part, own)
+            if kind != "variable_assignment" and not kind.endswith("redirect"):
                 words += self._words.of(part, scope)
-        self._spend(len(words) // 50 + len(own) // 500)
+        self._spend(len(parts) + len(words) // 50 + len(own) // 500)
         folder = likely(scope[FOLDER][-1]).split("\n")[-1] if FOLDER in scope else "."
-        command = command_of(words, Environment(dict(own) if self._words.has_caller else own))._replace(folder=folder)
+        env = Environment(dict(own) if self._words.has_caller else own)
+        command = Command(tuple(map(joined, words)), env, fragments=words, folder=folder)
         first = [word.text() for word in command.words[:2]]
         if first and first[0] in self._functions:
             yield from self._call(first[0], words[1:], own)

@@ -123,5 +123,10 @@ def choice(cause: Unknown, values: Sequence[Fragments]) -> Value:
 
 
 def _flattened(value: Fragments) -> list[Value]:
-    nested = (_flattened(part.items) if isinstance(part, List) else [part] for part in value)
-    return [part for parts in nested for part in parts if part.spelling()]
+    parts = []
+    for part in value:
+        if isinstance(part, List):
+            parts += _flattened(part.items)
+        elif part.spelling():
+            parts.append(part)
+    return parts

@@ -21,6 +21,7 @@ _ESCAPE = re.compile(r"\\(?:\n|(.))")
 _QUOTED_ESCAPE = re.compile(r"\\(?:\n|([$\"\\`]))")
 _COUNTS_CPUS = re.compile(r"nproc|_NPROCESSORS_ONLN|/proc/cpuinfo")
 _STAND_IN = re.compile("([\ue000-\uefff])\uf8ff*+")  # private-use characters: which value, and padding
+_PIECE = re.compile(r"\S+\s*|\s+")
 _UNSET = "is not set in the scanned files"
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,
@@ -49,14 +50,16 @@ class Words:
 
     def of(self, node: "SgNode", scope: Scope) -> list[Fragments]:
         """An array gives several words, as does an unquoted variable with spaces in it."""
-        if node.kind() == "command_name":
+        if (kind := node.kind()) == "command_name":
             return self.of(node.children()[0], scope)
         fragments = self.fragments(node, scope)
+        if kind == "word" and not self._stood_for:
+            return [fragments]
         if arrays := [fragment for fragment in fragments if isinstance(fragment, List)]:
             if not joined(fragments).spelling():
                 return [element.elements() for element in arrays[0].items]
             return [[piece for fragment in fragments for piece in _spaced(fragment)]]
-        is_expanded = node.kind() in _EXPANSIONS or _STAND_IN.fullmatch(node.text())
+        is_expanded = kind in _EXPANSIONS or _STAND_IN.fullmatch(node.text())
         if is_expanded and re.search(r"\A\Z|\s", joined(fragments).spelling()):
             lines = split_fragments(fragments, "\n")
             return [word for line in lines for word in split_fragments(line, " ") if joined(word).spelling()]
@@ -138,8 +141,10 @@ class Words:
         text, start = node.text(), node.range().start.index
         parts: list[Value] = []
         for child in node.children():
-            offset = child.range().start.index - start + len(child.text()) - len(child.text().lstrip())
-            if child.is_named() and not child.kind().endswith("_content") and offset >= position:
+            if not child.is_named() or child.kind().endswith("_content"):
+                continue
+            offset = child.range().end.index - start - len(child.text().lstrip())
+            if offset >= position:
                 parts += self._literal(text[position:offset], start + position, _QUOTED_ESCAPE)
                 parts += self.fragments(child, scope)
                 position = child.range().end.index - start
@@ -148,9 +153,11 @@ class Words:
     def _literal(self, text: str, start: int, escape: re.Pattern[str] | None) -> list[Value]:
         """Folded YAML puts each line of the file after a space, so those start a new fragment too."""
         parts: list[Value] = []
-        for piece in re.finditer(r"\S+\s*|\s+", text):
+        escape = escape if "\\" in text else None
+        has_stand_ins = not text.isascii() and self._stood_for
+        for piece in _PIECE.finditer(text):
             written, source = escape.sub(r"\1", piece[0]) if escape else piece[0], self.locate(start + piece.start())
-            for at, each in enumerate(_STAND_IN.split(written) if self._stood_for else [written]):
+            for at, each in enumerate(_STAND_IN.split(written) if has_stand_ins else [written]):
                 parts += self._value_for(each, source) if at % 2 else [self.mask.restore(each, source)]
         return parts or [Scalar("", self.locate(start))]
 

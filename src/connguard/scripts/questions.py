@@ -1,0 +1,45 @@
+"""What a reader looks for in scripts, and the quick look at a text that tells whether it may be there."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+_WORD_SO_FAR = re.compile(r"[a-z\d]-?\Z")
+_COMMENT = re.compile(r"[ \t]*+#")
+_NAMES_AN_ACTION = re.compile(r"(?:uses|task|pipe)\W?: *+(\S++)")
+
+
+class Question(NamedTuple):
+    """All are lower-case patterns."""
+
+    mentioning: Sequence[str] = ()  # each occurs near the command
+    program: str = ""
+    in_file: str = ""  # occurs anywhere in the command's file
+
+    def fits(self, text: str) -> bool:
+        return self.names_its_program(text) and all(re.search(pattern, text) for pattern in self.mentioning)
+
+    def fits_file(self, text: str) -> bool:
+        return self.fits(text) and re.search(self.in_file, text) is not None
+
+    def names_its_program(self, text: str) -> bool:
+        """As a word of its own, or in the name of a variable or an action. So `oc` is not in "doc" or "oc/"."""
+        if not self.program:
+            return True
+        if not re.search(self.program, text):
+            return False
+        for found in re.finditer(rf"(?:{self.program})(?![a-z./-])", text):
+            start = found.start()
+            is_an_ending = _WORD_SO_FAR.search(text, max(start - 2, 0), start)
+            if not is_an_ending and not _COMMENT.match(text, text.rfind("\n", 0, start) + 1):
+                return True
+        in_an_action = rf"(?:{self.program})(?![a-z])|(?m:^)(?:{self.program})\w*@\d"  # Azure's tasks: HelmDeploy@0
+        return re.search(in_an_action, _action_names(text)) is not None
+
+
+def searchable(text: str) -> str:
+    return text.lower().replace("\\\n", " ")
+
+
+def _action_names(text: str) -> str:
+    return "\n".join(_NAMES_AN_ACTION.findall(text))
