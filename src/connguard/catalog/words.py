@@ -16,6 +16,12 @@ def words(*kinds: str) -> frozenset[str]:
     return frozenset(word for kind in kinds or lists for word in lists[kind])
 
 
+@lru_cache(maxsize=8192)
+def squeezed(name: str) -> str:
+    """In lower case and without separators, so that its spellings are equal."""
+    return re.sub(r"[\s._-]", "", name).lower()
+
+
 def split(name: str) -> list[str]:
     """In upper case, with glued words (PGHOST, MAXOPENCONNS) taken apart."""
     name = name[:_LONGEST].replace("MySQL", "Mysql").replace("PostgreSQL", "Postgresql")

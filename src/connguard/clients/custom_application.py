@@ -72,8 +72,8 @@ class OwnApplication:
             return None
         processes = found.processes(processes) if found else processes
         pools, code = self._pools(found, threads), workspace.folder if found else None
-        usage = Usage(tuple(pools), processes, sign, threads=threads, migrates=self._migrates(), code=code)
-        return replace(usage, findings=found.findings) if found else usage
+        findings = found.findings if found else ()
+        return Usage(tuple(pools), processes, sign, ranges.ZERO, threads, self._migrates(), code, findings=findings)
 
     def _concurrency(self) -> Concurrency:
         found = concurrency(self._commands, self._settings, self._runtime, self._workspace)

@@ -14,7 +14,7 @@ from connguard.model.source import Origin
 
 def merged_pools(application: Application, sizes: Sizes) -> list[Pool]:
     targets = sizes.targets
-    rest = replace(sizes, variables=[v for v in sizes.variables if v.name not in application.consumed])
+    rest = sizes._replace(variables=[v for v in sizes.variables if v.name not in application.consumed])
     claimed = [(pool, _claimed_by(pool, targets)) for pool in application.pools]
     pairs = [(pool, target) for pool, target in claimed if target]
     loose = [pool for pool, target in claimed if not target]

@@ -57,7 +57,7 @@ class UsageReader:
         if tool := client_tools.recognise(runtime, image.base, commands):
             settings = settings_of({**start.env, **tool.settings}, commands)
             evidence = evidence_in(settings, runtime, workload)
-            return _searching(_of_tool(tool, evidence), Subject(runtime, settings, commands, evidence.targets))
+            return _with_session_uses(_of_tool(tool, evidence), Subject(runtime, settings, commands, evidence.targets))
         if code is None and is_bystander(runtime, image.base, workload, only_waits):
             return None
         if code is None and (
@@ -65,7 +65,7 @@ class UsageReader:
         ):
             evidence = evidence_in(settings := settings_of(product.env, commands), runtime, workload)
             subject = Subject(runtime, settings, commands, evidence.targets, product=product.name)
-            return _searching(_of_product(product, evidence, workload), subject)
+            return _with_session_uses(_of_product(product, evidence, workload), subject)
         handler = (runtime.arguments or image.command or image.entrypoint or (ABSENT,))[-1].spelling()
         own = OwnApplication(runtime, workload, workspace, start.env, commands, handler)
         if code is None and own.evidence.sign and found.folder is not None and self._heirs.only_inherits(workload):
@@ -81,7 +81,7 @@ class UsageReader:
             if code is not None and usage.code is None:
                 usage.pools = tuple(_unread_source(pool, code, found.folder) for pool in usage.pools)
         subject = Subject(runtime, start.env, commands, own.evidence.targets, workspace, handler * workload.is_function)
-        return _searching(usage, subject)
+        return _with_session_uses(usage, subject)
 
     def of_source(
         self, client: Client, code: str, inputs: Value, endpoints: Sequence[Endpoint], node_cpus: Range | None
@@ -146,8 +146,10 @@ class UsageReader:
         return told
 
 
-def _searching(usage: Usage | None, subject: Subject) -> Usage | None:
-    return usage and replace(usage, session_uses=subject.session_uses)
+def _with_session_uses(usage: Usage | None, subject: Subject) -> Usage | None:
+    if usage:
+        usage.session_uses = subject.session_uses
+    return usage
 
 
 def _unread_source(pool: Pool, declared: str, folder: str | None) -> Pool:

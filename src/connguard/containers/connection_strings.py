@@ -12,27 +12,29 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from connguard import catalog
+from connguard.catalog.words import squeezed as squeezed
 from connguard.formats.masked import HOLE, HOLES
 
 LONGEST = 8192  # characters; anything longer is a certificate or a script
 
 _URL = re.compile(rf"(?P<scheme>[a-z{HOLES}][\w+.:{HOLES}-]{{0,60}}?)://(?P<rest>.*)", re.IGNORECASE | re.DOTALL)
 _EMBEDDED = re.compile(r"(sqlite3?|file|jdbc:(h2|sqlite|hsqldb|derby|duckdb)):|:memory:", re.IGNORECASE)
-_PDO = re.compile(r"(?:dbi:)?(?P<scheme>pgsql|pg|mysql|mariadb):(?P<rest>\w+=.*)", re.IGNORECASE | re.DOTALL)
-_GO_MYSQL = re.compile(r"(?:^|@)(?:tcp[46]?|unix|cloudsql[\w-]*)\((?P<host>[^()]*)\)(?=/|\Z)")
 _FREE_TEXT_OPTION = re.compile(r"[?&;](?:user|username|password|pwd|sslpassword|options|application_?name)=", re.I)
-_SPACED_PAIR = re.compile(r"(?:^|\s)(\w+)\s*=\s*('(?:\\.|[^'\\])*+'|\S*)")
-_SEMICOLON_PAIR = re.compile(r"""(?:^|;)\s*+([\w ]++)=\s*+("(?:""|[^"])*+"|'(?:''|[^'])*+'|\{[^}]*+\}|[^;]*+)""")
-_STARTS_WITH_SPACED_PAIRS = re.compile(r"\w++=[^\s;]*+\s++\w++=")
-_STARTS_WITH_PAIR = re.compile(r"[A-Za-z][\w ]*=")
 _HOST = re.compile(
     rf"(?:tcp:)?(?P<host>[\w.{HOLES}-]*|\[[0-9a-fA-F:]+\])(?:[:,](?P<port>[0-9{HOLES}]{{1,5}}))?(?:,|\Z)"
 )
-_CLOUD_SQL = re.compile(
+# The rarer notations are compiled when one is met.
+_PDO = r"(?is)(?:dbi:)?(?P<scheme>pgsql|pg|mysql|mariadb):(?P<rest>\w+=.*)"
+_GO_MYSQL = r"(?:^|@)(?:tcp[46]?|unix|cloudsql[\w-]*)\((?P<host>[^()]*)\)(?=/|\Z)"
+_SPACED_PAIR = r"(?:^|\s)(\w+)\s*=\s*('(?:\\.|[^'\\])*+'|\S*)"
+_SEMICOLON_PAIR = r"""(?:^|;)\s*+([\w ]++)=\s*+("(?:""|[^"])*+"|'(?:''|[^'])*+'|\{[^}]*+\}|[^;]*+)"""
+_STARTS_WITH_SPACED_PAIRS = r"\w++=[^\s;]*+\s++\w++="
+_STARTS_WITH_PAIR = r"[A-Za-z][\w ]*="
+_CLOUD_SQL = (
     rf"(?:.*/)?(?P<project>(?:[\w.{HOLES}-]+:){{1,2}})(?:[a-z]+-[a-z]+[0-9]+|[{HOLES}]):"
     rf"(?P<name>[\w{HOLES}-]+)(?:/[\w.]*)?"
 )
-_BARE_HOLE = re.compile(rf'(?<=":)\s*([{HOLES}])(?=\s*[,}}])')
+_BARE_HOLE = rf'(?<=":)\s*([{HOLES}])(?=\s*[,}}])'
 
 
 class Notation(Enum):
@@ -61,15 +63,12 @@ class Connection(NamedTuple):
     standbys: tuple[tuple[str, str], ...] = ()  # the hosts and ports after the first
 
 
-def squeezed(name: str) -> str:
-    return re.sub(r"[\s_-]", "", name).lower()
-
-
 @cache
 def _engines() -> dict[str, str]:
     return {scheme: engine for engine, schemes in catalog.table("variables")["schemes"].items() for scheme in schemes}
 
 
+@lru_cache(maxsize=1024)
 def engine_named(text: str) -> str | None:
     """The engine behind a scheme or driver name: "postgres", "mysql", "other", or None if it is no SQL server."""
     words = (text.lower(), *re.split(r"[:+._-]", text.lower()))
@@ -84,19 +83,27 @@ def parse(text: str) -> Connection:
         return Connection(Notation.HOST)
     if _EMBEDDED.match(text):
         return Connection(Notation.FOREIGN)
-    if (url := _URL.match(text)) and (engine_named(url["scheme"]) or not _GO_MYSQL.search(text)):
+    if (url := _URL.match(text)) and (engine_named(url["scheme"]) or not _go_mysql_place(text)):
         return _url(url["scheme"].lower(), url["rest"])
     if text.startswith("{"):
         return _json(text)
-    if pdo := _PDO.match(text):
-        return _from_options(Notation.KEYWORDS, _options(_SEMICOLON_PAIR.findall(pdo["rest"])), pdo["scheme"])
-    if _STARTS_WITH_PAIR.match(text):
+    if "=" in text and (pdo := re.match(_PDO, text)):
+        return _from_options(Notation.KEYWORDS, _options(re.findall(_SEMICOLON_PAIR, pdo["rest"])), pdo["scheme"])
+    if re.match(_STARTS_WITH_PAIR, text):
         return _pairs(text)
-    if _GO_MYSQL.search(text):
+    if _go_mysql_place(text):
         return _go_mysql(text)
-    if text.startswith("/") or _CLOUD_SQL.fullmatch(text):
+    if text.startswith("/") or _cloud_sql_name(text):
         return _located(Connection(Notation.HOST), text)
     return _authority(Connection(Notation.HOST), text)
+
+
+def _go_mysql_place(text: str) -> re.Match[str] | None:
+    return re.search(_GO_MYSQL, text) if "(" in text else None
+
+
+def _cloud_sql_name(text: str) -> re.Match[str] | None:
+    return re.fullmatch(_CLOUD_SQL, text) if text.count(":") > 1 else None
 
 
 def _url(scheme: str, rest: str) -> Connection:
@@ -104,7 +111,7 @@ def _url(scheme: str, rest: str) -> Connection:
     if engine is None and not HOLE.search(scheme):
         return Connection(_other_notation(scheme), scheme=scheme)
     found = Connection(Notation.URL, engine is not None, scheme, None if engine == "other" else engine)
-    if (place := _GO_MYSQL.search(rest)) and "@" not in rest[place.end() :].partition("?")[0]:
+    if (place := _go_mysql_place(rest)) and "@" not in rest[place.end() :].partition("?")[0]:
         return _go_mysql(rest)._replace(scheme=scheme)
     return _authority(found, rest)
 
@@ -136,15 +143,15 @@ def _authority(found: Connection, text: str) -> Connection:
 
 
 def _go_mysql(text: str) -> Connection:
-    *_, place = _GO_MYSQL.finditer(text)
+    *_, place = re.finditer(_GO_MYSQL, text)
     found = _authority(Connection(Notation.GO_MYSQL, True, engine="mysql"), text[place.end() :].partition("@")[0])
     return _located(found, place["host"])._replace(user=text[: place.start()].partition(":")[0])
 
 
 def _pairs(text: str) -> Connection:
-    spaced, by_semicolon = _options(_SPACED_PAIR.findall(text)), _options(_SEMICOLON_PAIR.findall(text))
+    spaced, by_semicolon = _options(re.findall(_SPACED_PAIR, text)), _options(re.findall(_SEMICOLON_PAIR, text))
     known = {*_keys("host"), *_keys("database"), *_keys("user"), "port"}
-    may_be_ado_net = ";" in text and not _STARTS_WITH_SPACED_PAIRS.match(text)
+    may_be_ado_net = ";" in text and not re.match(_STARTS_WITH_SPACED_PAIRS, text)
     if may_be_ado_net and len(known & by_semicolon.keys()) >= len(known & spaced.keys()):
         return _from_options(Notation.ADO_NET, by_semicolon, "postgres" if "host" in by_semicolon else "")
     return _from_options(Notation.KEYWORDS, spaced, "postgres")
@@ -152,7 +159,7 @@ def _pairs(text: str) -> Connection:
 
 def _json(text: str) -> Connection:
     try:
-        fields = json.loads(_BARE_HOLE.sub(r'"\1"', text))
+        fields = json.loads(re.sub(_BARE_HOLE, r'"\1"', text))
     except (ValueError, RecursionError):
         return Connection(Notation.HOST)
     return from_fields((key, str(value)) for key, value in fields.items() if isinstance(value, str | int))
@@ -183,7 +190,7 @@ def _from_options(notation: Notation, options: Mapping[str, str], scheme: str) -
 
 def _located(found: Connection, server: str) -> Connection:
     """Reads hosts and ports, a socket's path or a Cloud SQL connection name."""
-    if connection_name := _CLOUD_SQL.fullmatch(server):
+    if connection_name := _cloud_sql_name(server):
         return found._replace(is_sql=True, instance=connection_name["name"], project=connection_name["project"][:-1])
     if server.startswith("/cloudsql"):
         folder = server.removeprefix("/cloudsql").strip("/").partition("/")[0]
@@ -207,5 +214,6 @@ def _first(options: Mapping[str, str], keys: Iterable[str]) -> str:
     return next((options[key] for key in keys if options.get(key)), "")
 
 
+@cache
 def _keys(kind: str) -> tuple[str, ...]:
     return tuple(catalog.table("variables")["keys"][kind])

@@ -27,7 +27,7 @@ def read_endpoint(label: str, value: Value) -> Endpoint:
     mask = Mask()
     secret = secret_in(value.spelling())
     found = Connection(Notation.HOST) if secret else read_connection(value, mask)
-    if _may_be_a_password(label, value.spelling().strip()):
+    if found.notation is not Notation.URL and _may_be_a_password(label, value.spelling().strip()):
         found = found._replace(host="")
     addresses = (*_addresses(found, mask), *([secret] if secret else ()), *value.refs, *_of_options(value))
     endpoint = Endpoint(

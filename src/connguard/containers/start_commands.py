@@ -54,14 +54,18 @@ def _pattern(kind: str) -> re.Pattern[str]:
 def start_line(runtime: Runtime, image: Image, env: Mapping[str, Value]) -> Command:
     """As Kubernetes and ECS have it: an entrypoint of the container's own drops the image's command too."""
     entrypoint = runtime.entrypoint or image.entrypoint
-    is_replaced = runtime.entrypoint or is_a("development", Command(image.command, env))
+    is_replaced = runtime.entrypoint or (image.command and is_a("development", Command(image.command, env)))
     arguments = runtime.arguments or (() if is_replaced else image.command)
     if not arguments and not runtime.entrypoint:
-        bases = catalog.table("runners")["base_images"].items()
         spelled = image.base or runtime.image.spelling()
-        line = next((line for base, line in bases if re.fullmatch(base, spelled)), "")
+        line = next((line for base, line in _base_images() if base.fullmatch(spelled)), "")
         arguments = tuple(Scalar(word, runtime.source) for word in line.split())
     return Command((*entrypoint, *arguments), env)
+
+
+@cache
+def _base_images() -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(base), line) for base, line in catalog.table("runners")["base_images"].items()]
 
 
 class Launcher:

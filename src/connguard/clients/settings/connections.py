@@ -80,7 +80,7 @@ def targets_of(
         _attach(attachment, targets, len(attachments) == 1)
     for target in targets:
         leads = [*_leads(_parts(target.group, variables, targets)), *_named_for_databases(unread, target, targets)]
-        target.endpoint = combined(target.endpoint, Endpoint(addresses=tuple(leads)))
+        target.endpoint.addresses = tuple(dict.fromkeys((*target.endpoint.addresses, *leads)))
     return sorted(targets, key=lambda target: len(target.group))
 
 
@@ -114,8 +114,8 @@ def _target(variable: Variable, variables: Sequence[Variable]) -> Target:
     if variable.role is Role.HOST or endpoint.host:
         parts = [part for part in variables if part.group <= variable.group and _agree(part.engine, endpoint.engine)]
         completed = _completed(endpoint, sorted(parts, key=lambda part: -len(part.group)))
-        # A URL says all but, in JDBC, the user.
-        endpoint = completed if variable.role is Role.HOST else replace(endpoint, user=completed.user)
+        endpoint.user = completed.user  # a URL says all but, in JDBC, the user
+        endpoint = completed if variable.role is Role.HOST else endpoint
     value = variable.value if variable.role is Role.URL else ABSENT
     return Target(endpoint, variable.group, (variable.name,), value, _place(endpoint))
 
@@ -174,7 +174,7 @@ def _attach(attachment: Endpoint, targets: list[Target], is_alone: bool) -> None
         users = [target for target in targets if _may_use(target, attachment)]
         users = users if is_alone else users[:1]
     if not users:
-        targets.append(Target(attachment, is_attached=True))
+        targets.append(Target(replace(attachment), is_attached=True))
     for target in users:
         by_address = _is_ip(target.endpoint.host) or any("ip_address" in ref.key for ref in target.endpoint.addresses)
         target.endpoint = combined(target.endpoint, replace(attachment, limit=None) if by_address else attachment)

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from connguard.catalog.words import squeezed
 from connguard.containers.endpoints import read_connection
 from connguard.containers.flags import flags_in
 from connguard.containers.variable_names import classify
@@ -30,26 +31,22 @@ def settings_of(env: Mapping[str, Value], commands: Sequence[Command]) -> Mappin
         *(_from_json(env[_SPRING_JSON]) if _SPRING_JSON in env else ()),
         *(found for words in lines for found in _flags(words)),
     ]
-    winners = {_relaxed(name): (name, value) for name, value in stronger}
-    kept = {name: value for name, value in env.items() if _relaxed(name) not in winners} if winners else env
+    winners = {squeezed(name): (name, value) for name, value in stronger}
+    kept = {name: value for name, value in env.items() if squeezed(name) not in winners} if winners else env
     return {**kept, **dict(winners.values())}
 
 
 def over_weaker(weaker: Mapping[str, Value], settings: Mapping[str, Value]) -> Mapping[str, Value]:
     if not weaker:
         return settings
-    taken = set(map(_relaxed, settings))
-    return {name: value for name, value in weaker.items() if _relaxed(name) not in taken} | dict(settings)
+    taken = set(map(squeezed, settings))
+    return {name: value for name, value in weaker.items() if squeezed(name) not in taken} | dict(settings)
 
 
 def split_words(value: Value) -> list[Value]:
     """A variable that holds flags."""
     mask = Mask()
     return [mask.restore(word.replace('"', "").replace("'", ""), value.source) for word in mask.hide(value).split()]
-
-
-def _relaxed(name: str) -> str:
-    return re.sub(r"[-_.]", "", name).lower()
 
 
 def _properties(words: Sequence[Value]) -> Iterator[tuple[str, Value]]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from connguard import catalog
 from connguard.catalog.libraries import library
@@ -24,8 +24,7 @@ _GO_STYLE = re.compile(r"MAX[_.-]?OPEN[_.-]?CONN", re.IGNORECASE)
 _HIKARI_NEAR_MISS = re.compile(r"spring.datasource.hikari.(?!maximum.?pool.?size\Z)", re.IGNORECASE)
 
 
-@dataclass(slots=True)
-class Sizes:
+class Sizes(NamedTuple):
     targets: Sequence[Target]
     variables: Sequence[Variable]
     hints: Hints
@@ -47,11 +46,10 @@ class Sizes:
 
     def stated(self, target: Target, name: str, with_parameters: bool = True) -> Range | None:
         """What its connection string and the pool variables set. `name` is the library, if that is known."""
-        sizes = [self._size(variable, name) for variable in self._matching(target, Role.POOL, name)]
-        by_variables = sizes[0] if len(sizes) == 1 else ranges.one_of((ranges.largest(sizes), ranges.total(sizes)))
+        by_variables = _one_or_several([self._size(each, name) for each in self._matching(target, Role.POOL, name)])
         parameter = in_connection_string(target, name) if with_parameters else None
-        if parameter is None or not sizes:
-            return by_variables if sizes else parameter
+        if parameter is None or by_variables is None:
+            return by_variables or parameter
         if parameter.label == "pool" or parameter.ends == by_variables.ends:  # Rails lets the URL win
             return parameter
         return ranges.one_of((parameter, by_variables))
@@ -64,10 +62,8 @@ class Sizes:
         return size.no_lower_than(floor) if (floor := next(filter(None, least), 0)) > 0 else size
 
     def overflow(self, target: Target) -> Range | None:
-        found = [overflow_from(Setting(v.name, v.value)) for v in self._matching(target, Role.OVERFLOW, "")]
-        return (
-            ranges.one_of((ranges.largest(found), ranges.total(found))) if len(found) > 1 else next(iter(found), None)
-        )
+        variables = self._matching(target, Role.OVERFLOW, "")
+        return _one_or_several([overflow_from(Setting(each.name, each.value)) for each in variables])
 
     def _matching(self, target: Target, role: Role, name: str) -> list[Variable]:
         """Those with the prefix closest to the connection's, and those whose prefix is no other connection's."""
@@ -114,6 +110,11 @@ class Sizes:
             usual = doubtful.value.count(doubtful.name)
         why = why if doubtful else f"its source was not read, and may set more than {library(name).title}'s default"
         return or_more(usual, why, self.source).named("pool")
+
+
+def _one_or_several(sizes: Sequence[Range]) -> Range | None:
+    """Several variables may size one pool, or one each."""
+    return ranges.one_of((ranges.largest(sizes), ranges.total(sizes))) if len(sizes) > 1 else next(iter(sizes), None)
 
 
 def in_connection_string(target: Target, name: str) -> Range | None:

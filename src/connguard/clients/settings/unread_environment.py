@@ -38,11 +38,12 @@ def as_a_fallback(size: Range, unset: Iterable[str], runtime: Runtime, commands:
 
 def with_image_defaults(pool: Pool, runtime: Runtime, commands: Sequence[Command], workspace: Workspace) -> Pool:
     """A Dockerfile's ENV and a script's `${NAME:-5}` are fallbacks too."""
-    env = commands[-1].env if commands and runtime.unread_env else {}
+    if not (commands and runtime.unread_env):
+        return pool
     cited = {leaf.source for leaf in pool.size.leaves()}
     unset = [
         name
-        for name, value in env.items()
+        for name, value in commands[-1].env.items()
         if name not in runtime.env and value.source and value.source in cited and _yields(value.source, workspace)
     ]
     return replace(pool, size=as_a_fallback(pool.size, unset, runtime, commands)) if unset else pool

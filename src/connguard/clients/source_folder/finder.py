@@ -12,6 +12,7 @@ from connguard import catalog
 from connguard.catalog import Row
 from connguard.catalog.environments import is_production, spellings
 from connguard.catalog.paths import is_own_file
+from connguard.catalog.words import squeezed
 from connguard.clients.settings.sql_variables import sql_variables
 from connguard.clients.source_folder.archives import zipped_projects
 from connguard.clients.source_folder.build_configs import build_configs
@@ -69,7 +70,7 @@ class SourceFinder:
             names += map(_without_filler, (images.repository(image).rpartition("/")[2], *names[2:]))
         for index in (self._built, self._named):
             for name in names:
-                if builds := index.get(_plain(name)):
+                if builds := index.get(squeezed(name)):
                     return self._one_of(builds)
         if builds := self._built_under_a_pattern.get(_image_name(image)):
             return self._one_of(builds)
@@ -82,7 +83,7 @@ class SourceFinder:
         image = runtime.image.spelling()
         if not (self._readers.code_files and images.is_application(image) and is_client()):
             return unsure
-        if not unsure.candidates and (builds := self._without_a_dockerfile.get(_plain(_image_name(image)))):
+        if not unsure.candidates and (builds := self._without_a_dockerfile.get(squeezed(_image_name(image)))):
             return self._one_of(builds)
         if folder := self._readers.folder_reading(runtime.env):
             folders = [folder]
@@ -179,7 +180,7 @@ class SourceFinder:
         found = [folder for folder in nearby if self._tree.is_folder(folder) and is_own_file(f"{folder}/")][:1]
         found = found or sorted(self._tree.derived(zipped_projects, zipped_projects).get(name, ()))
         return found or (
-            [] if name.lower() in catalog.table("projects")["any_archive"] else self._projects.get(_plain(name), [])
+            [] if name.lower() in catalog.table("projects")["any_archive"] else self._projects.get(squeezed(name), [])
         )
 
     @cached_property
@@ -187,7 +188,7 @@ class SourceFinder:
         found = defaultdict(list)
         for folder in self._tree.folders:
             if is_project(self._tree, folder) and is_own_file(f"{folder}/"):
-                found[_plain(posixpath.basename(folder))].append(folder)
+                found[squeezed(posixpath.basename(folder))].append(folder)
         return found
 
     @cached_property
@@ -196,7 +197,7 @@ class SourceFinder:
         found = defaultdict(list)
         for path in (path for path in self._tree.files if "erfile" in path.lower() and is_own_file(path)):
             if (name := _DOCKERFILE.fullmatch(posixpath.basename(path))) and not path.endswith("ignore"):
-                found[folder_of(path), _plain(name["before"] or name["after"] or "")].append(path)
+                found[folder_of(path), squeezed(name["before"] or name["after"] or "")].append(path)
         return found
 
     @cached_property
@@ -209,7 +210,7 @@ class SourceFinder:
                 found[variant].append(build)
             else:
                 name = posixpath.basename(folder_of(folder) if is_apart else folder)
-                found[_plain(name)].append(build if is_apart else Build(folder))
+                found[squeezed(name)].append(build if is_apart else Build(folder))
         found.pop("", None)
         return found
 
@@ -222,9 +223,9 @@ class SourceFinder:
         ):
             above, name = posixpath.split(folder := folder_of(path))
             if path.endswith("Procfile"):
-                found[_plain(name)].append(Build(folder))
+                found[squeezed(name)].append(Build(folder))
             elif posixpath.basename(above) == "cmd":
-                found[_plain(name)].append(
+                found[squeezed(name)].append(
                     Build(folder, next(iter(self._dockerfiles.get((folder_of(above), ""), ())), None))
                 )
         return found
@@ -233,7 +234,7 @@ class SourceFinder:
     def _built(self) -> dict[str, list[Build]]:
         found = defaultdict(list)
         for image, build in chain(builds_in(self._tree), build_configs(self._tree)):
-            for name in {images.repository(image), _plain(_image_name(image))} - {""}:
+            for name in {images.repository(image), squeezed(_image_name(image))} - {""}:
                 found[name].append(build)
         return found
 
@@ -244,7 +245,7 @@ class SourceFinder:
         widths: dict[str, int] = {}
         for repository, builds in self._built.items():
             literals = PLACEHOLDER.split(repository.rpartition("/")[2])
-            if len(literals) in (2, 3, 4) and (width := len(_plain("".join(literals)))) >= 3:
+            if len(literals) in (2, 3, 4) and (width := len(squeezed("".join(literals)))) >= 3:
                 pattern = re.compile(".+".join(map(re.escape, literals)))
                 fitting = [name for name in self._image_names if len(name) < 200 and pattern.fullmatch(name)]
                 if len(fitting) == 1 and width >= widths.get(name := fitting[0], 0):
@@ -272,8 +273,8 @@ class SourceFinder:
         found = defaultdict(list)
         for home in self._tree.repositories:
             if any((home, variant) in self._dockerfiles for variant in _PRODUCTION):
-                names = set(map(_plain, project_names(self._tree, home)))
-                namesakes = {image for image in served if _plain(image) in names}
+                names = set(map(squeezed, project_names(self._tree, home)))
+                namesakes = {image for image in served if squeezed(image) in names}
                 passed_in = {image for image in served if not PLACEHOLDER.sub("", image).strip("/")}  # by its pipeline
                 if len(own := namesakes or passed_in or served) == 1:
                     found[min(own)].append(self._at_the_root(home))
@@ -309,7 +310,3 @@ def _without_filler(name: str) -> str:
 
 def _key(image: str) -> str:
     return _image_name(image) or images.repository(image)
-
-
-def _plain(name: str) -> str:
-    return re.sub(r"[-_.]", "", name).lower()

@@ -38,7 +38,8 @@ def image_path(image: Value) -> str:
     """An image's name without its tag or digest."""
     if isinstance(image, Unknown) and image.options:
         return image_path(image.options[0])
-    return re.sub(r"\$\{[^}]*\}", "?", repository(image.spelling()))
+    path = repository(image.spelling())
+    return re.sub(r"\$\{[^}]*\}", "?", path) if "$" in path else path
 
 
 def image_version(image: Value, major: str = r"\d{1,2}") -> tuple[int, ...]:
@@ -58,9 +59,11 @@ def _by_tag(image: Value) -> Row | None:
 
 
 def _image(path: str) -> Row | None:
-    return next((image for pattern, image in _images() if pattern.fullmatch(path)), None)
+    found = _any_image().fullmatch(path)
+    return table("servers")["images"][int(found.lastgroup[1:])] if found and found.lastgroup else None
 
 
 @cache
-def _images() -> list[tuple[re.Pattern[str], Row]]:
-    return [(re.compile(image["pattern"]), image) for image in table("servers")["images"]]
+def _any_image() -> re.Pattern[str]:
+    """The group that matches is named by the first row that fits."""
+    return re.compile("|".join(f"(?P<_{at}>{row['pattern']})" for at, row in enumerate(table("servers")["images"])))
