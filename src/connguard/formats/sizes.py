@@ -42,10 +42,7 @@ class Size(NamedTuple):
 
 class Sizes(NamedTuple):
     found: list[Size]
-    trails: frozenset[tuple[Step, ...]]  # of all values, sizes or not
-
-    def has(self, path: tuple[str, ...]) -> bool:
-        return any(_texts(trail)[: len(path)] == path for trail in self.trails)
+    paths: frozenset[tuple[str, ...]]  # of all values, sizes or not
 
 
 def sizes_in(text: str, file: str, referred_to: Mapping[str, Sort] | None = None) -> Sizes:
@@ -62,7 +59,7 @@ def sizes_in(text: str, file: str, referred_to: Mapping[str, Sort] | None = None
         if word.trail
     ]
     sizes = (size for word in words for size in _size(word, file, rows[word.line - 1], short, aliases))
-    return Sizes(list(sizes), frozenset(word.trail for word in words))
+    return Sizes(list(sizes), frozenset(map(_texts, {word.trail for word in words})))
 
 
 def names_given_to_sizes(text: str, names: Set[str]) -> dict[str, Sort]:

@@ -4,16 +4,14 @@ raises.py finds those sizes in the changed files, with no reader's help. account
 each. declarations.py looks behind the config, and excuses.py keeps a change from passing by its own edits to it.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from connguard.assemble.clients import RULED_OUT
 from connguard.config import Config
 from connguard.files.tree import Tree
-from connguard.model.findings import Declaration, Finding, gap
+from connguard.model.findings import Finding
 from connguard.model.result import Result
 from connguard.model.rules import Rule
-from connguard.model.values import Unknown
 
 
 class Side(NamedTuple):
@@ -34,6 +32,7 @@ class Edit(NamedTuple):
 
 def unfollowed(edit: Edit, new_gaps: Sequence[Finding]) -> list[Finding]:
     """What the change raised and no sum has judged. What `new_gaps` tell already is left out."""
+    from connguard.gate import unnumbered
     from connguard.gate.declarations import standings
     from connguard.gate.raises import raises_between
 
@@ -42,8 +41,8 @@ def unfollowed(edit: Edit, new_gaps: Sequence[Finding]) -> list[Finding]:
     stale = {gap.subject for gap in new_gaps if gap.rule is Rule.STALE_DECLARATION}
     outgrown = [each for each in declared if f"{each.after.id}/{each.after.figure.label}" not in stale]
     outgrown = [each for each in outgrown if each.outgrown_by()]
-    findings = list(_gone_from_sight(edit.before.result, edit.after.result))
-    findings += _opened_for_each_request(edit.before.result, edit.after.result)
+    findings = list(unnumbered.gone_from_sight(edit.before.result, edit.after.result))
+    findings += unnumbered.opened_for_each_request(edit.before.result, edit.after.result)
     if raised or outgrown:
         from connguard.gate.accounting import Accounts
         from connguard.gate.findings import of_outgrown, of_raise
@@ -56,29 +55,3 @@ def unfollowed(edit: Edit, new_gaps: Sequence[Finding]) -> list[Finding]:
         left = (each for each in raised if each.size.source[:2] not in told and not accounts.explain(each))
         findings += (of_raise(each, accounts) for each in left)
     return list({(finding.subject, finding.source): finding for finding in findings}.values())
-
-
-def _gone_from_sight(before: Result, after: Result) -> Iterator[Finding]:
-    """A client whose variables move into something that is not read has not stopped connecting."""
-    earlier = {each.id: each for env in before.environments for each in env.fleet.clients if each.connections}
-    still = {each.id for env in after.environments for each in env.fleet.clients if each.connections}
-    for env in after.environments:
-        for client in env.fleet.clients:
-            if client.id in still or client.id not in earlier or client.why == RULED_OUT:
-                continue
-            known = {value.spelling() for value in earlier[client.id].settings}
-            unread = (value for value in client.settings[1:] if isinstance(value, Unknown) and value.refs)
-            if new := next((value for value in unread if value.spelling() not in known), None):
-                message = f"{client.name}: it was a client, and its settings may now be in {new.name}."
-                closing = Declaration("workloads", client.name, (("database", "<name, or none>"), ("pool", "N")))
-                yield gap(Rule.UNREAD_CONTAINERS, client.id, message, new.source or client.source, closing)
-
-
-def _opened_for_each_request(before: Result, after: Result) -> Iterator[Finding]:
-    """That is growth, which a pool that was open or declared already would not show."""
-    earlier, later = (
-        {each.source.file: each for each in result.findings if each.rule is Rule.PER_REQUEST_POOL and each.source}
-        for result in (before, after)
-    )
-    for file in sorted(later.keys() - earlier.keys()) if len(later) > len(earlier) else ():
-        yield gap(Rule.UNFOLLOWED_SIZE, f"{file}:per request", later[file].message, later[file].source)

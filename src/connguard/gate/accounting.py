@@ -14,11 +14,12 @@ from connguard.formats.sizes import Size, sizes_in
 from connguard.gate import Edit, figures
 from connguard.gate.ceilings import leaves_room
 from connguard.gate.declarations import STANDS_FOR, Standing
-from connguard.gate.files import COUNTS, Text
 from connguard.gate.owners import Owners
 from connguard.gate.probes import Probes
 from connguard.gate.raises import Raise, amount
+from connguard.gate.relevance import COUNTS
 from connguard.gate.signs import shows
+from connguard.gate.text import Text
 from connguard.gate.waivers import Waivers
 from connguard.model.findings import Kind
 from connguard.model.fleet import Client, Server
@@ -137,7 +138,7 @@ class Accounts:
         return bool(used) and all(images.is_bystander(image) or images.is_web_server(image) for image in used)
 
     def _servers_around(self, size: Size, file: Text) -> list[Server]:
-        lines = file.lines_around(size.source.line)
+        lines = file.lines_around(size)
         servers = (
             server for fleet in self._fleets for server in fleet.servers.values() if server.machine or server.engine
         )

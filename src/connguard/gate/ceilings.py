@@ -3,8 +3,8 @@
 from connguard.capacity.ceilings import ceiling_of
 from connguard.catalog.sizes import Sort
 from connguard.formats.sizes import Size
-from connguard.gate.files import Text
 from connguard.gate.signs import captured
+from connguard.gate.text import Text
 from connguard.model.result import Result
 
 

@@ -10,7 +10,7 @@ from connguard.catalog.words import split
 from connguard.files.tree import is_within
 from connguard.formats.sizes import Size
 from connguard.gate import figures
-from connguard.gate.files import Text
+from connguard.gate.text import Text
 from connguard.model import limits
 from connguard.model.fleet import Client, Fleet
 from connguard.model.values import List, Map, Value
@@ -29,7 +29,7 @@ class Owners:
         return self.around(size, file) or (self._built_from(file.path) if file.is_application else [])
 
     def around(self, size: Size, file: Text) -> list[Client]:
-        lines = file.lines_around(size.source.line)
+        lines = file.lines_around(size)
         return [each for each in self._by_file.get(file.path, ()) if each.source and each.source.line in lines]
 
     def by_name(self, size: Size, file: Text) -> list[Client]:

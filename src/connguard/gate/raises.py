@@ -9,12 +9,11 @@ from connguard.budget.compare.pairing import pair
 from connguard.catalog.sizes import Sort
 from connguard.catalog.words import split
 from connguard.files.tree import Tree
-from connguard.formats.sizes import Size, sizes_in
-from connguard.gate.files import Text, may_hold_sizes
+from connguard.formats.sizes import Size
 from connguard.gate.references import referred_to
+from connguard.gate.relevance import may_hold_sizes, relevant_sizes
 from connguard.gate.signs import shows
-from connguard.model import limits
-from connguard.model.errors import UnreadableError, UsageError
+from connguard.gate.text import Text, text_of
 from connguard.model.ranges import INFINITE
 
 _MAY_BE_A_VALUE = re.compile(
@@ -48,15 +47,15 @@ def raises_between(base: Tree, tree: Tree, changed: Sequence[str], scanned: Sequ
     new: list[Size] = []
     unfixed: list[Raise] = []
     files: dict[str, Text] = {}
-    opened = sorted(path for path in tree.opened if not shows("source", path))
+    opened = tuple(tree.opened)  # as the scan left it
     for path in (path for path in changed if may_hold_sizes(path, scanned)):
-        was, now = _text(base, path), _text(tree, path)
+        was, now = text_of(base, path), text_of(tree, path)
         gone, come = _rows_only_in(was, now), _rows_only_in(now, was)
         if _may_alter_a_size(path, was, now, gone + come):
             names = referred_to(tree, come, opened) if gone and not shows("source", path) else {}
             earlier, files[path] = Text(base, path, was, names), Text(tree, path, now, names)
-            old += (sizes := list(earlier.sizes()))
-            new += files[path].sizes()
+            old += (sizes := relevant_sizes(earlier))
+            new += relevant_sizes(files[path])
             unfixed += (Raise(size, None, files[path]) for size in sizes if _is_unfixed(size, earlier, come))
     found = (Raise(was, now, files[size.source.file]) for was, now in _paired(old, new) if (size := now or was))
     return [*filter(_is_worse, found), *unfixed]
@@ -82,14 +81,6 @@ def _may_alter_a_size(path: str, was: str, now: str, differing: Sequence[str]) -
     if shows("test_source", path) and not shows("infrastructure", now):
         return False
     return any(shows("size_lines", row) or _CONSTANT.match(row) for row in rows)
-
-
-def _text(tree: Tree, path: str) -> str:
-    try:
-        text = tree.read(path) if tree.is_file(path) else ""
-    except (UnreadableError, UsageError):  # the latter: a partial clone lacks it
-        return ""
-    return text if len(text) <= limits.SOURCE_LENGTH else ""
 
 
 def _paired(old: Sequence[Size], new: Sequence[Size]) -> Iterator[tuple[Size | None, Size | None]]:
@@ -149,7 +140,7 @@ def _is_lifted(cap: Size, file: Text) -> bool:
         return False
     holder = cap.path[:-2] if {"POOL", "SCALING"} & {*split("".join(cap.path[-2:-1]))} else cap.path[:-1]
     is_placed = file.is_application or len(holder) > 0 or cap.key.startswith("-")
-    return is_placed and not is_still_set and (not holder or sizes_in(file.text, file.path).has(holder))
+    return is_placed and not is_still_set and (not holder or file.holds(holder))
 
 
 def _harmful_position(switch: Size) -> int:

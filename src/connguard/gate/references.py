@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from connguard.catalog.sizes import Sort, sort_of
 from connguard.files.tree import Tree
 from connguard.formats.sizes import names_given_to_sizes
+from connguard.gate.signs import shows
 
 _SET = re.compile(r"""\s*+(?:export )?["']?(\w{3,60}+)["']?\s*+[:=]\s*+["']?\d++["']?,?\s*+\Z""")
 _MOST_NAMES = 20  # more is a table of data
@@ -18,7 +19,7 @@ def referred_to(tree: Tree, rows: Iterable[str], files: Iterable[str]) -> dict[s
     if not 0 < len(names) <= _MOST_NAMES:
         return sorts
     is_used = re.compile(rf"(?:\$\{{?|\{{\{{[- ]*+[\w.]*?)(?:{'|'.join(sorted(names))})\b")
-    for path in files:
+    for path in sorted(path for path in files if not shows("source", path)):
         if is_used.search(text := tree.parsed_or(path, _as_it_is, "")):
             sorts |= names_given_to_sizes(text, names)
     return sorts

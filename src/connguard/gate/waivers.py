@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from connguard.formats.sizes import Size
 from connguard.gate import Edit
-from connguard.gate.files import Text
+from connguard.gate.text import Text
 from connguard.model.errors import UsageError
 from connguard.model.names import matches
 from connguard.model.values import Value
