@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from connguard import budget, config
 from connguard.assemble import fleets_of
-from connguard.assemble.stand_ins import with_pointers
 from connguard.config.closing import for_config
 from connguard.files.tree import Tree
 from connguard.model.errors import UsageError
@@ -14,6 +13,7 @@ from connguard.model.findings import Finding
 from connguard.model.fleet import Fleet
 from connguard.model.request import Request
 from connguard.model.result import Result, Status
+from connguard.model.rules import Rule
 from connguard.units import read_environments
 from connguard.units.production import Production
 
@@ -44,26 +44,29 @@ def assemble(facts: Facts) -> Assembly:
     fleets, findings = fleets_of(facts.environments, facts.findings, facts.config, facts.request)
     production = Production(fleets)
     fleets = [replace(each, findings=for_config(production.kept_in(each.findings), facts.config)) for each in fleets]
-    findings = [with_pointers(each, facts.config) for each in findings]
+    if any(each.rule is Rule.NO_READER for each in findings):
+        from connguard.assemble.stand_ins import with_pointers
+
+        findings = [with_pointers(each, facts.config) if each.rule is Rule.NO_READER else each for each in findings]
     return Assembly(facts, fleets, list(for_config(production.kept_in(findings), facts.config)))
 
 
 def judge(assembly: Assembly, with_remedies: bool = True) -> Result:
     request, settings, environments, _ = assembly.facts
     result = budget.judge(assembly.fleets, assembly.findings, request.today)
+    result = only(request.environments, result)
     if with_remedies and request.with_remedies and result.status is Status.OVER:
         from connguard.budget import remedies
         from connguard.capacity.ceilings.providers import provider_of
 
-        result = remedies.with_remedies(result, request.today, provider_of)
+        result = remedies.with_remedies(result, assembly.fleets, request, provider_of)
     fail_on = request.fail_on or settings.top.child("fail_on").text() or result.fail_on
     fail_on_in = {
         env.name: own
         for env in environments
         if not request.fail_on and (own := settings.settings(env.configured_as, env.name).child("fail_on").text())
     }
-    result = replace(result, files_read=len(settings.tree.opened), fail_on=fail_on, fail_on_in=fail_on_in)
-    return only(request.environments, result)
+    return replace(result, files_read=len(settings.tree.opened), fail_on=fail_on, fail_on_in=fail_on_in)
 
 
 def only(names: tuple[str, ...], result: Result) -> Result:

@@ -1,7 +1,7 @@
 """A `workloads` entry applied to what the files say about that workload."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from connguard.assemble.connections import Opener, pool_total
 from connguard.assemble.declarations import Section
@@ -16,13 +16,14 @@ from connguard.model.findings import Finding, gap
 from connguard.model.fleet import Link
 from connguard.model.names import Named, names_of
 from connguard.model.ranges import ZERO, Range
+from connguard.model.records import record
 from connguard.model.rules import Rule
 from connguard.model.values import List, Map, Value
 
 _POINTER_KEYS = {"env", "file"}
 
 
-@dataclass(slots=True)
+@record
 class Amendment:
     workload: Named
     entry: Value

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from connguard.model import ranges
 from connguard.model.containers import Pool, Stage, Usage
 from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Connection, Link
 from connguard.model.ranges import ZERO, Range, Role
+from connguard.model.records import record
 from connguard.model.rules import Rule
 
 
-@dataclass(slots=True)
+@record
 class Opener:
     """A client container, with each of its pools linked."""
 

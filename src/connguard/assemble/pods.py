@@ -1,6 +1,6 @@
 """Each workload with its containers resolved, and the servers and poolers among them taken out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from connguard.assemble.inventory import Inventory
 from connguard.assemble.references import References
@@ -10,9 +10,10 @@ from connguard.assemble.trails import Listener
 from connguard.containers.servers import recognise_container
 from connguard.model.containers import Container, Runtime
 from connguard.model.facts import Database, Pooler, Workload
+from connguard.model.records import record
 
 
-@dataclass(slots=True)
+@record
 class Pod:
     workload: Workload
     unit: str

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from itertools import combinations
 
@@ -12,6 +12,7 @@ from connguard.assemble.steps import Linked
 from connguard.model.address import CLOUD_SQL, HOST, RDS, SERVICE, Address
 from connguard.model.facts import Database, Environment
 from connguard.model.fleet import Fleet, Server
+from connguard.model.records import record
 
 _STAND_IN = re.compile(r".*[A-Z_].*|(?:my-|your-)?project(?:-id)?")  # for a project, which a pipeline replaces
 
@@ -22,7 +23,7 @@ class _Verdict(Enum):
     TWO = auto()
 
 
-@dataclass(slots=True)
+@record
 class _Sighting:
     """A server as one environment sees it."""
 

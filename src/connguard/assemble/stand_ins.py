@@ -7,13 +7,12 @@ from connguard.clients.settings.likely_numbers import pointer_to
 from connguard.config import Config
 from connguard.formats.sizes import sizes_in
 from connguard.model.findings import Finding
-from connguard.model.rules import Rule
 
 _SORTS = {"instances": (Sort.MAXIMUM, Sort.INSTANCES), "pool": (Sort.POOL,)}
 
 
 def with_pointers(finding: Finding, config: Config) -> Finding:
-    if finding.rule is not Rule.NO_READER or not finding.closed_by or not config.tree.is_file(finding.subject):
+    if not finding.closed_by or not config.tree.is_file(finding.subject):
         return finding
     everything = config.tree.parsed_or(finding.subject, sizes_in, None)
     settings = dict(finding.closed_by.settings)

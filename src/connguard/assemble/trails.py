@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import TypeVar
 
 from connguard import catalog
@@ -17,6 +17,7 @@ from connguard.model.address import HOST, LOCAL_HOSTS, RESOURCE, SERVICE, Addres
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Database, Pooler
 from connguard.model.names import is_glob
+from connguard.model.records import record
 from connguard.model.values import Map, Value
 
 Listener = Database | Pooler
@@ -24,7 +25,7 @@ T = TypeVar("T")
 _MOST_TRAILS = 512  # from one endpoint
 
 
-@dataclass(slots=True)
+@record
 class Trail:
     endpoint: Endpoint  # with what the steps added to it, such as a port or a user
     namespace: str

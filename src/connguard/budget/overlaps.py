@@ -1,7 +1,7 @@
 """The peak when only so many rollouts are under way at once."""
 
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import accumulate
 
 from connguard.model.ranges import INFINITE, Count, Operation
@@ -27,11 +27,14 @@ class Overlaps:
         self._ascending = sorted(high - low for low, high in zip(values[1::2], values[2::2], strict=True))
         self._largest = [0, *accumulate(reversed(self._ascending))]
 
-    def after(self, changes: Mapping[int, Count]) -> Count | None:
-        """By position among the operands. None unless they are all one share's."""
+    @staticmethod
+    def is_one_share(positions: Iterable[int]) -> bool:
+        shares = {(position + 1) // 2 for position in positions}
+        return len(shares) == 1 and 0 not in shares
+
+    def after(self, changes: Mapping[int, Count]) -> Count:
+        """By position among the operands, which are all one share's."""
         first = min(changes) - 1 + min(changes) % 2
-        if first < 1 or not changes.keys() <= {first, first + 1}:
-            return None
         was_steady, was_peak = self._values[first : first + 2]
         steady, peak = changes.get(first, was_steady), changes.get(first + 1, was_peak)
         if steady == INFINITE:

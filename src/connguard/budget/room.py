@@ -3,12 +3,10 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from connguard.budget.trials import Trials, largest_fitting
+from connguard.budget.trials import Trials, most_that_fits
 from connguard.model.fleet import Client
-from connguard.model.ranges import INFINITE, Count
+from connguard.model.ranges import Count
 from connguard.model.result import EnvironmentResult, Status
-
-_BEYOND_ANY_FLEET = 1_000_000
 
 
 def room_left(environment: EnvironmentResult, clients: Iterable[Client], most: int | None = None) -> dict[str, Count]:
@@ -38,8 +36,4 @@ def _reached(client: Client, environment: EnvironmentResult) -> set[str]:
 
 def _most_instances(client: Client, trials: Trials) -> Count:
     test = trials.varying([client.instances])
-    most = int(client.instances.high)
-    while test({client.instances: (further := 2 * most + 1)}):
-        if (most := further) > _BEYOND_ANY_FLEET:
-            return INFINITE
-    return largest_fitting(lambda count: test({client.instances: count}), most, further) or 0
+    return most_that_fits(lambda count: test({client.instances: count}), int(client.instances.high)) or 0

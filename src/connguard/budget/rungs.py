@@ -6,7 +6,6 @@ from typing import TypeVar
 
 from connguard.budget.loads import Loads
 from connguard.budget.rewriting import resized
-from connguard.budget.tipping import tipping_point
 from connguard.budget.verdicts import EXCEEDS_LIMIT, is_past, quota_sums
 from connguard.model.fleet import Fleet
 from connguard.model.ranges import Range
@@ -29,6 +28,8 @@ def with_rungs(result: _Judged, loads: Loads, resting: Loads, visitors: Mapping[
     result = replace(result, rest=rest, rest_peak=rest_peak)
     if result.status is not Status.OVER:
         return result
+    from connguard.budget.tipping import tipping_point
+
     own = _first_past(result.rungs, result.limit)
     tipping = tipping_point(result, own, loads, extra) if own else None
     severities = [own]

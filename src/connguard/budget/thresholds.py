@@ -22,7 +22,6 @@ class Threshold(NamedTuple):
 class Thresholds:
     def __init__(self, environment: EnvironmentResult) -> None:
         self._environment = environment
-        self._demands = [demand for each in environment.judged for demand in each.demands]
 
     def of(self, findings: Iterable[Finding]) -> Threshold | None:
         """For those that are about the same setting as the first, all at one value."""
@@ -31,16 +30,17 @@ class Thresholds:
             return None
         key = doubts[0][0]
         figures = {figure for its_key, figures in doubts if its_key == key for figure in figures}
-        if not (figures := {figure for figure in figures if figure in self._at_best.figures()}):
+        if not (figures := {figure for figure in figures if figure in self._trials.figures()}):
             return None
-        test = self._at_best.varying(figures, everywhere=False)
+        test = self._trials.varying(figures, Aim.AT_BEST, everywhere=False)
 
         def held_to(value: Count) -> dict[Range, Count]:
             return {figure: max(value, figure.low) for figure in figures}
 
         if (most := most_that_fits(lambda value: test(held_to(value)), 1)) is None:
             return None
-        return Threshold(key, most, self._ok.varying(figures, everywhere=False)(held_to(most)))
+        is_certain = self._is_all_exact or self._trials.varying(figures, Aim.OK, everywhere=False)(held_to(most))
+        return Threshold(key, most, is_certain)
 
     def _doubt(self, finding: Finding) -> tuple[str, Sequence[Range]] | None:
         keys = [key for key, _ in finding.closed_by.settings] if finding.closed_by else []
@@ -78,12 +78,12 @@ class Thresholds:
         return peaks
 
     @cached_property
-    def _at_best(self) -> Trials:
-        return Trials(self._demands, Aim.AT_BEST)
+    def _trials(self) -> Trials:
+        return Trials([demand for each in self._environment.judged for demand in each.demands])
 
     @cached_property
-    def _ok(self) -> Trials:
-        return Trials(self._demands)
+    def _is_all_exact(self) -> bool:
+        return all(figure.low == figure.high for figure in self._trials.figures())
 
 
 def _of_proxy(proxy: Proxy, keys: Sequence[str]) -> tuple[str, Sequence[Range]] | None:

@@ -1,7 +1,7 @@
 """Choosing remedies that can be made as edits, each proven by scanning the edited files."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 
 from connguard.budget.compare import compare
@@ -9,6 +9,7 @@ from connguard.budget.remedies.knobs import Setting, setting_of
 from connguard.edits.literals import can_find, edited
 from connguard.files.tree import Tree
 from connguard.model.errors import UsageError
+from connguard.model.records import record
 from connguard.model.remedies import Edit
 from connguard.model.request import Request
 from connguard.model.result import Offer, Result, Status
@@ -17,7 +18,7 @@ from connguard.scan import scan
 _Key = tuple[str, str, str]
 
 
-@dataclass(slots=True)
+@record
 class Plan:
     result: Result  # of the files as they will be
     offers: list[Offer] = field(default_factory=list)

@@ -2,9 +2,10 @@
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from connguard.model.findings import Declaration
+from connguard.model.records import record
 from connguard.report.declarations import yaml_key
 from connguard.report.text import clean
 
@@ -15,7 +16,7 @@ _HEADER = """\
 _TO_DO = "# To close a gap, uncomment its lines and fill in N or the <placeholder>.\n"
 
 
-@dataclass(slots=True)
+@record
 class _Node:
     children: dict[str, "_Node"] = field(default_factory=dict)
     value: str = ""

@@ -1,15 +1,15 @@
 """Two results side by side: what a change did to each ceiling, and whether it is to blame."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from connguard.model.findings import Finding
 from connguard.model.ranges import INFINITE, Count, Range
+from connguard.model.records import record
 from connguard.model.result import Result, ServerResult, Share, Status, worst
 from connguard.model.source import Source
 
 
-@dataclass(slots=True)
+@record
 class Load:
     """A database, a pooler's client limit or a quota, with what presses on it."""
 
@@ -35,7 +35,7 @@ class Load:
         return self.database.server.max_connections if self.database else None
 
 
-@dataclass(slots=True)
+@record
 class Cause:
     """One setting that changed, or with no label a workload that came or went, whose peak is then the figure."""
 
@@ -57,7 +57,7 @@ class Cause:
         return bool(self.label and self.after and self.after.is_open and self.harm == INFINITE)
 
 
-@dataclass(slots=True)
+@record
 class Change:
     """`blame` is OVER if an overrun is new or larger, and INCOMPLETE if what cannot be judged got tighter."""
 
@@ -82,7 +82,7 @@ class Loosening(NamedTuple):
     path: tuple[str, ...] = ()  # in the config, where it is one setting there
 
 
-@dataclass(slots=True)
+@record
 class Comparison:
     before: Result
     after: Result

@@ -9,6 +9,7 @@ from connguard.model.findings import Finding
 from connguard.model.hazards import Hazard, SessionUse
 from connguard.model.pooling import Traits
 from connguard.model.ranges import ZERO, Range, smallest, total
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import Value
 
@@ -27,7 +28,7 @@ class Link:
     login: tuple[str | None, str | None] = field(default=(None, None), compare=False)  # the database and user
 
 
-@dataclass(slots=True)
+@record
 class Connection:
     """All that one instance of a client opens over one link."""
 
@@ -49,7 +50,7 @@ class Account(NamedTuple):
     limit: Range
 
 
-@dataclass(slots=True)
+@record
 class Client:
     """A workload. One without connections is listed and not counted."""
 
@@ -95,7 +96,7 @@ class Client:
         return {target for connection in self.connections for target in connection.link.targets}
 
 
-@dataclass(slots=True)
+@record
 class Quota:
     name: str
     clients: frozenset[str]  # ids
@@ -104,14 +105,14 @@ class Quota:
     kind: str = ""  # "role" or "database" for a limit that the server enforces
 
 
-@dataclass(slots=True)
+@record
 class Acceptance:
     peak: Range
     reason: str
     until: date | None
 
 
-@dataclass(slots=True)
+@record
 class Server:
     id: str
     name: str
@@ -134,7 +135,7 @@ class Server:
     perhaps_as: frozenset[str] = frozenset()  # those of `shared_as` that may as well mean two servers
 
 
-@dataclass(slots=True)
+@record
 class Outlet:
     link: Link
     cap: Range | None = None  # for one process
@@ -143,7 +144,7 @@ class Outlet:
     follows: int | None = None  # the outlet whose clients it serves too
 
 
-@dataclass(slots=True)
+@record
 class Proxy:
     """A pooler, linked."""
 
@@ -183,7 +184,7 @@ class Declared(NamedTuple):
     reason: str = ""
 
 
-@dataclass(slots=True)
+@record
 class Fleet:
     name: str
     clients: tuple[Client, ...]

@@ -73,7 +73,7 @@ class Range:
         return f"{self.low:,}{self.unit}" if self.is_exact else f"{self.low:,} to {self.high:,}{self.unit}"
 
     def __add__(self, other: "Range") -> "Range":
-        return total((self, other))
+        return other if self is ZERO else self if other is ZERO else compute(SUM, (self, other))
 
     def __mul__(self, other: "Range") -> "Range":
         return compute(PRODUCT, (self, other))
@@ -83,12 +83,9 @@ class Range:
 
     def playing(self, role: Role) -> "Range":
         """With that role for each figure that it was computed from."""
-
-        def cast(figure: Range) -> Range:
-            is_cast = figure.operands or figure.origin is Origin.COMPUTED or figure.role is not Role.SIZE
-            return figure if is_cast else replace(figure, role=role)
-
-        return self.substitute(cast)
+        if self.operands:
+            return self.substitute(lambda each: each if each.operands else each.playing(role))
+        return self if self.origin is Origin.COMPUTED or self.role is not Role.SIZE else replace(self, role=role)
 
     def no_lower_than(self, least: int) -> "Range":
         return self.substitute(lambda each: each if each.operands else replace(each, least=max(least, each.least)))
@@ -107,8 +104,9 @@ class Range:
             node = pending.pop()
             if node not in seen:
                 seen.add(node)
-                pending.extend(reversed(node.operands))
-                if not node.operands:
+                if node.operands:
+                    pending += node.operands[::-1]
+                else:
                     yield node
 
     def chosen(self) -> "Range":
@@ -121,7 +119,7 @@ class Range:
         """The same calculation with each figure passed through `swap`, from the top down."""
         if (swapped := swap(self)) is not self or not self.operation:
             return swapped
-        operands = tuple(operand.substitute(swap) for operand in self.operands)
+        operands = tuple([operand.substitute(swap) for operand in self.operands])
         return self if operands == self.operands else compute(self.operation, operands, self.label)
 
 
@@ -186,12 +184,14 @@ ONE = constant(1)
 
 def compute(operation: Operation, operands: Iterable[Range], label: str = "") -> Range:
     operands = tuple(operands)
-    lows = [operand.low for operand in operands]
-    highs = [operand.high for operand in operands]
+    lows, highs = [], []
+    for operand in operands:
+        lows.append(operand.low)
+        highs.append(operand.high)
     for position in operation.falling:
         lows[position], highs[position] = highs[position], lows[position]
     low = min(lows) if operation is ONE_OF else operation.apply(lows)
-    high = operation.apply(highs)
+    high = low if lows == highs and operation is not ONE_OF else operation.apply(highs)
     if operation.selects and (winner := _winner((low, high), operands)):
         return Range(low, high, winner.origin, label, winner.source, winner.note, "", operation, operands)
     return Range(low, high, Origin.COMPUTED, label, None, "", "", operation, operands)
@@ -210,7 +210,7 @@ def _fold(operation: Operation, ranges: Iterable[Range], label: str) -> Range:
 
 
 def total(ranges: Iterable[Range], label: str = "") -> Range:
-    return _fold(SUM, (part for part in ranges if part is not ZERO), label)
+    return _fold(SUM, [part for part in ranges if part is not ZERO], label)
 
 
 def largest(ranges: Iterable[Range], label: str = "") -> Range:

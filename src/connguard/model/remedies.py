@@ -1,10 +1,10 @@
 """Changes that bring a load within its limit."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from connguard.model.ranges import Range, Role
+from connguard.model.records import record
 from connguard.model.source import Origin
 
 
@@ -35,7 +35,7 @@ class Provider(NamedTuple):
     smallest_machine: Callable[[int], Machine | None]  # that does as well as this max_connections
 
 
-@dataclass(slots=True)
+@record
 class Remedy:
     kind: str  # "trim", "pool", "cap", "rollout", "pooler-size", "split", "pooler", "client-limit" or "ceiling"
     summary: str

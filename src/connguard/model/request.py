@@ -20,5 +20,6 @@ class Request:
     fail_on: str | None = None  # None: as the config says
     allow_remote: bool = False
     with_remedies: bool = True
+    only_worst_remedies: bool = False  # for the one overrun that a first screen shows in full
     today: date = field(default_factory=date.today)
     progress: Callable[[str], None] = _silently  # told what is being read

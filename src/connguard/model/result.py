@@ -1,13 +1,14 @@
 """The judged fleet: what every report is made from."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import StrEnum
 from typing import NamedTuple
 
 from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Connection, Fleet, Proxy, Server
 from connguard.model.ranges import ZERO, Count, Range
+from connguard.model.records import record
 from connguard.model.remedies import Remedy
 from connguard.model.rules import Rule
 from connguard.model.source import Source
@@ -20,7 +21,10 @@ class Status(StrEnum):
 
     @property
     def severity(self) -> int:
-        return list(Status).index(self)
+        return _ORDER.index(self)
+
+
+_ORDER = tuple(Status)
 
 
 class Severity(StrEnum):
@@ -37,7 +41,7 @@ def worst(statuses: Iterable[Status]) -> Status:
     return max(statuses, key=lambda status: status.severity, default=Status.OK)
 
 
-@dataclass(slots=True)
+@record
 class Share:
     """One row of a sum: a client, a proxy, or one of a server's `others`."""
 
@@ -80,7 +84,7 @@ class Tipping(NamedTuple):
     after: tuple[Client, ...] = ()  # those that have to grow in full first
 
 
-@dataclass(slots=True)
+@record
 class ServerResult:
     server: Server
     status: Status
@@ -118,7 +122,7 @@ class ServerResult:
         return self.server
 
 
-@dataclass(slots=True)
+@record
 class ProxyResult:
     proxy: Proxy
     status: Status
@@ -166,7 +170,7 @@ def _trouble(each: Judged) -> tuple[Count, ...]:
     return is_loaded, each.status.severity, earliness, isinstance(each, ServerResult), fill, peak.high
 
 
-@dataclass(slots=True)
+@record
 class EnvironmentResult:
     fleet: Fleet
     status: Status
@@ -203,7 +207,7 @@ class Offer(NamedTuple):
     remedy: Remedy
 
 
-@dataclass(slots=True)
+@record
 class Result:
     status: Status
     environments: tuple[EnvironmentResult, ...]

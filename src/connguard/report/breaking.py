@@ -83,7 +83,7 @@ def need_of(result: ServerResult) -> str:
     return f"{text}." if needs.is_exact else f"{text}, or {needs.low:,} if the unknowns are at their least."
 
 
-def threshold_text(threshold: Threshold | None, several: bool = False) -> str:
+def threshold_text(threshold: Threshold | None, findings: Sequence[Finding]) -> str:
     if threshold is None:
         return ""
     if threshold.most == INFINITE:
@@ -91,6 +91,7 @@ def threshold_text(threshold: Threshold | None, several: bool = False) -> str:
     bound = _BOUNDS[threshold.key].format(f"{threshold.most:,}")
     if threshold.most == 1:
         bound = bound.replace("processes", "process").replace("instances", "instance").replace("tions", "tion")
+    several = len({each.subject for each in findings if each.environment == findings[0].environment}) > 1
     return f"Fits up to {bound}{' each' * several}{'' if threshold.is_certain else ', at best'}."
 
 
@@ -109,11 +110,10 @@ class Bounds:
 
     def text(self, findings: Sequence[Finding]) -> str:
         first = findings[0]
-        own = {each.subject for each in findings if each.environment == first.environment}
         if first.rule == Rule.UNKNOWN_CEILING:
             server = self._servers.get((first.environment, first.subject))
             return need_of(server) if server and len(findings) == 1 else ""
-        return threshold_text(self.of(findings), len(own) > 1)
+        return threshold_text(self.of(findings), findings)
 
 
 def _overrun(result: Judged) -> str:

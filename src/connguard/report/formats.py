@@ -10,10 +10,14 @@ Render = Callable[[Content], str]
 
 
 def _terminal(content: Content) -> str:
-    from connguard.report import changes_terminal, terminal
+    from connguard.report import terminal
 
-    lead = f"{changes_terminal.render(content.comparison, content.view)}\n" if content.comparison else ""
-    end = changes_terminal.last_word(content.comparison, content.view) if content.comparison else ""
+    if not content.comparison:
+        return terminal.render(content.result, content.view)
+    from connguard.report import changes_terminal
+
+    lead = f"{changes_terminal.render(content.comparison, content.view)}\n"
+    end = changes_terminal.last_word(content.comparison, content.view)
     return lead + terminal.render(content.background, content.view, (lead + end).count("\n")) + end
 
 

@@ -2,10 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from connguard.model.findings import Declaration, Finding, Kind
 from connguard.model.names import some_of
+from connguard.model.records import record
 from connguard.model.result import Result
 from connguard.model.rules import Rule
 from connguard.report.declarations import config_lines
@@ -16,7 +16,7 @@ _ROOM_FOR_NAMES = 64  # characters
 _ONE_SERVER = "Where these are one server, declare it once, with a `match` for each, so that they add up."
 
 
-@dataclass(slots=True)
+@record
 class Group:
     """Findings of one rule that the same kind of line closes."""
 

@@ -6,9 +6,8 @@ from dataclasses import replace
 
 from connguard.model.findings import Finding, Kind
 from connguard.model.names import some_of
-from connguard.report.markdown_text import bullets, cited, prose
 from connguard.report.page import Page
-from connguard.report.text import View, counted
+from connguard.report.text import counted
 
 _FEWEST_LINES = 4  # that hold the cause and the fix
 
@@ -44,8 +43,3 @@ def write(page: Page, title: str, findings: Iterable[Finding], most: int | None,
     for each in hazards[:most]:
         page.cited_paragraph(f"{each.message} [{each.rule}]", each.source, "  • ", lines and max(lines, _FEWEST_LINES))
     page.rest(len(hazards), most)
-
-
-def markdown(title: str, findings: Iterable[Finding], view: View, most: int) -> str:
-    items = [cited(f"{prose(each.message)} (`{each.rule}`)", each.source, view) for each in listed(findings)]
-    return f"**{title}**\n\n{bullets(items, most)}" if items else ""

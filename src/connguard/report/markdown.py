@@ -1,11 +1,11 @@
 """The pull request's comment and the job summary. Each is a list of sections, cut down until it fits."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from connguard.budget.compare.loads import loads_of
 from connguard.model.change import Load
-from connguard.model.findings import OPEN_KINDS, Kind
+from connguard.model.findings import OPEN_KINDS, Finding, Kind
 from connguard.model.names import title_of
 from connguard.model.result import Judged, Status
 from connguard.report import changes, hazards, markdown_remedies, mermaid
@@ -109,14 +109,19 @@ def _remedies(content: Content, most: int) -> str:
 
 def _new_hazards(content: Content, most: int) -> str:
     new = content.comparison.new_hazards if content.comparison else ()
-    return hazards.markdown("New pooler hazards", new, content.view, most)
+    return _hazard_list("New pooler hazards", new, content.view, most)
 
 
 def _hazards(content: Content, most: int) -> str:
     new = content.comparison.new_hazards if content.comparison else ()
-    return hazards.markdown(
+    return _hazard_list(
         "Pooler hazards", (each for each in content.result.findings if each not in new), content.view, most
     )
+
+
+def _hazard_list(title: str, findings: Iterable[Finding], view: View, most: int) -> str:
+    items = [cited(f"{prose(each.message)} (`{each.rule}`)", each.source, view) for each in hazards.listed(findings)]
+    return f"**{title}**\n\n{bullets(items, most)}" if items else ""
 
 
 def _new_gaps(content: Content, most: int) -> str:

@@ -69,11 +69,13 @@ class Page:
 
     def _wrapped(self, text: str, indent: str, hanging: str, most: int | None) -> list[str]:
         """Past `most` lines, sentences go from the middle: a message starts with its cause and ends with what to do."""
+        if len(indent) + len(text := clean(text)) <= self.view.width:
+            return [indent + text.rstrip()] if text.strip() else []
         wrapper = textwrap.TextWrapper(
             self.view.width, indent, hanging or indent, break_on_hyphens=False, break_long_words=False
         )
         room = self.view.width - len(hanging or indent)
-        words = clean(text).split(" ")
+        words = text.split(" ")
         text = " ".join(words if self.view.verbose else (shortened(word, room) for word in words))
         first, *rest = re.split(r"(?<=\.) (?=[A-Z])", text)
         for kept in (rest, rest[:1] + rest[1:][-1:], rest[-1:], []):

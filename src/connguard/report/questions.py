@@ -3,13 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from connguard.catalog.environments import is_lower
 from connguard.model.findings import OPEN_KINDS, Finding, Kind
 from connguard.model.fleet import Client
 from connguard.model.names import key_of
+from connguard.model.records import record
 from connguard.model.result import Result, Status
 from connguard.model.rules import Rule
 from connguard.report.breaking import Bounds
@@ -20,7 +20,7 @@ from connguard.units.path_words import environment_in
 _SIZES = (Rule.UNKNOWN_INSTANCES, Rule.UNKNOWN_POOL, Rule.UNKNOWN_DATABASE)
 
 
-@dataclass(slots=True)
+@record
 class Question:
     findings: list[Finding]  # the most pressing first
     text: str

@@ -4,7 +4,7 @@ from connguard.model.findings import Finding, Kind
 from connguard.model.ranges import INFINITE
 from connguard.model.result import Result
 from connguard.model.rules import Rule
-from connguard.report.breaking import Bounds
+from connguard.report.breaking import Bounds, threshold_text
 from connguard.report.gaps import grouped
 
 _KINDS = (Kind.ASSUMPTION, Kind.ADVICE, Kind.NOTE)
@@ -19,7 +19,7 @@ def remarks(result: Result, bounds: Bounds) -> dict[Kind, list[str]]:
             if kind is not Kind.ASSUMPTION:
                 found[kind].append(group.message + f" [{group.first.rule}]" * (kind is Kind.ADVICE))
             elif not ((threshold := bounds.of(group.findings)) and threshold.most == INFINITE and threshold.is_certain):
-                found[kind].append(f"{group.message} {bounds.text(group.findings)}")
+                found[kind].append(f"{group.message} {threshold_text(threshold, group.findings)}")
     return found
 
 

@@ -53,8 +53,11 @@ _THE_REST: _Steps = (
 
 def roomiest(status: Status, fits: Callable[[Room], bool]) -> Room:
     """Takes each step that fits, in the order in which a reader with this verdict needs them."""
-    room = _BAREST
-    for step in (*_ESSENTIALS[status], *_THE_REST):
+    room, steps = _BAREST, (*_ESSENTIALS[status], *_THE_REST)
+    most_of = {part: max(step.get(part, 0) for step in steps) for part in set().union(*steps)}
+    if fits(fullest := replace(room, **most_of)):
+        return fullest
+    for step in steps:
         if all(getattr(room, part) < most for part, most in step.items()) and fits(larger := replace(room, **step)):
             room = larger
     return room

@@ -1,8 +1,7 @@
 """For each server or pooler that is over, the changes that would make it fit."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import date
 from typing import TypeVar
 
 from connguard.budget.remedies.capacity import add_pooler, raise_ceiling, raise_client_limit
@@ -10,8 +9,9 @@ from connguard.budget.remedies.case import Case, Scene
 from connguard.budget.remedies.knobs import Knobs
 from connguard.budget.remedies.reservations import reserve
 from connguard.budget.remedies.shrinking import shrink
-from connguard.model.fleet import Client, Server
+from connguard.model.fleet import Client, Fleet, Server
 from connguard.model.remedies import Provider, Remedy
+from connguard.model.request import Request
 from connguard.model.result import ProxyResult, Result, ServerResult, Status
 
 _Judged = TypeVar("_Judged", ServerResult, ProxyResult)
@@ -20,13 +20,16 @@ ProviderOf = Callable[[Server | None, Iterable[Client]], Provider]
 _SMALL_SERVER = 500  # up to this max_connections, growing the server is less work than running a pooler
 
 
-def with_remedies(result: Result, today: date, provider_of: ProviderOf) -> Result:
-    knobs = Knobs([env.fleet for env in result.environments])
+def with_remedies(result: Result, fleets: Sequence[Fleet], request: Request, provider_of: ProviderOf) -> Result:
+    """`fleets` are those of all environments, also any that the result leaves out: a setting may size them too."""
+    knobs = Knobs(fleets)
+    overruns = [id(each) for env in result.environments for each in env.worst_first if each.status is Status.OVER]
+    wanted = set(overruns[:1] if request.only_worst_remedies else overruns)
 
     def remedied(judged: _Judged, scene: Scene) -> _Judged:
-        if judged.status is not Status.OVER:
+        if id(judged) not in wanted:
             return judged
-        remedies = _remedies(Case(judged, scene, knobs, today), provider_of)
+        remedies = _remedies(Case(judged, scene, knobs, request.today), provider_of)
         # What few would merge comes last.
         return replace(judged, remedies=tuple(sorted(remedies, key=lambda each: (each.starves, each.is_drastic))))
 

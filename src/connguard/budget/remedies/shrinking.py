@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain, islice
+from typing import NamedTuple
 
 from connguard.budget.remedies.case import Case
 from connguard.budget.remedies.knobs import Knob, setting_of
@@ -24,6 +25,14 @@ _MODEST = 2  # an even cut stops here if it can: one instance has no standby, an
 _USUAL_POOL = 10  # where an even cut of a pool without a limit starts
 
 
+class _Scale(NamedTuple):
+    """A setting in an even cut takes a part of `start`, and stays between `floor` and `now`."""
+
+    floor: int
+    start: int
+    now: int
+
+
 def shrink(case: Case) -> Iterator[Remedy]:
     search = _Search(case)
     singles = (remedy for kind in _KINDS for remedy in islice(search.of_kind(kind), _OFFERED_OF_A_KIND))
@@ -37,17 +46,20 @@ def shrink(case: Case) -> Iterator[Remedy]:
 class _Search:
     def __init__(self, case: Case) -> None:
         self._case = case
-        self._trials = Trials(case.judged.demands, Aim.NOT_OVER if case.is_partial else Aim.OK)
+        self._trials = Trials(case.judged.demands)
         self._leaves: dict[Knob, list[Range]] = defaultdict(list)
+        knob_of: dict[Range, Knob] = {}
         for figure in self._trials.figures():
-            if (knob := case.knobs.get(figure)) and knob.kind in _KINDS:
+            if not figure.operands and (knob := case.knobs.get(figure)) and knob.kind in _KINDS:
                 self._leaves[knob].append(figure)
+                knob_of[figure] = knob
+        self._tests: dict[tuple[Knob, ...], Callable[[Values], bool]] = {}
         self._owners: dict[Knob, str] = {}  # the largest workload or pooler that it sizes
         weights: dict[Knob, Count] = defaultdict(int)
         for share in case.shares():
             figures = (share.each, share.client.peak_instances) if share.client and share.each else (share.peak,)
-            for knob in {case.knobs.get(leaf) for figure in figures for leaf in figure.leaves()}:
-                if knob and knob in self._leaves and (share.client or knob.kind == "pooler-size"):
+            for knob in {knob_of.get(leaf) for figure in figures for leaf in figure.leaves()}:
+                if knob and (share.client or knob.kind == "pooler-size"):
                     self._owners.setdefault(knob, share.name)
                     weights[knob] += share.peak.low
         listed = (knob for knob in self._leaves if knob in self._owners)
@@ -78,11 +90,13 @@ class _Search:
         knobs = [knob for knob in self._knobs if knob.kind != "rollout"]
         written = [knob for knob in knobs if knob.leaf.origin is Origin.WRITTEN]
         for floor in (self._modest, self._workable, lambda knob: knob.lowest):
-            if (best := self._step(knobs, floor)) is None:
+            scales = {knob: self._scale(knob, floor(knob)) for knob in knobs}
+            if (best := self._step(knobs, scales)) is None:
                 continue
             for some in (*self._heaviest(written), *self._heaviest(knobs)):
-                if (step := self._step(some, floor)) is not None and step >= best * _NEARLY_AS_GENTLE:
-                    values = self._topped_up(some, self._scaled(some, floor, step))
+                step = best if len(some) == len(knobs) else self._step(some, scales)
+                if step is not None and step >= best * _NEARLY_AS_GENTLE:
+                    values = self._topped_up(some, _scaled(some, scales, step))
                     return self._offer("split", _edits(values), "an even cut across {} settings")
         return []
 
@@ -110,8 +124,12 @@ class _Search:
         return list(self._case.editing(kind, edits, summary)) if edits else []
 
     def _test(self, knobs: Sequence[Knob]) -> Callable[[Values], bool]:
-        fits = self._trials.varying(leaf for knob in knobs for leaf in self._leaves[knob])
-        return lambda values: fits({leaf: value for knob, value in values.items() for leaf in self._leaves[knob]})
+        if (key := tuple(knobs)) not in self._tests:
+            leaves = self._leaves
+            aim = Aim.NOT_OVER if self._case.is_partial else Aim.OK
+            fits = self._trials.varying((leaf for knob in knobs for leaf in leaves[knob]), aim)
+            self._tests[key] = lambda values: fits({leaf: to for knob, to in values.items() for leaf in leaves[knob]})
+        return self._tests[key]
 
     def _now(self, knob: Knob) -> int:
         return self._top if knob.leaf.is_unlimited else int(knob.leaf.low)
@@ -143,17 +161,16 @@ class _Search:
             yield [knob for knob in knobs if self._owners[knob] in owners[:count]]
         yield knobs
 
-    def _scaled(self, knobs: Sequence[Knob], floor: Callable[[Knob], int], step: int) -> dict[Knob, int]:
-        def start(knob: Knob) -> int:
-            if knob.leaf.is_unlimited:
-                return min(self._trimmed(knob), max(_USUAL_POOL, floor(knob)))
-            return max(self._trimmed(each) for each in (knob, *knob.rivals))
+    def _scale(self, knob: Knob, floor: int) -> _Scale:
+        if knob.leaf.is_unlimited:
+            start = min(self._trimmed(knob), max(_USUAL_POOL, floor))
+        else:
+            start = max(self._trimmed(each) for each in (knob, *knob.rivals))
+        return _Scale(floor, start, self._now(knob))
 
-        return {knob: min(self._now(knob), max(floor(knob), start(knob) * step // _STEPS)) for knob in knobs}
-
-    def _step(self, knobs: Sequence[Knob], floor: Callable[[Knob], int]) -> int | None:
+    def _step(self, knobs: Sequence[Knob], scales: Mapping[Knob, _Scale]) -> int | None:
         fits = self._test(knobs)
-        return largest_fitting(lambda step: fits(self._scaled(knobs, floor, step)), 0, _STEPS)
+        return largest_fitting(lambda step: fits(_scaled(knobs, scales, step)), 0, _STEPS)
 
     def _topped_up(self, knobs: Sequence[Knob], values: dict[Knob, int]) -> Values:
         """Rounding down leaves room. Pools that were larger than their threads get none of it."""
@@ -161,6 +178,11 @@ class _Search:
         for knob in reversed(knobs) if len(knobs) <= _TOPPED_UP else ():
             values[knob] = _most_for(knob, values, self._trimmed(knob), fits)
         return values
+
+
+def _scaled(knobs: Sequence[Knob], scales: Mapping[Knob, _Scale], step: int) -> dict[Knob, int]:
+    at_step = {each: min(each.now, max(each.floor, each.start * step // _STEPS)) for each in set(scales.values())}
+    return {knob: at_step[scales[knob]] for knob in knobs}
 
 
 def _most_for(knob: Knob, values: Values, top: int, fits: Callable[[Values], bool]) -> int:

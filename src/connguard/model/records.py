@@ -1,0 +1,34 @@
+"""Dataclasses that are quick to define, since a scan defines dozens before it starts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from functools import cache
+from operator import attrgetter
+from typing import Any, TypeVar, dataclass_transform
+
+T = TypeVar("T")
+
+
+@dataclass_transform(field_specifiers=(field,))
+def record(cls: type[T]) -> type[T]:
+    """As `dataclass(slots=True)`, which would compile two more methods and a docstring for each class."""
+    cls.__doc__ = cls.__doc__ or cls.__name__
+    made: Any = dataclass(slots=True, eq=False, repr=False)(cls)
+    made.__eq__, made.__hash__, made.__repr__ = _equal, None, _shown
+    return made  # type: ignore[no-any-return]
+
+
+@cache
+def _compared(cls: type) -> Callable[[object], object]:
+    names = [each.name for each in fields(cls) if each.compare]
+    return attrgetter(*names)
+
+
+def _equal(one: object, other: object) -> bool:
+    kind: type = type(one)
+    values = _compared(kind)
+    return values(one) == values(other) if type(other) is kind else False
+
+
+def _shown(one: Any) -> str:
+    return f"{type(one).__name__}({', '.join(f'{each.name}={getattr(one, each.name)!r}' for each in fields(one))})"
