@@ -60,7 +60,7 @@ class Clients:
     def _of_pod(self, pod: Pod, around: Circumstances | None) -> tuple[Client, list[Usage]]:
         workload = pod.workload
         client = Client(workload.id, workload.name, workload.kind, workload.source, pod.size.instances, unit=pod.unit)
-        client.is_function, client.requests = workload.is_function, workload.requests
+        client.is_function, client.requests, client.aliases = workload.is_function, workload.requests, workload.aliases
         amendment = self._amendment(client, pod.runtimes)
         amendment.only_serves = bool(pod.listeners) and not pod.runtimes
         code = self._code(amendment)

@@ -69,6 +69,7 @@ class Client:
     code: str | None = None  # the folder whose source was read
     code_candidates: tuple[str, ...] = ()
     qualifier: str = ""  # tells it from another of the same name
+    aliases: tuple[str, ...] = ()  # further names that the config may use for it
     fewest: int = 0  # no cap may be lower than this
     rest: Range | None = None  # its instances at rest; None: all of them
     rest_surge: Range = ZERO  # what a rollout adds to `rest`
