@@ -156,3 +156,22 @@ def test_a_pipelines_definition_replaces_the_one_that_terraform_started_with(sca
     service = SERVICE % "lifecycle { ignore_changes = [task_definition] }"
     scanned = scan({"main.tf": DEFINITION + service, "task.json": registered})
     assert (scanned.names, scanned.pool("api")) == (["api"], (30, 30))
+
+
+@pytest.mark.parametrize(("rule", "tasks"), [("nightly", (1, 1)), ("uploads", (1, None)), ("elsewhere", (1, None))])
+def test_only_a_schedule_in_sight_bounds_the_tasks_of_a_rule(scan, rule, tasks):
+    text = f"""
+resource "aws_cloudwatch_event_rule" "a" {{
+  name                = "nightly"
+  schedule_expression = "rate(1 day)"
+}}
+resource "aws_cloudwatch_event_rule" "b" {{
+  name          = "uploads"
+  event_pattern = "{{}}"
+}}
+resource "aws_cloudwatch_event_target" "import" {{
+  rule = "{rule}"
+  ecs_target {{ task_definition_arn = aws_ecs_task_definition.api.arn }}
+}}
+"""
+    assert scan(DEFINITION + text).instances("import") == tasks

@@ -260,3 +260,21 @@ def test_arguments_of_any_shape_never_give_a_green(terraform, value):
     blocks = [block(type, "odd", *(f"{name} = {value}" for name in ARGUMENTS.split())) for type in types]
     scanned = terraform('variable "unset" {}', *blocks, function("api", "aws_db_instance.odd.address"))
     assert (figure(scanned, "aws_db_instance.odd"), scanned["status"]) == (UNKNOWN, "incomplete")
+
+
+@pytest.mark.parametrize(("name", "writer"), [("threads-1", 30), ("main-reader1", 10), ("readReplica", 10)])
+def test_only_a_whole_word_makes_an_instance_a_reader(terraform, name, writer):
+    scanned = terraform(
+        aurora(member=f'identifier = "{name}"'),
+        function("api", "aws_rds_cluster.main.endpoint", 10),
+        function("reports", "aws_rds_cluster_instance.node[0].endpoint", 20),
+    )
+    assert figure(scanned, "main", "peak") == (writer, writer)
+
+
+def test_alloydb_runs_an_unknown_number_of_poolers(terraform):
+    instance = block("google_alloydb_instance", "main", "connection_pool_config { enabled = true }")
+    scanned = terraform(
+        instance, function("api", '"postgres://app@${google_alloydb_instance.main.ip_address}:6432/app"', 900)
+    )
+    assert figure(scanned, "main", "peak") == (50, 900)

@@ -109,3 +109,9 @@ def test_a_pooler_in_front_of_the_auth_proxy_in_one_pod(kubernetes, tmp_path):
     proxy = container("proxy", "gcr.io/cloud-sql-connectors/cloud-sql-proxy:2", args=["shop:europe-west1:db"])
     pooler = bouncer("bitnami/pgbouncer", env={"POSTGRESQL_HOST": "127.0.0.1"}, beside=[proxy], replicas=2)
     assert server_side(kubernetes(pooler, TWO_USERS)) == (80, 80)
+
+
+@pytest.mark.parametrize(("minimum", "expected"), [(0, 60), (40, 80)])
+def test_a_pool_holds_no_more_than_its_clients_can_ask_for(kubernetes, minimum, expected):
+    files = ini(f"default_pool_size = 90\nmax_client_conn = 30\nmin_pool_size = {minimum}")
+    assert server_side(kubernetes(SERVER, bouncer(files=files), TWO_USERS)) == (expected, expected)

@@ -311,3 +311,16 @@ def test_fix_ends_the_overrun_and_undoing_it_fails_the_gate(tmp_path, platform):
     commit(root)
     write(root, {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*") if path.is_file()})
     assert run(root, "scan", "--base", "HEAD").exit_code == 1
+
+
+def test_a_fly_apps_entry_stays_with_its_main_process_when_another_is_added(scan):
+    config = 'app = "shop"\n[processes]\nworker = "node index.js"\nweb = "node index.js"\n'
+    scanned = scan({**NODE, "fly.toml": config, "connguard.yaml": "workloads: {shop: {instances: 3}}"}, *CEILING)
+    assert (scanned.instances("shop-web"), scanned.instances("shop-worker")) == ((3, 3), (1, None))
+
+
+def test_a_nomad_jobs_entry_stays_with_its_first_group_when_another_is_added(scan):
+    task = f'task "app" {{\nenv {{\nDATABASE_URL = "{URL}"\n}}\n}}\n'
+    job = f'job "shop" {{\ngroup "web" {{\n{task}}}\ngroup "worker" {{\n{task}}}\n}}\n'
+    scanned = scan({"shop.nomad": job, "connguard.yaml": "workloads: {shop: {pool: 3}}"}, *CEILING)
+    assert (scanned.pool("web"), scanned.pool("worker")) == ((3, 3), (1, None))

@@ -10,6 +10,8 @@ from connguard.capacity.ceilings import engine_named
 from connguard.capacity.ceilings.figures import unknown_ceiling
 from connguard.capacity.ceilings.rds import serverless_default, serverless_machine
 from connguard.capacity.server_settings import either, layered, machine_ceiling, reserve_from, with_advice
+from connguard.catalog import table
+from connguard.catalog.words import split
 from connguard.model.address import RDS, Address
 from connguard.model.facts import Database, Fact
 from connguard.model.ranges import Range
@@ -60,10 +62,10 @@ def cluster(resource: Resource, root: Root) -> Iterator[Fact]:
 def member(resource: Resource, root: Root) -> Iterator[Fact]:
     """Nothing but its name says that an instance is not the writer."""
     addresses = (resource.at(), *named(RDS, resource.body.child("identifier")))
-    reads = re.search(
-        "read|replica", f"{resource.address.partition(resource.type)[2]} {name_of(resource, 'identifier')}"
-    )
-    yield leading(addresses, resource, _cluster_address(resource, root, bool(reads)))
+    own = split(f"{resource.address.partition(resource.type)[2]} {name_of(resource, 'identifier')}")
+    words = set(own).difference(split(resource.body.child(_NAME).text() or ""))
+    reads = not words.isdisjoint(table("terraform")["reader_words"])
+    yield leading(addresses, resource, _cluster_address(resource, root, reads))
 
 
 def custom_endpoint(resource: Resource, root: Root) -> Iterator[Fact]:

@@ -11,6 +11,7 @@ from connguard.adapters.platforms.text import leaves
 from connguard.adapters.terraform.code import code_behind
 from connguard.adapters.terraform.lambda_triggers import invocations, scheduled_invocations
 from connguard.adapters.terraform.references import ignores, name_behind, referenced
+from connguard.adapters.terraform.resource_names import referent
 from connguard.adapters.terraform.secrets import secret_at
 from connguard.adapters.terraform.workloads import label_of, workload
 from connguard.catalog import table
@@ -95,9 +96,10 @@ def _named_by_starters(root: Root) -> set[str]:
 
 
 def event_target(resource: Resource, root: Root) -> Iterator[Fact]:
-    rules = referenced(resource.body.child("rule"), root, "aws_cloudwatch_event_rule")
-    rule = rules[0].body if rules else ABSENT
-    yield from _started(resource, resource.body, "ecs_target", rule, root)
+    name = resource.body.child("rule")
+    rule = referent(name, root, "aws_cloudwatch_event_rule", "name")
+    unseen = Unknown("its rule", "is not in sight", name.source) if name.present else ABSENT
+    yield from _started(resource, resource.body, "ecs_target", rule.body if rule else unseen, root)
 
 
 def schedule(resource: Resource, root: Root) -> Iterator[Fact]:
@@ -140,11 +142,12 @@ def _started(resource: Resource, target: Value, block: str, rule: Value, root: R
         tasks = setting(parameters.child("task_count"), "task_count", "ecs-task-count")
         if is_off:
             tasks = ranges.written(0, "state", rule.child("state").otherwise(rule.child("is_enabled")).source)
+        elif isinstance(rule, Unknown):
+            tasks *= ranges.unknown("runs", f"{rule.reason}, and may start a run for every event", resource.source)
         elif rule.child("event_pattern").present:
             tasks *= ranges.unknown("runs", "every matching event starts another run", resource.source)
-        overlap = ranges.assumed(1, "overlapping runs", "a run may overlap the next, but no more", resource.source)
         found = Workload(resource.id, label_of(resource), "scheduled ECS task", resource.source, tasks, is_job=True)
-        found.surge = rollouts.doubling(overlap)
+        found.surge = rollouts.overlapping_runs(resource.source)
         yield _running(found, parameters.child("task_definition_arn"), root)
 
 

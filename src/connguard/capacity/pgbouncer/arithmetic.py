@@ -198,8 +198,13 @@ class PgBouncer:
         return [] if all(cap.is_unlimited for cap in caps) else [either(caps)]
 
     def _pool(self, pair: Pair[Entry]) -> Range:
+        """Beyond its minimum, a pool opens a connection only for a client that waits."""
         pools = [self._pool_of(user, pair.entry.settings) for user in self._settings_for(pair.user)]
-        return ranges.one_of({pool.ends: pool for pool in reversed(pools)}.values())
+        size = ranges.one_of({pool.ends: pool for pool in reversed(pools)}.values())
+        clients = self._count("max_client_conn", self.settings.child("max_client_conn")).playing(Role.GIVEN)
+        if minimum := self._minimum(pair.entry):
+            clients = ranges.largest((minimum, clients))
+        return ranges.smallest((size, clients)) if clients.high < size.high else size
 
     def _pool_of(self, user: Value, entry: Value) -> Range:
         own = user.child("pool_size").otherwise(entry.child("pool_size"))
