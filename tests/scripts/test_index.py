@@ -5,7 +5,7 @@ import pytest
 
 from connguard.files.tree import Tree
 from connguard.formats.fragments import joined
-from connguard.scripts import index
+from connguard.scripts import following, index
 from connguard.scripts.shell import Shell
 from connguard.scripts.shell.assignments import likely
 
@@ -92,7 +92,7 @@ def test_a_path_is_relative_to_the_working_folder(tmp_path, path, text, named):
 
 
 def test_a_file_that_cannot_hold_the_program_is_not_parsed(tmp_path, monkeypatch):
-    monkeypatch.setattr(index, "_READERS", {})
+    monkeypatch.setattr(following, "_READERS", {})
     assert lines(tree_of(tmp_path, {"a.sh": "make all", ".travis.yml": "script: make"})) == []
 
 

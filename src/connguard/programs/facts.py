@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,55 +11,74 @@ from connguard.adapters.dispatch import read_root
 from connguard.adapters.terraform.references import referenced
 from connguard.adapters.wording import reworded
 from connguard.catalog import table
-from connguard.code.imports import text_of
-from connguard.model.containers import Endpoint
+from connguard.files.tree import Tree, as_text
 from connguard.model.facts import Fact, Unread, Workload
-from connguard.model.findings import excluding, gap
+from connguard.model.findings import Finding, excluding, gap
 from connguard.model.ranges import Range
 from connguard.model.rules import Rule
 from connguard.model.source import Origin
-from connguard.model.values import List, Unknown, Value
-from connguard.programs.recording import Recording
-from connguard.programs.root import ProgramRoot
-from connguard.programs.things import Reference, Thing, parts_of, plain, prop
-from connguard.programs.wrappers import hides_its_props
+from connguard.model.values import ABSENT, List, Map, Scalar, Value
+from connguard.programs.outcome import Made, Outcome
+from connguard.terraform.interface import Resource
 
 _KEY = re.compile(  # before its value, in code, JSON or a stack's YAML
     r"""(?:^|[{,(]|const|let) *["']?(?:[\w-]+:(?=\w))?([A-Za-z_]\w*)["']?(?:: (?:int|number) =| ?[:=]) *["']?\Z"""
 )
-_SERVERS = ("aws_db_instance", "aws_rds_cluster", "aws_db_proxy")
 
 
-def facts_of(run: Recording, things: Sequence[Thing]) -> Iterator[Fact]:
-    root = ProgramRoot(run, things)
-    by_id, admitted = {thing.id: thing for thing in things}, _admitted(root, things)
+class ProgramRoot:
+    """What a program makes, as a Terraform root."""
+
+    def __init__(self, tree: Tree, outcome: Outcome) -> None:
+        self.folder, self.tree, self._outcome = outcome.folder, tree, outcome
+        self._resources: dict[str, list[Resource]] = defaultdict(list)
+        for made in outcome.resources:
+            self._resources[made.type].append(_resource(made))
+
+    def resources(self, type: str, mentioning: str = "") -> Sequence[Resource]:
+        return self._resources.get(type, ())
+
+    def remote_modules(self) -> Sequence[Resource]:
+        return list(map(_resource, self._outcome.wrappers))
+
+    def outputs(self) -> Value:
+        return ABSENT
+
+    def backend(self) -> Value:
+        return Map({"type": Scalar("program")})
+
+    def findings(self) -> Sequence[Finding]:
+        return ()
+
+
+def _resource(made: Made) -> Resource:
+    return Resource(*made[:-1], lambda _: Map({"region": made.region}))
+
+
+def facts_of(tree: Tree, file: str, library: str, outcome: Outcome) -> Iterator[Fact]:
+    root = ProgramRoot(tree, outcome)
     for fact in read_root(root):
         if isinstance(fact, Workload):
             fact = _with_source(fact, root)
-            holders = _holders(by_id[fact.id]) if fact.id in by_id else ()
-            if rights := [admitted[holder] for holder in holders if holder in admitted][:1]:
-                fact = replace(fact, admissions=partial(list, rights))
+            if fact.id in outcome.admitted:
+                fact = replace(fact, admissions=partial(list, [outcome.admitted[fact.id]]))
         elif isinstance(fact, Unread) and fact.kind == "module":
             fact = replace(fact, why="its code is not in the repository")
         elif isinstance(fact, Unread):
             fact = replace(fact, why=fact.why.replace("Terraform's", "the program's"))
-        yield reworded(fact, partial(_in_own_words, run))
-    hidden = [
-        Unknown(thing.path[-1], "is given settings that are not known", thing.source)
-        for thing in filter(hides_its_props, things)
-    ]
-    for lost in {one.name: one for one in (*run.lost, *hidden)}.values():
+        yield reworded(fact, partial(_in_own_words, tree, library))
+    for lost in outcome.lost:
         message = f"{lost.reason}, and it may make a database client. Declare those under `workloads`, or repair it."
-        yield gap(Rule.UNREADABLE_FILE, f"{run.file}:{lost.name}", message, lost.source, excluding(run.file))
+        yield gap(Rule.UNREADABLE_FILE, f"{file}:{lost.name}", message, lost.source, excluding(file))
 
 
-def _in_own_words(run: Recording, leaf: Range) -> Range:
+def _in_own_words(tree: Tree, library: str, leaf: Range) -> Range:
     """A number goes by the key that it is written under, and a default by the prop that would set it."""
     if leaf.origin is Origin.DEFAULT:
-        return replace(leaf, label=table("programs")[run.library].get("props", {}).get(leaf.label, leaf.label))
+        return replace(leaf, label=table("programs")[library].get("props", {}).get(leaf.label, leaf.label))
     if leaf.origin is not Origin.WRITTEN or not leaf.source or leaf.label not in table("cloudformation")["labels"]:
         return leaf
-    lines = text_of(run.tree, leaf.source.file).split("\n", leaf.source.line)[leaf.source.line - 1 :]
+    lines = tree.parsed_or(leaf.source.file, as_text, "").split("\n", leaf.source.line)[leaf.source.line - 1 :]
     key = _KEY.search("".join(lines[:1])[: leaf.source.column - 1][-80:])
     return replace(leaf, label=key[1]) if key else leaf
 
@@ -76,23 +96,3 @@ def _with_source(workload: Workload, root: ProgramRoot) -> Workload:
 
 def _path(root: ProgramRoot, path: Value) -> str:
     return posixpath.normpath(posixpath.join(root.folder, text)) if (text := path.text()) else ""
-
-
-def _admitted(root: ProgramRoot, things: Sequence[Thing]) -> dict[Thing, Endpoint]:
-    """What a network rule or a grant names together with a database, or with a database's port."""
-    servers = {resource.id for type in _SERVERS for resource in root.resources(type)}
-    found: dict[Thing, Endpoint] = {}
-    for call in (thing for thing in things if re.match(table("programs")["admits"], plain(thing.kind))):
-        given = [call.owner, *call.arguments, call.props]
-        named = [one.thing for value in given for one in parts_of(value) if isinstance(one, Reference)]
-        ports = {port.spelling() for one in named if "Port" in one.kind for port in one.arguments}
-        if any(one.id in servers for one in named) or ports & table("variables")["ports"].keys():
-            found |= dict.fromkeys(named, Endpoint(f"{call.kind[1:]}() lets it in to a database", call.source))
-    return found
-
-
-def _holders(thing: Thing) -> list[Thing]:
-    """A workload, and the groups, roles and definitions through which it gets its rights."""
-    given = (prop(thing.props, name) for name in table("programs")["holders"])
-    named = [one.thing for value in given for one in parts_of(value) if isinstance(one, Reference)]
-    return [thing, *(holder for one in named if one is not thing for holder in _holders(one))]

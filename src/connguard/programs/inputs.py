@@ -1,8 +1,7 @@
 """What a program is told from outside: variables, CDK context and its stage."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
 
 from connguard.adapters.cloudformation.stack import snake_case
 from connguard.catalog import table
@@ -10,20 +9,11 @@ from connguard.catalog.environments import spellings
 from connguard.model.address import Address
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value
+from connguard.programs.outcome import Launch
 
 INPUT = "input"  # the kind of address that marks a value as one that nothing in sight sets
 VARIABLE, CONTEXT = "variable", "context"
 STAGE = Address(INPUT, "stage", CONTEXT)  # also a Pulumi stack's name
-
-
-@dataclass(frozen=True, slots=True)
-class Launch:
-    """One way in which a program is deployed."""
-
-    given: Mapping[Address, Value] = field(default_factory=dict)
-    stage: str = ""  # as the program spells it
-    is_scripted: bool = False  # a command in the repository runs it, so what no script names is not set
-    entry: str = ""  # when the command names it
 
 
 def named(scope: str, name: str) -> Address:

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 
 from connguard.catalog import Row, table
 from connguard.catalog.environments import PRODUCTION, canonical, listed
-from connguard.code.imports import text_of
+from connguard.files.seen import question
 from connguard.files.tree import Tree, is_within
 from connguard.formats.fragments import joined
 from connguard.model.address import Address
 from connguard.model.values import Scalar, Unknown, Value
-from connguard.programs.inputs import CONTEXT, STAGE, VARIABLE, Launch, is_environment, named, names_a_stage
+from connguard.programs.inputs import CONTEXT, STAGE, VARIABLE, is_environment, named, names_a_stage
+from connguard.programs.outcome import Launch
 from connguard.scripts import index
 from connguard.scripts.calls import Call, pairs
 
@@ -20,7 +20,7 @@ _MOST_STAGES = 6
 
 def scripted(tree: Tree, tool: Row, folder: str, folders: Sequence[str]) -> Iterator[Launch]:
     """`folders` are those of all the tool's programs."""
-    for call in tree.derived(("deploys", tool["program"]), lambda tree: list(index.running(tree, tool["program"]))):
+    for call in tree.derived(("deploys", tool["program"]), lambda tree: index.running(tree, tool["program"])):
         arguments = call.arguments(tool["switches"])
         verbs = [operand.spelling() for operand in arguments.operands] + [call.input("command").spelling()]
         places = (call.input("work-dir|working.directory"), arguments.flag("--cwd", "-C"))
@@ -48,12 +48,17 @@ def _settled(name: str, value: Value) -> Value:
 
 
 def is_in_scripts(tree: Tree, name: str) -> bool:
-    return name in tree.derived(_words_of_scripts, _words_of_scripts)
+    return bool(tree.search(tree.where(None, _may_set_variables), _has_word, name))
 
 
-def _words_of_scripts(tree: Tree) -> set[str]:
-    paths = (path for path in tree.files if index.is_script(path) or re.search(r"(?:^|/)\.env[^/]*\Z", path))
-    return {word for path in paths for word in re.findall(r"\w+", text_of(tree, path))}
+@question
+def _may_set_variables(path: str) -> bool:
+    return index.is_script(path) or path.rpartition("/")[2].startswith(".env")
+
+
+@question
+def _has_word(text: str, word: str) -> bool:
+    return word in text and re.search(rf"{re.escape(word)}\b(?<!\w{re.escape(word)})", text) is not None
 
 
 def stage_of(launch: Launch, asked: set[Address]) -> str:
@@ -75,4 +80,4 @@ def for_each_stage(launch: Launch, choices: Mapping[Address, list[str]]) -> Iter
     kept = [(name, word) for name, word in stages.items() if word and name not in listed("throwaway")]
     for name, word in kept[:_MOST_STAGES]:
         own = {at: next((one for one in known if canonical(one) == name), word) for at, known in choices.items()}
-        yield replace(launch, given={**launch.given, **{at: Scalar(text) for at, text in own.items()}}, stage=word)
+        yield launch._replace(given={**launch.given, **{at: Scalar(text) for at, text in own.items()}}, stage=word)

@@ -2,24 +2,22 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 
-from connguard.adapters.apps.deployment import Deployment, Variables
 from connguard.catalog import Row
 from connguard.catalog.environments import canonical
 from connguard.code.imports import Imports
 from connguard.code.languages.traits import language_of
 from connguard.files.tree import join
 from connguard.formats import yaml
-from connguard.model.facts import Fact
 from connguard.model.values import ABSENT, Scalar, Value
 from connguard.programs import launches
 from connguard.programs.cdk import Cdk, is_stack
-from connguard.programs.facts import facts_of
-from connguard.programs.inputs import CONTEXT, STAGE, VARIABLE, Inputs, Launch, named
+from connguard.programs.inputs import CONTEXT, STAGE, VARIABLE, Inputs, named
+from connguard.programs.outcome import Launch, Outcome
 from connguard.programs.pulumi import Pulumi
 from connguard.programs.recording import Recording
+from connguard.programs.resources import outcome_of
 from connguard.programs.stacks import EnvironmentIn, by_environment
 from connguard.programs.things import Thing
 
@@ -39,8 +37,11 @@ class Program:
         self._settings = self._tree.parsed(file, yaml.document) if file.endswith((".json", "ml")) else ABSENT
         self._runs: list[Recording] = []
 
-    def deployments(self, folders: Sequence[str], configured: Mapping[str, Value]) -> Iterator[Deployment]:
-        """`folders` are those of the tool's programs, and `configured` the config's `env` for each environment."""
+    def outcomes(self, folders: Sequence[str], configured: Mapping[str, Value]) -> Iterator[tuple[str, str, Outcome]]:
+        """Each with its environment, and what tells it from others there.
+
+        `folders` are those of the tool's programs, and `configured` the config's `env` for each environment.
+        """
         scripted = list(launches.scripted(self._tree, self._tool, self._folder, folders))
         found: list[tuple[str, Recording]] = []
         for launch in self._with_stacks(scripted):
@@ -55,8 +56,7 @@ class Program:
         for name, run in found:
             is_alone = sum(each == name for each, _ in found) == 1
             own = run.inputs.launch.stage if self._stack_names() else min(_stacks(run), default="")
-            detail = name if is_alone else own
-            yield Deployment(self._tool["title"], self._file, partial(self._facts, run, name), name, detail)
+            yield name, name if is_alone else own, self._outcome(run, name)
 
     def _is_new(self, name: str, run: Recording, found: Sequence[tuple[str, Recording]]) -> bool:
         """Several stacks may be in one environment. A run that no script makes only adds the stages that they lack."""
@@ -71,16 +71,17 @@ class Program:
         stage = launches.stage_of(run.inputs.launch, run.inputs.asked)
         return by_environment(run.things, self._environment_in(stage) or stage.lower(), self._environment_in)
 
-    def _facts(self, run: Recording, name: str, env: Variables) -> Iterator[Fact]:
-        if any(address.name in env for address in run.inputs.asked):
-            run = self._run(_under(run.inputs.launch, env)) or run
+    def outcome_under(self, launch: Launch, env: Mapping[str, Value], environment: str) -> Outcome | None:
+        run = self._run(_under(launch, env))
+        return self._outcome(run, environment) if run else None
+
+    def _outcome(self, run: Recording, name: str) -> Outcome:
         environments = self._environments(run)
-        things = environments.get(name) or next(iter(environments.values()))
-        return facts_of(run, things)
+        return outcome_of(run, environments.get(name) or next(iter(environments.values())))
 
     def _stack_names(self) -> list[str]:
         home = self._tree.resolve(self._folder, self._settings.child("stackConfigDir").text() or ".") or "."
-        names = self._tree.folders.get(home, ()) if self._tool["program"] == "pulumi" else ()
+        names = self._tree.names_in(home) if self._tool["program"] == "pulumi" else ()
         return [found[1] for found in map(_STACK_FILE.fullmatch, names) if found]
 
     def _with_stacks(self, scripted: list[Launch]) -> list[Launch]:
@@ -89,7 +90,7 @@ class Program:
         stacks = []
         for name in self._stack_names():
             launch = by_stage.get(name) or by_stage.get(None) or Launch()
-            stacks.append(replace(launch, given={**launch.given, STAGE: Scalar(name)}, stage=name))
+            stacks.append(launch._replace(given={**launch.given, STAGE: Scalar(name)}, stage=name))
         named_only = [launch for name, launch in by_stage.items() if name and name not in self._stack_names()]
         return [*stacks, *named_only] if stacks else [*scripted[:_MOST_LAUNCHES], Launch()]
 
@@ -103,7 +104,7 @@ class Program:
         elif stage:
             own = {at: word for at, words in choices.items() for word in words if canonical(word) == canonical(stage)}
             given = {**launch.given, **{at: Scalar(word) for at, word in own.items()}}
-            yield self._run(replace(launch, given=given, stage=stage)) or run
+            yield self._run(launch._replace(given=given, stage=stage)) or run
         else:
             yield from filter(None, map(self._run, launches.for_each_stage(launch, choices)))
 
@@ -153,14 +154,14 @@ def _stacks(run: Recording) -> set[str]:
     return {"/".join(thing.path) for thing in run.things if thing.is_construct and is_stack(thing)}
 
 
-def _under(launch: Launch, env: Variables) -> Launch:
+def _under(launch: Launch, env: Mapping[str, Value]) -> Launch:
     """The config's `env` sets variables, and context of the same names."""
     given = {
         named(scope, name): Scalar(value.text(), value.source)
         for name, value in env.items()
         for scope in (VARIABLE, CONTEXT)
     }
-    return replace(launch, given={**launch.given, **given})
+    return launch._replace(given={**launch.given, **given})
 
 
 def _same_for(inputs: Inputs, launch: Launch) -> bool:

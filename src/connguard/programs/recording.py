@@ -8,12 +8,12 @@ from functools import cache, partial
 from typing import ClassVar
 
 from connguard.catalog import Row, table
-from connguard.code import builtins, collections, schemas
 from connguard.code.imports import Imports, text_of
 from connguard.code.languages.syntax import Function
 from connguard.code.languages.traits import traits_of
 from connguard.code.objects import Class, Closure
 from connguard.code.policy import Hook, Policy
+from connguard.code.standard import meanings_of
 from connguard.code.state import Frame, Scope
 from connguard.code.values import Call, External, Handle, Slots, either, unfollowed
 from connguard.files.tree import folder_of, join
@@ -80,7 +80,7 @@ class Recording(Policy):
             return hook
         if name:
             return partial(self._of_library, name)
-        return None if builtins.find(call) or collections.find(call) or schemas.find(call) else self._foreign
+        return None if meanings_of(call) else self._foreign
 
     def method(self, call: Call) -> Value:
         """A call on one of the library's objects."""
@@ -158,10 +158,11 @@ class Recording(Policy):
 
     def _of_library(self, name: str, call: Call) -> Value:
         rows = _rows(self.library)
-        thing = self._thing(name, call, next((rows[key] for key in _endings(name) if key in rows), {}))
-        if not thing.row and not call.arguments and _is_a_struct(name, call):
+        row: Row = next((rows[key] for key in _endings(name) if key in rows), {})
+        if not row and not call.arguments and _is_a_struct(name, call):
+            self._note_makers(list(call.keywords.entries().values()), call)
             return Map(Slots(call.keywords.entries().items()), call.source, unlisted=call.keywords.rest())
-        return self._record(self.construct(thing, call), call)
+        return self._record(self.construct(self._thing(name, call, row), call), call)
 
     def _foreign(self, call: Call) -> Value | None:
         """A published wrapper, or a function that is handed something of the library's."""

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from contextlib import suppress
 
+from connguard.files.seen import ends_with
 from connguard.files.tree import Tree
 from connguard.formats.fragments import Fragments
 from connguard.model.errors import UnreadableError
@@ -23,7 +24,9 @@ def included_variables(tree: Tree, path: str, text: str) -> Scope:
     """Less those that the script sets itself. What several files set has any of their values."""
     place = Call(path, "", (), Command((), {}), None)
     written = (_EXPANSION.sub(HOLE, each).replace('"', "").replace("'", "").strip() for each in INCLUDE.findall(text))
-    files = dict.fromkeys(file for each in written for file in place.matches(tree, each, tree.files))
+    endings = {each: re.split(rf"[/*]|{re.escape(HOLE)}", each)[-1] for each in written}
+    fitting = (place.matches(tree, each, tree.where(None, ends_with, ending)) for each, ending in endings.items())
+    files = dict.fromkeys(file for each in fitting for file in each)
     found: dict[str, list[Fragments]] = defaultdict(list)
     for file in list(files)[:_MOST_FILES]:
         for name, value in tree.parsed_or(file, _variables, {}).items():

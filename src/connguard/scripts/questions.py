@@ -1,8 +1,12 @@
 """What a reader looks for in scripts, and the quick look at a text that tells whether it may be there."""
 
 import re
-from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
+
+from connguard.files.seen import question
+from connguard.files.tree import Tree
+from connguard.scripts.kinds import is_own_script
 
 _WORD_SO_FAR = re.compile(r"[a-z\d]-?\Z")
 _COMMENT = re.compile(r"[ \t]*+#")
@@ -12,15 +16,12 @@ _NAMES_AN_ACTION = re.compile(r"(?:uses|task|pipe)\W?: *+(\S++)")
 class Question(NamedTuple):
     """All are lower-case patterns."""
 
-    mentioning: Sequence[str] = ()  # each occurs near the command
+    mentioning: tuple[str, ...] = ()  # each occurs near the command
     program: str = ""
     in_file: str = ""  # occurs anywhere in the command's file
 
     def fits(self, text: str) -> bool:
         return self.names_its_program(text) and all(re.search(pattern, text) for pattern in self.mentioning)
-
-    def fits_file(self, text: str) -> bool:
-        return self.fits(text) and re.search(self.in_file, text) is not None
 
     def names_its_program(self, text: str) -> bool:
         """As a word of its own, or in the name of a variable or an action. So `oc` is not in "doc" or "oc/"."""
@@ -37,6 +38,16 @@ class Question(NamedTuple):
         return re.search(in_an_action, _action_names(text)) is not None
 
 
+def files_that_fit(tree: Tree, asked: Question) -> list[str]:
+    return list(tree.search(tree.where(None, is_own_script), may_answer, *asked))
+
+
+@question
+def may_answer(text: str, mentioning: tuple[str, ...], program: str, in_file: str) -> bool:
+    return Question(mentioning, program).fits(text := searchable(text)) and re.search(in_file, text) is not None
+
+
+@lru_cache(maxsize=4096)  # each script is searched once for each question
 def searchable(text: str) -> str:
     return text.lower().replace("\\\n", " ")
 

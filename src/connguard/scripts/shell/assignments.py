@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from connguard.formats.fragments import Fragments, joined, substituted
 from connguard.model.source import Source
@@ -43,11 +44,11 @@ def is_looped(value: Value) -> bool:
     return any(isinstance(hole, Unknown) and hole.why in (LOOPED, READ) for hole in holes)
 
 
+@dataclass(slots=True, eq=False, repr=False)
 class Environment(Mapping[str, Value]):
     """The variables of a scope as whole values."""
 
-    def __init__(self, scope: Scope) -> None:
-        self._scope = scope
+    _scope: Scope
 
     def __getitem__(self, name: str) -> Value:
         return joined(self._scope[name])

@@ -1,21 +1,29 @@
 """The units of CDK, Pulumi and SST programs: one for each stage or stack."""
 
+import gc
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
-from connguard.adapters.apps.deployment import Deployment, not_deployed
+from connguard.adapters.apps.deployment import Deployment, Variables, not_deployed
 from connguard.catalog import Row, table
 from connguard.config import Config
+from connguard.files.kept import kept
 from connguard.files.tree import Tree, folder_of, is_within, join
 from connguard.formats.fragments import joined
 from connguard.model.errors import UnreadableError
+from connguard.model.facts import Fact
 from connguard.model.findings import Finding, unreadable
-from connguard.model.values import Scalar
+from connguard.model.values import Scalar, Value
+from connguard.programs.outcome import Launch, Outcome
 from connguard.scripts import index
 from connguard.units.find.scope import Scope
 from connguard.units.path_words import environment_in
 from connguard.units.synthesized import configured_paths, output_of
+
+if TYPE_CHECKING:
+    from connguard.programs.program import Program
 
 _SOURCE = (".ts", ".js", ".mjs", ".py")
 _MAY_BE_ONE = ("cdk.json", "cdktf.json", "Pulumi.yaml", "Pulumi.yml", "sst.config.ts", "sst.config.js")
@@ -57,18 +65,42 @@ def _is_output_named(scope: Scope, config: Config, app: str) -> bool:
     return any(is_within(path, output) for path in (*scope.named, *configured_paths(config)))
 
 
-def _deployments(scope: Scope, config: Config, path: str, tool: Row, folders: dict[str, str]) -> list[Deployment]:
-    from connguard.clients.source.project import project_at
-    from connguard.programs.program import Program
+def _deployments(scope: Scope, config: Config, path: str, tool: Row, folders: dict[str, str]) -> Iterator[Deployment]:
+    from connguard.programs.facts import facts_of
 
     environments = config.top.child("environments").entries()
     configured = {name: entry.child("env") for name, entry in environments.items() if entry.child("env").present}
+    program = tool["program"], folders[path]
 
-    def work(tree: Tree) -> list[Deployment]:
-        program = Program(project_at(tree, folders[path]).imports, path, folders[path], tool, environment_in)
-        return list(program.deployments(list(folders.values()), configured))
+    def read(name: str, outcome: Outcome, env: Variables) -> Iterator[Fact]:
+        if not outcome.asked.isdisjoint(env):
+            outcome = kept(scope.tree, path, _outcome_under, *program, outcome.launch, dict(env), name) or outcome
+        return facts_of(scope.tree, path, tool["library"], outcome)
 
-    return scope.tree.derived((Program, path, tool["title"], *folders.items(), *configured.items()), work)
+    for name, detail, outcome in kept(scope.tree, path, _outcomes, *program, tuple(folders.values()), configured):
+        yield Deployment(tool["title"], path, partial(read, name, outcome), name, detail)
+
+
+def _outcomes(
+    tree: Tree, path: str, tool: str, folder: str, folders: Sequence[str], configured: Mapping[str, Value]
+) -> list[tuple[str, str, Outcome]]:
+    outcomes = list(_program(tree, path, tool, folder).outcomes(folders, configured))
+    gc.collect(0)  # the interpreter's scopes hold one another, and a repository may have a hundred programs
+    return outcomes
+
+
+def _outcome_under(
+    tree: Tree, path: str, tool: str, folder: str, launch: Launch, env: Variables, environment: str
+) -> Outcome | None:
+    return _program(tree, path, tool, folder).outcome_under(launch, env, environment)
+
+
+def _program(tree: Tree, path: str, tool: str, folder: str) -> "Program":
+    from connguard.clients.source.project import project_at
+    from connguard.programs.program import Program
+
+    row = next(row for row in table("programs")["tools"] if row["program"] == tool)
+    return Program(project_at(tree, folder).imports, path, folder, row, environment_in)
 
 
 def _gap(finding: Finding, env: object) -> list[Finding]:

@@ -1,68 +1,76 @@
 """The things that a program makes, as the resources of a Terraform root."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 
 from connguard.adapters.cloudformation.root import StackRoot
 from connguard.adapters.cloudformation.stack import Stack, snake_case
 from connguard.catalog import table
 from connguard.code.values import Turn, either
 from connguard.model import ranges
-from connguard.model.findings import Finding
 from connguard.model.ranges import ONE, Range
 from connguard.model.source import Origin
-from connguard.model.values import ABSENT, List, Map, Scalar, Value, merged
+from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, merged
 from connguard.programs import spelling, wrappers
+from connguard.programs.admissions import admitted
 from connguard.programs.cdk import is_stack
+from connguard.programs.detached import Detacher
+from connguard.programs.outcome import Made, Outcome
 from connguard.programs.recording import Recording
 from connguard.programs.templates import Filling, part_id
 from connguard.programs.things import Reference, Thing, parts_of, plain, prop, things_in
-from connguard.terraform.interface import Resource
 
 _FUNCTION = "aws_lambda_function"
+_SERVERS = ("aws_db_instance", "aws_rds_cluster", "aws_db_proxy")
 _SCALERS = ("aws_appautoscaling_target", "aws_appautoscaling_scheduled_action")
 
 
-class ProgramRoot:
+def outcome_of(run: Recording, things: Sequence[Thing]) -> Outcome:
+    found, detacher = _Resources(run, things), Detacher()
+
+    def detached(made: Iterable[Made]) -> list[Made]:
+        return [one._replace(body=detacher.detached(one.body), region=detacher.detached(one.region)) for one in made]
+
+    servers = {one.id for one in found.made if one.type in _SERVERS}
+    hidden = [
+        Unknown(thing.path[-1], "is given settings that are not known", thing.source)
+        for thing in filter(wrappers.hides_its_props, things)
+    ]
+    lost = {one.name: detacher.unknown(one) for one in (*run.lost, *hidden)}
+    return Outcome(
+        run.inputs.launch,
+        frozenset(address.name for address in run.inputs.asked),
+        run.folder,
+        detached(found.made),
+        detached(found.wrappers()),
+        admitted(things, servers),
+        list(lost.values()),
+    )
+
+
+class _Resources:
     def __init__(self, run: Recording, things: Sequence[Thing]) -> None:
-        self.folder, self.tree, self._run = run.folder, run.tree, run
-        self._resources: dict[str, list[Resource]] = defaultdict(list)
+        self._run = run
+        self.made: list[Made] = []
         self._names = Counter(_below_stack(thing) for thing in things if thing.is_resource)
         self._unread: dict[Thing, list[Value]] = {thing: [] for thing in things if wrappers.is_unread(thing)}
         for thing in things:
             owner = next((one for one in things_in(thing.owner) if one in self._unread), None)
             if owner and "proxy" not in thing.row.get("makes", ()):
                 self._unread[owner].append(thing.props)
-                continue
-            for resource in self._made_by(thing):
-                self._resources[resource.type].append(resource)
+            elif thing.row:
+                self.made += self._made_by(thing)
         self._add_templates([thing for thing in things if "cloudformation" in thing.row])
         self._add_invokers(things)
 
-    def resources(self, type: str, mentioning: str = "") -> Sequence[Resource]:
-        return self._resources.get(type, ())
-
-    def remote_modules(self) -> Sequence[Resource]:
-        """Published wrappers, and constructs that the catalog lacks."""
-        found = []
+    def wrappers(self) -> Iterator[Made]:
         for thing, later in self._unread.items():
             for name, inputs in wrappers.inputs_of(thing, later):
                 whole = self._resource(thing, f"{thing.id}/{name}".rstrip("/"), thing.kind, inputs)
-                found.append(replace(whole, name=f"{whole.name}/{name}".rstrip("/")))
-        return found
+                yield whole._replace(name=f"{whole.name}/{name}".rstrip("/"))
 
-    def outputs(self) -> Value:
-        return ABSENT
-
-    def backend(self) -> Value:
-        return Map({"type": Scalar("program")})
-
-    def findings(self) -> Sequence[Finding]:
-        return ()
-
-    def _made_by(self, thing: Thing) -> Iterator[Resource]:
+    def _made_by(self, thing: Thing) -> Iterator[Made]:
         if "kubernetes" in thing.row:
             own = {"apiVersion": Scalar(thing.row["kubernetes"]), "kind": Scalar(thing.kind.rpartition(".")[2])}
             manifest = merged(Map(own), spelling.as_kubernetes(thing.props))
@@ -82,7 +90,7 @@ class ProgramRoot:
                 body = merged(body, spelling.as_terraform(thing.overrides.get(f"@{name}", ABSENT)))
                 yield self._resource(thing, part_id(thing, name, position), part["type"], _overridden(body, thing))
 
-    def _resource(self, thing: Thing, id: str, type: str, body: Value) -> Resource:
+    def _resource(self, thing: Thing, id: str, type: str, body: Value) -> Made:
         outer = {turn for owner in things_in(thing.owner) for turn in owner.way}
         is_own = not outer or ("is_named" in thing.row and type not in _SCALERS)
         turns = [turn for turn in thing.way[1:] if is_own or turn not in outer]
@@ -96,7 +104,7 @@ class ProgramRoot:
             (one for each in thing.lineage if (one := prop(prop(each.props, "env"), "region")).text()), ABSENT
         )
         address = id.removeprefix(f"{self._run.file}:")
-        return Resource(id, address, type, name, body, thing.source, _copies(turns), lambda _: Map({"region": region}))
+        return Made(id, address, type, name, body, thing.source, _copies(turns), region)
 
     def _add_templates(self, things: Sequence[Thing]) -> None:
         """Constructs that are CloudFormation's own resources."""
@@ -114,14 +122,14 @@ class ProgramRoot:
         }
         self._from_templates = {thing.id for thing in known.values()}
         root = StackRoot(Stack(Map({"Resources": Map(declared)}), self._run.file, {}), self._run.tree)
-        for type in {row["as"] for row in table("cloudformation")["resource"]} if known else ():
+        for type in dict.fromkeys(row["as"] for row in table("cloudformation")["resource"]) if known else ():
             for resource in root.resources(type):
                 own = self._resource(known[resource.name], resource.id, type, resource.body)
-                self._resources[type].append(replace(resource, name=own.name, copies=own.copies))
+                self.made.append(own._replace(address=resource.address, source=resource.source))
 
     def _add_invokers(self, things: Sequence[Thing]) -> None:
         """Whatever is handed a function may invoke it, unless the catalog knows better."""
-        functions = {resource.id for resource in self._resources.get(_FUNCTION, ())}
+        functions = {one.id for one in self.made if one.type == _FUNCTION}
         harmless = re.compile(table("programs")["invokes_nothing"])
         idle = _rights_of_schedules(things) if functions else set()
         for thing in things if functions else ():
@@ -138,8 +146,7 @@ class ProgramRoot:
             for one in (part for value in given for part in parts_of(value) if isinstance(part, Reference)):
                 if one.thing.id in functions and "".join(map(plain, one.attributes)) in ("", "functionarn", "arn"):
                     body = Map({"function_name": one}, thing.source)
-                    permission = self._resource(thing, f"{thing.id}.{one.name}", "aws_lambda_permission", body)
-                    self._resources[permission.type].append(permission)
+                    self.made.append(self._resource(thing, f"{thing.id}.{one.name}", "aws_lambda_permission", body))
 
 
 def _rights_of_schedules(things: Sequence[Thing]) -> set[Thing]:
