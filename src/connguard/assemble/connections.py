@@ -67,7 +67,8 @@ def _connection(link: Link, users: Sequence[tuple[Opener, list[Pool]]]) -> Conne
     size = max((term for pool in pools for term in _pools_in(pool.size)), key=lambda size: size.low)
     migrates = any(each.usage.migrates for each, _ in users)
     logins = tuple((pool.endpoint.database, pool.endpoint.user) for _, pools in users for pool in pools)
-    return Connection(link, size, opener.usage.processes, per_instance, opener.usage.threads, migrates, logins, refused)
+    places, usage = tuple(place for _, pools in users for pool in pools for place in pool.places), opener.usage
+    return Connection(link, size, usage.processes, per_instance, usage.threads, migrates, logins, refused, places)
 
 
 def _pools_in(size: Range) -> Sequence[Range]:
