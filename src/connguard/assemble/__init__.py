@@ -4,8 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from connguard.assemble.clients import Clients
-from connguard.assemble.hazards import with_hazards
-from connguard.assemble.sameness import mark_shared_servers
 from connguard.assemble.steps import Linked, fleet_of, link_clients, open_environment
 from connguard.assemble.unread import container_of
 from connguard.clients.settings.by_convention import runs_something
@@ -15,7 +13,7 @@ from connguard.files.tree import is_within
 from connguard.model.errors import UsageError
 from connguard.model.facts import Environment, Unread, Workload
 from connguard.model.findings import Declaration, Finding, Kind, gap
-from connguard.model.fleet import Client, Fleet
+from connguard.model.fleet import Client, Fleet, reached_from
 from connguard.model.names import is_glob
 from connguard.model.request import Request
 from connguard.model.rules import Rule
@@ -41,16 +39,17 @@ def fleets_of(
         for each in linked
         if not each.opened.environment.unassigned
     ]
-    fleets = [_placed(fleet_of(each), each.opened.environment) for each in linked]
-    fleets = [
-        with_hazards(fleet, each.linker.targets.entries, config) for each, fleet in zip(linked, fleets, strict=True)
-    ]
-    mark_shared_servers(linked, fleets)
+    fleets = [fleet_of(each) for each in linked]
+    if any(fleet.proxies for fleet in fleets):
+        from connguard.assemble.hazards import with_hazards
+
+        pairs = zip(linked, fleets, strict=True)
+        fleets = [with_hazards(fleet, each.linker.targets.entries, config) for each, fleet in pairs]
+    if fleets[1:]:
+        from connguard.assemble.sameness import mark_shared_servers
+
+        mark_shared_servers(linked, fleets)
     return _without_idle_declarations(linked, fleets), [*findings, *strays]
-
-
-def _placed(fleet: Fleet, environment: Environment) -> Fleet:
-    return replace(fleet, site=environment.site, placements={unit.label: unit.why for unit in environment.units})
 
 
 def _is_covered(config: Config, scanned: Sequence[str]) -> bool:
@@ -106,5 +105,4 @@ def _without_idle_declarations(linked: Sequence[Linked], fleets: Sequence[Fleet]
 
 
 def _targets_in_use(fleet: Fleet) -> set[str]:
-    used = {target for client in fleet.clients for target in client.targets}
-    return used | {target for id in used & fleet.proxies.keys() for target in fleet.proxies[id].targets}
+    return reached_from({target for client in fleet.clients for target in client.targets}, fleet.proxies)

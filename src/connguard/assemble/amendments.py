@@ -12,7 +12,7 @@ from connguard.model import ranges
 from connguard.model.containers import Pool, Runtime
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Database, Pooler
-from connguard.model.findings import Finding, gap
+from connguard.model.findings import gap
 from connguard.model.fleet import Link
 from connguard.model.names import Named, names_of
 from connguard.model.ranges import ZERO, Range
@@ -30,7 +30,6 @@ class Amendment:
     runtimes: Sequence[Runtime]
     section: Section
     config: Config
-    findings: list[Finding]
     only_serves: bool = False  # it runs nothing but a database or pooler, which a glob may well catch
 
     @property
@@ -122,11 +121,11 @@ class Amendment:
             return follow(written, key, self.runtimes, self.config)
         except UnreadableError as error:
             message = f"{self.workload.name}: the pointer for {key} no longer matches: {error.cause}. Correct it."
-            self.findings.append(gap(Rule.BROKEN_POINTER, f"{self.workload.id}/{key}", message, written.source))
+            self.section.findings.append(gap(Rule.BROKEN_POINTER, f"{self.workload.id}/{key}", message, written.source))
             return ranges.unknown(key, "its pointer no longer matches", written.source)
 
     def _checked(self, key: str, declared: Range, found: Range) -> Range:
-        return self.section.settle(self.workload, self.entry, declared, found, self.findings, key)
+        return self.section.settle(self.workload, self.entry, declared, found, key)
 
 
 def _by_connection(pools: Sequence[Pool]) -> list[Pool]:

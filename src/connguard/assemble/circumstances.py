@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 
+from connguard import catalog
 from connguard.assemble.inventory import Inventory
 from connguard.assemble.pods import Pod
 from connguard.catalog.words import split, words
@@ -118,7 +119,7 @@ class Circumstances:
 def _connection_strings(runtime: Runtime) -> Iterator[Endpoint]:
     for name, value in runtime.env.items():
         parts = split(name)
-        is_one = parts[-1:] == ["DSN"] or parts[-2:] in (["CONNECTION", "STRING"], ["CONN", "STR"], ["CONN", "STRING"])
+        is_one = any(parts[-len(end) :] == end for end in catalog.table("clues")["connection_strings"]["endings"])
         is_anothers = classify(name).role is Role.FOREIGN or words("other_strings").intersection(parts)
         if is_one and not is_anothers and any(ref.is_secret for ref in value.refs) and value.text() is None:
             yield Endpoint(f"{name} may be a database's", value.source, addresses=value.refs)

@@ -6,43 +6,37 @@ from functools import partial, reduce
 
 from connguard.assemble.amendments import Amendment
 from connguard.assemble.circumstances import Circumstances
-from connguard.assemble.connections import Opener, connections_of, refusals
+from connguard.assemble.connections import Opener, connections_of, refusals, session_uses_of
 from connguard.assemble.declarations import Section
-from connguard.assemble.hazards import session_uses_of
+from connguard.assemble.doubts import gaps_about, unseen_in
 from connguard.assemble.inventory import Inventory
 from connguard.assemble.linking import Caller, Linker
 from connguard.assemble.pods import Pod
 from connguard.assemble.scaling import Size
 from connguard.assemble.unread import Remotes, may_run_an_application, sizes_of
-from connguard.catalog.words import split
 from connguard.clients.settings.by_convention import usage_among
 from connguard.clients.settings.unread_inputs import endpoints_among
 from connguard.clients.usage import UsageReader
 from connguard.config import Config
-from connguard.formats.secret_names import secret_named
 from connguard.model import ranges
-from connguard.model.address import RESOURCE
 from connguard.model.containers import Endpoint, Pool, Runtime, Stage, Usage
 from connguard.model.facts import Unread, no_surge
-from connguard.model.findings import Declaration, Finding, gap
+from connguard.model.findings import Finding
 from connguard.model.fleet import Client, Link
 from connguard.model.ranges import INFINITE, Count, Range, Role
-from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, Value, merged
 
 RULED_OUT = "the config says that it uses no database"
 UNSEEN = "and its inputs show no sign of SQL"
 HOLDS = "it only holds the settings of another module"
 _Maker = Callable[[Pod, Circumstances | None], tuple[Client, list[Usage]]]
-_STORES = ("secretsmanager_secret", "ssm_parameter", "secret_manager_secret", "AWS::SecretsManager::", "AWS::SSM::")
 
 
 class Clients:
-    def __init__(
-        self, config: Config, layers: Sequence[Value], reader: UsageReader, linker: Linker, findings: list[Finding]
-    ) -> None:
+    def __init__(self, config: Config, layers: Sequence[Value], reader: UsageReader, linker: Linker) -> None:
         self.section = Section(layers, "workloads")
-        self._config, self._reader, self._linker, self._findings = config, reader, linker, findings
+        self.findings: list[Finding] = []
+        self._config, self._reader, self._linker = config, reader, linker
         cpus = reduce(merged, layers).child("node_cpus")
         self._node_cpus = cpus.count("node_cpus").playing(Role.CLUSTER) if cpus.present else None
 
@@ -71,15 +65,8 @@ class Clients:
             if (usage := self._usage(runtime, pod, code, around, self._reader))
         ]
         usages = usages if pod.runtimes else self._by_source(client, amendment)
-        if (
-            around
-            and not (usages or amendment.makes_a_client)
-            and pod.size.instances.high
-            and (doubt := self._doubt(pod))
-        ):
-            message = f"{workload.name}: {doubt}, so it may be a client."
-            closing = Declaration("workloads", workload.name, (("database", "<name, or none>"), ("pool", "N")))
-            self._findings.append(gap(Rule.UNREAD_CONTAINERS, workload.id, message, workload.source, closing))
+        if around and not (usages or amendment.makes_a_client) and pod.size.instances.high:
+            self.findings += gaps_about(pod, self._linker, self._reader)
         client.why = "it runs a database or pooler" if pod.listeners else "it shows no sign of SQL"
         caller = Caller(workload.namespace, pod.unit, tuple(pod.listeners))
         return self._finish(client, pod.size, usages, amendment, caller), [usage for _, usage in usages]
@@ -95,22 +82,6 @@ class Clients:
         if usage and not usage.code:  # it may open nothing at all
             usage.pools = tuple(replace(pool, size=_perhaps_none(pool.size, pod)) for pool in usage.pools)
         return usage and replace(usage, sign=lead.label)
-
-    def _doubt(self, pod: Pod) -> str:
-        folders = (self._reader.possible_source(runtime, pod.workload) for runtime in pod.runtimes)
-        why = "it is given no variables and may be built from the folder {}, which uses SQL"
-        return _unseen(pod) or self._by_secret(pod) or next((why.format(folder) for folder in folders if folder), "")
-
-    def _by_secret(self, pod: Pod) -> str:
-        """A program that is told where a secret is fetches it itself, whatever the two are called."""
-        for name, value in (entry for runtime in pod.runtimes for entry in runtime.env.items()):
-            secrets = [ref for ref in value.refs if ref.kind == RESOURCE and any(each in ref.name for each in _STORES)]
-            if (text := value.text()) and {"SECRET", "SSM", "PARAM", "PARAMETER"}.intersection(split(name)):
-                secrets.append(secret_named(text))
-            caller = Caller(pod.workload.namespace, pod.unit)
-            if secrets and (end := self._linker.destination(Endpoint(addresses=tuple(secrets)), caller)):
-                return f"{name} names a secret that leads to {end.name}"
-        return ""
 
     def _of_unread(
         self, unread: Unread, only_holds_settings: bool, pod: Pod, around: Circumstances | None
@@ -169,7 +140,7 @@ class Clients:
         ]
 
     def _amendment(self, client: Client, runtimes: Sequence[Runtime] = ()) -> Amendment:
-        return Amendment(client, self.section.entry_for(client), runtimes, self.section, self._config, self._findings)
+        return Amendment(client, self.section.entry_for(client), runtimes, self.section, self._config)
 
     def _finish(
         self, client: Client, size: Size, usages: list[tuple[Stage, Usage]], amendment: Amendment, caller: Caller
@@ -194,9 +165,9 @@ class Clients:
             opener.pools += self._after_failover(opener.pools, caller)
         client.connections = connections_of(openers)
         client.session_uses = session_uses_of(openers)
-        self._findings += refusals(client)
+        self.findings += refusals(client)
         main = max(usages, key=lambda each: each[0] is Stage.MAIN)[1]
-        self._findings += (
+        self.findings += (
             replace(each, subject=f"{client.id}/{each.subject}", message=f"{client.name}: {each.message}")
             for _, usage in usages
             for each in usage.findings
@@ -227,18 +198,9 @@ def _handed_to(runtime: Runtime) -> tuple[Value, ...]:
 
 
 def _perhaps_none(size: Range, pod: Pod) -> Range:
-    return replace(size, low=0, note=_unseen(pod) or size.note) if size.is_open else size
-
-
-def _unseen(pod: Pod) -> str:
-    """Why a sign of SQL could have been missed. A secret or ConfigMap can be judged by its name."""
-    if pod.is_unread:
-        return "its containers are not in the scanned files"
-    sources = (source for runtime in pod.runtimes if not runtime.env for source in runtime.unread_env)
-    return next((f"its variables are not known ({source.reason})" for source in sources if not source.refs), "")
+    return replace(size, low=0, note=unseen_in(pod) or size.note) if size.is_open else size
 
 
 def _unsized(client: Client, endpoints: Sequence[Endpoint], why: str, sign: str) -> tuple[Stage, Usage]:
     pools = tuple(Pool(endpoint, ranges.unknown("pool", why, client.source)) for endpoint in endpoints)
-    one = ranges.assumed(1, "processes", "one process, as no count is in sight").playing(Role.PROCESSES)
-    return Stage.MAIN, Usage(pools, one, sign)
+    return Stage.MAIN, Usage(pools, ranges.one_process(), sign)

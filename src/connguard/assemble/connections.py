@@ -1,16 +1,22 @@
 """From what each container opens to what one instance opens over each link."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 from connguard.model import ranges
 from connguard.model.containers import Pool, Stage, Usage
 from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Connection, Link
+from connguard.model.hazards import SessionUse
 from connguard.model.ranges import ZERO, Range, Role
 from connguard.model.records import record
 from connguard.model.rules import Rule
+
+_Routed = tuple[SessionUse, Sequence[Link]]
+
+WHICH_CONNECTION = "which of its connections it uses is not known"
 
 
 @record
@@ -45,10 +51,29 @@ def refusals(client: Client) -> Iterator[Finding]:
             yield Finding(Kind.OVER, Rule.INSTANCE_LIMIT, client.id, message, connection.pool.source or client.source)
 
 
+def session_uses_of(openers: Sequence[Opener]) -> Callable[[], Sequence[_Routed]]:
+    """Each with the links that it may take. The source is searched only if this is called."""
+    return cache(lambda: [routed for opener in openers for routed in _routed(opener)])
+
+
+def _routed(opener: Opener) -> Iterator[_Routed]:
+    for use in opener.usage.session_uses():
+        pools = [(pool, link) for pool, link in opener.pools if not use.targets or pool.endpoint.label in use.targets]
+        if not pools and not any(pool.endpoint.label for pool, _ in opener.pools):  # the config replaced them
+            pools = opener.pools
+        elif set(use.targets) - {pool.endpoint.label for pool, _ in pools}:
+            use = replace(use, doubt=WHICH_CONNECTION)
+        engines = {pool.endpoint.engine for pool, _ in pools}
+        if pools and (not use.engine or engines & {None, use.engine}):
+            yield use, [link for _, link in pools]
+
+
 def _with_login(pool: Pool, link: Link) -> Pool:
     """A secret on the way may have named the database or the user."""
     database, user = link.login
-    return replace(pool, endpoint=replace(pool.endpoint, database=database, user=user)) if database or user else pool
+    if not (database or user) or link.login == (pool.endpoint.database, pool.endpoint.user):
+        return pool
+    return replace(pool, endpoint=replace(pool.endpoint, database=database, user=user))
 
 
 def pool_total(pools: Sequence[Pool]) -> Range:
@@ -84,6 +109,8 @@ def _opened(usage: Usage, pools: Sequence[Pool]) -> Range:
 
 def _at_once(figures: Sequence[tuple[Stage, Range]]) -> Range:
     """Init containers run one by one, each beside the sidecars that started before it."""
+    if not figures[1:]:
+        return figures[0][1]
     running, moments = ZERO, []
     for stage, figure in sorted(figures, key=lambda each: each[0] is Stage.MAIN):
         if stage is Stage.INIT:

@@ -9,7 +9,6 @@ from connguard.config import texts
 from connguard.model import ranges
 from connguard.model.errors import UsageError
 from connguard.model.facts import Database
-from connguard.model.findings import Finding
 from connguard.model.fleet import DEFAULT_HEADROOM, Acceptance, Client, Quota, Server
 from connguard.model.names import matches, names_of
 from connguard.model.ranges import Range
@@ -29,7 +28,7 @@ def undiscovered(id: str, name: str, source: Source | None, engine: str | None) 
     return Database(id, name, source, ceiling, reserved_slots(engine), engine)
 
 
-def server_of(database: Database, entry: Value, section: Section, findings: list[Finding]) -> Server:
+def server_of(database: Database, entry: Value, section: Section) -> Server:
     engine = entry.child("engine").spelling().lower() or database.engine
     ceiling, reserved, machine = database.max_connections, database.reserved, database.machine
     if engine != database.engine:
@@ -41,7 +40,7 @@ def server_of(database: Database, entry: Value, section: Section, findings: list
             raise UsageError(f"{cause} Correct it, or give max_connections.", named.source)
         ceiling, reserved, engine = known.max_connections.named("max_connections"), known.reserved, known.engine
     ceiling = entry.child("max_connections").count("max_connections", ceiling)
-    ceiling = section.settle(database, entry, ceiling, database.max_connections, findings)
+    ceiling = section.settle(database, entry, ceiling, database.max_connections)
     headroom = ranges.default(DEFAULT_HEADROOM, "headroom", "connguard").as_percentage()
     return Server(
         database.id,

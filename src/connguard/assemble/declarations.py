@@ -24,6 +24,7 @@ class Section:
         self.entries = reduce(merged, sections, ABSENT).entries()
         self.used: set[str] = set()
         self.declared: list[Declared] = []
+        self.findings: list[Finding] = []  # about its entries
         self._layers = [
             {key: (position, entry) for position, (key, entry) in enumerate(section.entries().items())}
             for section in sections
@@ -40,9 +41,7 @@ class Section:
         by_layer = ([entry for _, entry in sorted(own[key] for key in keys if key in own)] for own in self._layers)
         return reduce(merged, (_together(entries) for entries in by_layer if entries), ABSENT)
 
-    def settle(
-        self, thing: Named, entry: Value, declared: Range, found: Range, findings: list[Finding], key: str = ""
-    ) -> Range:
+    def settle(self, thing: Named, entry: Value, declared: Range, found: Range, key: str = "") -> Range:
         """The figure that counts. One that is more hopeful than the files leaves a gap; a live reading beats it."""
         if declared is not found:
             reason = entry.child("reason").spelling()
@@ -61,7 +60,7 @@ class Section:
             message = f"{thing.name}: the config has {declared.label} {declared}, but the files give {found}{machine}."
             closing = Declaration(self.name, thing.name, (("reason", '"<why the files are wrong>"'),))
             subject, advice = f"{thing.id}/{declared.label}", "Correct it, or give the reason."
-            findings.append(gap(Rule.STALE_DECLARATION, subject, f"{message} {advice}", declared.source, closing))
+            self.findings.append(gap(Rule.STALE_DECLARATION, subject, f"{message} {advice}", declared.source, closing))
         return declared
 
 

@@ -1,13 +1,12 @@
 """What clients need of their sessions, held against the poolers that their connections go through."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from typing import NamedTuple
 
 from connguard import catalog
-from connguard.assemble.connections import Opener
+from connguard.assemble.connections import WHICH_CONNECTION
 from connguard.catalog import Row
 from connguard.config import Config
 from connguard.model.fleet import Client, Fleet, Link, Proxy
@@ -16,31 +15,12 @@ from connguard.model.names import matches, names_of
 from connguard.model.rules import Rule
 from connguard.model.values import Value
 
-_Routed = tuple[SessionUse, Sequence[Link]]
-_WHICH_CONNECTION = "which of its connections it uses is not known"
-
 
 class _Hop(NamedTuple):
     """A pooler that may share a client's server connection with others."""
 
     proxy: Proxy
     doubt: str
-
-
-def session_uses_of(openers: Sequence[Opener]) -> Callable[[], Sequence[_Routed]]:
-    return cache(lambda: [routed for opener in openers for routed in _routed(opener)])
-
-
-def _routed(opener: Opener) -> Iterator[_Routed]:
-    for use in opener.usage.session_uses():
-        pools = [(pool, link) for pool, link in opener.pools if not use.targets or pool.endpoint.label in use.targets]
-        if not pools and not any(pool.endpoint.label for pool, _ in opener.pools):  # the config replaced them
-            pools = opener.pools
-        elif set(use.targets) - {pool.endpoint.label for pool, _ in pools}:
-            use = replace(use, doubt=_WHICH_CONNECTION)
-        engines = {pool.endpoint.engine for pool, _ in pools}
-        if pools and (not use.engine or engines & {None, use.engine}):
-            yield use, [link for _, link in pools]
 
 
 def with_hazards(fleet: Fleet, entries: Mapping[str, Value], config: Config) -> Fleet:
@@ -73,7 +53,7 @@ def _hazard(
     on_each = [on(link) for link in links]
     hazard = max(filter(None, on_each), key=lambda each: bool(each.doubt), default=None)
     if hazard and not all(on_each):
-        return replace(hazard, doubt=_WHICH_CONNECTION)
+        return replace(hazard, doubt=WHICH_CONNECTION)
     return hazard
 
 

@@ -1,6 +1,6 @@
 """Poolers with their clients known, their far side linked and the config applied."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from connguard.assemble.databases import percentage
 from connguard.assemble.linking import Caller, Linker
@@ -9,12 +9,12 @@ from connguard.model import ranges
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Pooler, Route
 from connguard.model.findings import Declaration, Finding, gap
-from connguard.model.fleet import Link, Outlet, Proxy
+from connguard.model.fleet import Link, Outlet, Proxy, reached_from
 from connguard.model.ranges import Range
 from connguard.model.rules import Rule
 
 
-def link_poolers(linker: Linker, callers: Mapping[str, Caller], findings: list[Finding]) -> dict[str, Proxy]:
+def link_poolers(linker: Linker, callers: Mapping[str, Caller]) -> dict[str, Proxy]:
     """`callers` has the pod of each pooler that runs in one."""
     links: dict[str, list[Link]] = {}
     poolers = linker.targets.poolers
@@ -22,23 +22,14 @@ def link_poolers(linker: Linker, callers: Mapping[str, Caller], findings: list[F
     while pending := [each for each in poolers.values() if each.id not in links and not each.passes_through]:
         for pooler in pending:
             links[pooler.id] = _links(pooler, linker, callers.get(pooler.id, Caller(pooler.namespace)))
-    findings += (_circle(poolers[id]) for id in sorted(links) if _leads_back(id, links))
-    return {id: _proxy(poolers[id], links[id], linker, findings) for id in sorted(links)}
+    return {id: _proxy(poolers[id], links[id], linker) for id in sorted(links)}
 
 
-def _leads_back(start: str, links: Mapping[str, list[Link]]) -> bool:
-    reached, pending = set[str](), [start]
-    while pending:
-        further = {target for link in links.get(pending.pop(), ()) for target in link.targets} - reached
-        reached |= further
-        pending += further
-    return start in reached
-
-
-def _circle(pooler: Pooler) -> Finding:
-    message = f"{pooler.name} leads back to itself, so its connections reach no database. Say which one it uses."
-    closing = Declaration("poolers", pooler.name, (("database", "<name>"),))
-    return gap(Rule.UNKNOWN_DATABASE, pooler.id, message, pooler.source, closing)
+def circles(proxies: Mapping[str, Proxy]) -> Iterator[Finding]:
+    for proxy in (proxy for proxy in proxies.values() if proxy.id in reached_from(proxy.targets, proxies)):
+        message = f"{proxy.name} leads back to itself, so its connections reach no database. Say which one it uses."
+        closing = Declaration("poolers", proxy.name, (("database", "<name>"),))
+        yield gap(Rule.UNKNOWN_DATABASE, proxy.id, message, proxy.source, closing)
 
 
 def _routes(pooler: Pooler, linker: Linker) -> list[tuple[int, Route]]:
@@ -65,7 +56,7 @@ def _plan_limit(pooler: Pooler, link: Link, linker: Linker) -> Range | None:
     return pooler_clients(plan.spelling(), plan.source) if is_open and plan.present else None
 
 
-def _proxy(pooler: Pooler, links: list[Link], linker: Linker, findings: list[Finding]) -> Proxy:
+def _proxy(pooler: Pooler, links: list[Link], linker: Linker) -> Proxy:
     entry = linker.targets.entries[pooler.id]
 
     def declared(key: str, found: Range | None) -> Range | None:
@@ -73,7 +64,7 @@ def _proxy(pooler: Pooler, links: list[Link], linker: Linker, findings: list[Fin
 
     def settled(figure: Range, found: Range | None) -> Range:
         if found and pooler.id not in linker.targets.declared_only:
-            return linker.targets.pooler_section.settle(pooler, entry, figure, found, findings)
+            return linker.targets.pooler_section.settle(pooler, entry, figure, found)
         return figure
 
     outlets: list[Outlet] = []

@@ -41,7 +41,7 @@ class _Sighting:
 
 def mark_shared_servers(linked: Sequence[Linked], fleets: Sequence[Fleet]) -> None:
     by_address: dict[tuple[str, str], list[tuple[Address, _Sighting]]] = defaultdict(list)
-    for each, fleet in zip(linked, fleets, strict=True) if fleets[1:] else ():
+    for each, fleet in zip(linked, fleets, strict=True):
         for sighting in _sightings(each, fleet):
             for address in (Address("server", sighting.server.id), *sighting.addresses):
                 by_address[address.kind, address.name].append((address, sighting))

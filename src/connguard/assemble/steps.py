@@ -1,18 +1,21 @@
 """One environment from facts to a fleet. The steps are apart because each needs all environments' previous one."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import NamedTuple
 
+from connguard.assemble.accounts import Accounts
 from connguard.assemble.clients import Clients
 from connguard.assemble.databases import percentage
+from connguard.assemble.declarations import Section
 from connguard.assemble.inventory import Inventory
 from connguard.assemble.linking import Caller, Linker
 from connguard.assemble.misnamed import find_misnamed
 from connguard.assemble.pods import Pod, open_pod
-from connguard.assemble.poolers import link_poolers
+from connguard.assemble.poolers import circles, link_poolers
 from connguard.assemble.references import References
+from connguard.assemble.scalers import Scalers
 from connguard.assemble.scaling import Scaling
 from connguard.assemble.targets import Targets
 from connguard.assemble.trails import Trails
@@ -35,7 +38,7 @@ class Opened(NamedTuple):
     settings: Value
     inventory: Inventory
     references: References
-    scaling: Scaling
+    scalers: Scalers
     pods: list[Pod]
 
     def discovered_names(self) -> set[str]:
@@ -51,14 +54,19 @@ class Linked(NamedTuple):
     maker: Clients
     clients: tuple[Client, ...]
 
+    @property
+    def sections(self) -> tuple[Section, ...]:
+        return self.maker.section, self.linker.targets.database_section, self.linker.targets.pooler_section
+
 
 def open_environment(environment: Environment, config: Config) -> Opened:
     layers = [*config.layers(environment.configured_as, environment.name), environment.overrides]
     settings, inventory = reduce(merged, layers), Inventory(environment)
     references = References(inventory)
-    scaling = Scaling(inventory, references, settings)
+    scalers = Scalers(inventory, references)
+    scaling = Scaling(scalers, Accounts(inventory.workloads, settings), settings)
     pods = [open_pod(workload, inventory, references, scaling) for workload in inventory.workloads]
-    return Opened(environment, layers, settings, inventory, references, scaling, pods)
+    return Opened(environment, layers, settings, inventory, references, scalers, pods)
 
 
 def link_clients(
@@ -67,25 +75,16 @@ def link_clients(
     inventory = opened.inventory
     trails = Trails(inventory, opened.references)
     linker = Linker(Targets(inventory, trails, opened.layers, discovered, ceiling), trails)
-    maker = Clients(config, opened.layers, reader, linker, inventory.findings)
-    clients = maker.of_all(opened.pods, inventory)
-    doubted = [
-        pod.workload
-        for pod, client in zip(opened.pods, clients, strict=False)
-        if client.connections and not maker.section.entry_for(client).child("instances").present
-    ]
-    inventory.findings += opened.scaling.strays(doubted)
-    return Linked(opened, linker, maker, tuple(clients))
+    maker = Clients(config, opened.layers, reader, linker)
+    return Linked(opened, linker, maker, tuple(maker.of_all(opened.pods, inventory)))
 
 
 def fleet_of(linked: Linked) -> Fleet:
     environment, settings, targets = linked.opened.environment, linked.opened.settings, linked.linker.targets
-    findings = linked.opened.inventory.findings
     clients = tuple(sorted(linked.clients, key=lambda client: client.id))
-    proxies = _proxies(linked.opened.pods, linked.clients, linked.linker, findings)
-    findings += find_misnamed(targets, linked.maker.section)
-    limits = linked.opened.inventory.login_limits
-    servers = with_login_limits(targets.servers(clients, findings), limits, clients, proxies)
+    proxies = _proxies(linked.opened.pods, linked.clients, linked.linker)
+    servers = with_login_limits(targets.servers(clients), linked.opened.inventory.login_limits, clients, proxies)
+    findings = [*_findings_of(linked), *circles(proxies)]
     renamed = {}
     for named in (clients, servers.values(), proxies.values()):
         for each in named:
@@ -96,15 +95,26 @@ def fleet_of(linked: Linked) -> Fleet:
     muted = frozenset(texts(settings.child("mute")))
     kept = distinct(_under_its_name(each, renamed) for each in findings if not _is_settled(each, targets, muted))
     units = tuple(sorted(unit.label for unit in environment.units))
-    sections = linked.maker.section, targets.database_section, targets.pooler_section
-    declared = tuple(each for section in sections for each in section.declared)
+    declared = tuple(each for section in linked.sections for each in section.declared)
     fleet = Fleet(environment.name, clients, servers, proxies, _rollouts(settings), tuple(kept), units, muted)
-    return replace(fleet, declared=declared)
+    placements = {unit.label: unit.why for unit in environment.units}
+    return replace(fleet, declared=declared, site=environment.site, placements=placements)
 
 
-def _proxies(
-    pods: Sequence[Pod], clients: Sequence[Client], linker: Linker, findings: list[Finding]
-) -> dict[str, Proxy]:
+def _findings_of(linked: Linked) -> Iterator[Finding]:
+    opened, maker = linked.opened, linked.maker
+    yield from opened.inventory.findings
+    yield from maker.findings
+    yield from opened.scalers.stray_gaps(
+        pod.workload
+        for pod, client in zip(opened.pods, linked.clients, strict=False)
+        if client.connections and not maker.section.entry_for(client).child("instances").present
+    )
+    yield from (finding for section in linked.sections for finding in section.findings)
+    yield from find_misnamed(linked.linker.targets, maker.section)
+
+
+def _proxies(pods: Sequence[Pod], clients: Sequence[Client], linker: Linker) -> dict[str, Proxy]:
     targets = linker.targets
     homes = {listener.id: pod for pod in pods for listener in pod.listeners}
     callers = {id: Caller(pod.workload.namespace, pod.unit, tuple(pod.listeners)) for id, pod in homes.items()}
@@ -112,7 +122,7 @@ def _proxies(
     for id, pooler in targets.poolers.items():
         if id in homes:  # a `workloads` entry may have changed its pod's count
             targets.poolers[id] = replace(pooler, instances=by_id[homes[id].workload.id].instances)
-    proxies = link_poolers(linker, callers, findings)
+    proxies = link_poolers(linker, callers)
     for proxy in proxies.values():  # what stands behind one public name is one server too
         for target in proxy.targets:
             targets.public_hosts[target] |= targets.public_hosts[proxy.id]
@@ -129,7 +139,7 @@ def _proxies(
 
 def _under_its_name(finding: Finding, renamed: Mapping[str, str]) -> Finding:
     name, colon, rest = finding.message.partition(": ")
-    return replace(finding, message=renamed.get(name, name) + colon + rest)
+    return finding if renamed.get(name, name) == name else replace(finding, message=renamed[name] + colon + rest)
 
 
 def _rollouts(settings: Value) -> Range | None:

@@ -13,7 +13,6 @@ from connguard.config import texts
 from connguard.formats.secret_names import secret_in, spellings_of
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Database, Pooler
-from connguard.model.findings import Finding
 from connguard.model.fleet import Client, Server
 from connguard.model.names import is_glob, matches, names_of
 from connguard.model.values import Map, Scalar, Value
@@ -41,10 +40,10 @@ class Targets:
         self.database_section, self.pooler_section = Section(layers, "databases"), Section(layers, "poolers")
         self._order: dict[str, int] = {}  # of the ids
         self._by_name: dict[str, list[str]] = defaultdict(list)  # ids, by themselves in lower case
+        self._by_spelling: dict[str, list[str]] = defaultdict(list)  # ids, by each name that the config may use
         self._by_match: dict[str, list[str]] = defaultdict(list)  # ids, by each `match` that is no glob
         self._globs: list[tuple[str, str]] = []  # the other patterns, with their ids
         self._trails, self._elsewhere = trails, elsewhere
-        self._declared_names: dict[str, Pooler] = {}  # of discovered poolers that the config calls something else
         self.only = self._add_only(ceiling) if ceiling else None
         discovered: list[Listener] = [*inventory.databases, *inventory.poolers]
         for listener in discovered:
@@ -56,6 +55,8 @@ class Targets:
             self.declared_only.append(name)
 
     def add(self, listener: Listener) -> None:
+        for name in names_of(listener):
+            self._by_spelling[name].append(listener.id)
         if isinstance(listener, Pooler):
             self.poolers[listener.id] = listener
             self._enter(listener.id, self.pooler_section.entry_for(listener))
@@ -86,9 +87,9 @@ class Targets:
         return self.imply(undiscovered(name, name, None, None), ())
 
     def named(self, name: str) -> list[Listener]:
-        listeners: list[Listener] = [*self.poolers.values(), *self.databases.values()]
-        renamed = self._declared_names.get(name)
-        return [listener for listener in listeners if listener is renamed or name in names_of(listener)]
+        """Poolers first."""
+        ids = sorted(self._order.keys() & self._by_spelling.get(name, ()), key=self._order.__getitem__)
+        return [each[id] for each in (self.poolers, self.databases) for id in ids if id in each]
 
     def matching(self, hosts: Sequence[str], secrets: Sequence[str], port: int | None = None) -> Listener | None:
         """A declared pooler or database whose `match` fits, or whose name is the host. The likeliest secret wins."""
@@ -127,10 +128,10 @@ class Targets:
             and not (engine and database.engine and family_of(engine) != family_of(database.engine))
         ]
 
-    def servers(self, clients: Sequence[Client], findings: list[Finding]) -> dict[str, Server]:
+    def servers(self, clients: Sequence[Client]) -> dict[str, Server]:
         servers = {}
         for id, database in sorted(self.databases.items()):
-            server = server_of(database, self.entries[id], self.database_section, findings)
+            server = server_of(database, self.entries[id], self.database_section)
             servers[id] = replace(
                 server,
                 quotas=quotas_of(self.entries[id], clients),
@@ -145,7 +146,7 @@ class Targets:
         for host in texts(entry.child("match")):
             found = self._trails.follow(Endpoint(host=host.lower()), "", "", ())[0].found
             if len(found) == 1 and isinstance(pooler := found[0], Pooler) and not self.entries[pooler.id].present:
-                self._declared_names[name] = pooler
+                self._by_spelling[name].append(pooler.id)
                 self._enter(pooler.id, entry)
                 return
         self.add(Pooler(name, name, entry.source, ()))
@@ -160,6 +161,7 @@ class Targets:
         name, entry = next(iter(entries.items())) if len(entries) == 1 else (ONLY_SERVER, Map({}))
         self.databases[name] = undiscovered(name, name, None, None)
         self._enter(name, Map({**entry.entries(), "max_connections": Scalar(ceiling)}))
+        self._by_spelling[name].append(name)
         self.declared_only.append(name)
         return self.databases[name]
 

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
+from connguard import catalog
 from connguard.adapters.kubernetes.surge import max_surge
 from connguard.adapters.rollouts import doubling
 from connguard.assemble.pods import Pod
@@ -24,14 +25,6 @@ from connguard.model.facts import Surge, Unread, Workload, no_surge
 from connguard.model.values import ABSENT, List, Map, Unknown, Value
 
 _RELEASE = "Helm release"
-_OWN_NAME = re.compile(r"(?:(?:ecs_)?(?:service|task|app|container)_)?name|family")
-_NAMES_A_SERVICE = re.compile(r"(?:ecs_)?service(?:_name)?")
-_OF_ECS = re.compile(r"(?:^|_)(?:ecs|fargate|tasks?|desired_count)(?:_|\Z)|desiredCount|[a-z]TaskCount")
-_OF_LAMBDA = re.compile("reserved_?concurren", re.IGNORECASE)
-_OF_SETTINGS = re.compile(r"(?i)secret|config_?map|env(?:ironment)?(?![a-z]{2})|envFrom")
-_OF_NO_VARIABLES = re.compile(r"\A[A-Z0-9_]+\Z|(?i:tls|cert|pull|ingress)")
-_OF_A_FUNCTION = re.compile("handler|runtime|function")
-_COMMANDS = (("entrypoint", "container_entrypoint"), ("command", "container_command"), ("args", "container_args"))
 
 
 class Remotes:
@@ -58,7 +51,7 @@ class Remotes:
         return {holder.id for each in self._unread for holder in self._settings_of(each)}
 
     def _settings_of(self, unread: Unread) -> list[Unread]:
-        refs = (ref for source in _unread_env(unread) for ref in source.refs if _OF_SETTINGS.search(ref.key))
+        refs = (ref for source in _unread_env(unread) for ref in source.refs if _is("settings", ref.key))
         others = {ref.name: self._by_id[ref.name] for ref in refs if ref.name in self._by_id}.values()
         holders = [each for each in others if endpoints_among(each.inputs) and not _runs_code(each)]
         return holders if holders and _runs_code(unread) else []
@@ -81,7 +74,7 @@ class Remotes:
         return Size(instances, surge, rest=rest)
 
     def _companions(self, unread: Unread) -> list[Unread]:
-        names = (value.spelling() for key, value in unread.inputs.entries().items() if _OWN_NAME.fullmatch(key))
+        names = (value.spelling() for key, value in unread.inputs.entries().items() if _is("own_name", key))
         return list({other.id: other for mark in (unread.id, *names) for other in self._serving.get(mark, ())}.values())
 
     @cached_property
@@ -96,12 +89,17 @@ class Remotes:
         return found
 
 
+@lru_cache(maxsize=8192)
+def _is(kind: str, key: str) -> bool:
+    return bool(re.search(catalog.table("clues")["inputs"][kind], key))
+
+
 def _rollout(unread: Unread, sizes: Sequence[Input]) -> Surge | None:
     """Where the names of its inputs give its platform away."""
     keys = [*unread.inputs.entries(), *(size.key for size in sizes)]
-    if any(map(_OF_LAMBDA.search, keys)):
+    if any(_is("lambda", key) for key in keys):
         return no_surge
-    if any(map(_OF_ECS.search, keys)):
+    if any(_is("ecs", key) for key in keys):
         return doubling(ranges.assumed(1, "rollout", "its inputs are those of ECS, which doubles", unread.source))
     return None
 
@@ -109,9 +107,9 @@ def _rollout(unread: Unread, sizes: Sequence[Input]) -> Surge | None:
 def _served_by(unread: Unread) -> Iterator[str]:
     inputs = unread.inputs.entries()
     for key in inputs:
-        if _NAMES_A_SERVICE.fullmatch(key) and inputs[key].spelling():
+        if _is("service_name", key) and inputs[key].spelling():
             yield inputs[key].spelling()
-        elif _NAMES_A_SERVICE.match(key) or "task_def" in key or "container_def" in key:
+        elif _is("service", key):
             yield from (ref.name for ref in inputs[key].refs)
 
 
@@ -123,7 +121,7 @@ def sizes_of(unread: Unread) -> list[Input]:
 
 
 def _runs_code(unread: Unread) -> bool:
-    is_a_function = any(map(_OF_A_FUNCTION.search, unread.inputs.entries()))
+    is_a_function = any(_is("function", key) for key in unread.inputs.entries())
     return not makes_a_server(unread.inputs) and (is_a_function or runs_something(unread.inputs))
 
 
@@ -138,9 +136,9 @@ def may_run_an_application(unread: Unread, runtime: Runtime, by_its_source: bool
 
 def _unread_env(unread: Unread) -> tuple[Unknown, ...]:
     """Secrets and ConfigMaps that it is given whole."""
-    found = (value.rest() for key, value in unread.inputs.entries().items() if _OF_SETTINGS.search(key))
-    leaves = ((path, value) for path, value in leaves_of(unread.inputs) if not _OF_NO_VARIABLES.search(path))
-    named = (value for path, value in leaves if _OF_SETTINGS.search(path.rpartition(".")[2]))
+    found = (value.rest() for key, value in unread.inputs.entries().items() if _is("settings", key))
+    leaves = ((path, value) for path, value in leaves_of(unread.inputs) if not _is("no_variables", path))
+    named = (value for path, value in leaves if _is("settings", path.rpartition(".")[2]))
     sources = (each for each in (*found, *named) if isinstance(each, Unknown) and each.refs)
     return tuple({each.refs: each for each in sources}.values())
 
@@ -152,7 +150,8 @@ def _words(inputs: Value, keys: Sequence[str]) -> tuple[Value, ...]:
 def container_of(unread: Unread) -> tuple[Runtime, Workload]:
     """Its inputs as the variables of one container."""
     settings = settings_among(unread.inputs)
-    image, words = image_among(settings), sum((_words(unread.inputs, keys) for keys in _COMMANDS), ())
+    image = image_among(settings)
+    words = tuple(word for keys in catalog.table("clues")["command"]["parts"] for word in _words(unread.inputs, keys))
     container = Container(unread.name, unread.source, image)
     workload = Workload(unread.id, unread.name, unread.kind, unread.source, ranges.ONE, containers=(container,))
     return Runtime(unread.name, unread.source, image, settings, _unread_env(unread), words), workload

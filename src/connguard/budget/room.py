@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from itertools import islice
 
 from connguard.budget.trials import Trials, most_that_fits
-from connguard.model.fleet import Client
+from connguard.model.fleet import Client, reached_from
 from connguard.model.ranges import Count
 from connguard.model.result import EnvironmentResult, Status
 
@@ -15,23 +15,13 @@ def room_left(environment: EnvironmentResult, clients: Iterable[Client], most: i
     # An accepted overrun leaves no room to speak of.
     roomy = {each.target.id: each for each in settled if all(peak.high <= limit.low for peak, limit in each.demands)}
     trials = Trials([demand for each in roomy.values() for demand in each.demands])
-    scalable = {
-        client.id: client
-        for client in clients
+    scalable = (
+        client
+        for client in {client.id: client for client in clients}.values()
         if client.connections and not client.shares_limit and client.instances.is_exact
-        if not client.instances.is_unlimited and _reached(client, environment) <= roomy.keys()
-    }
-    return {key: _most_instances(client, trials) for key, client in islice(scalable.items(), most)}
-
-
-def _reached(client: Client, environment: EnvironmentResult) -> set[str]:
-    reached: set[str] = set()
-    pending = client.targets
-    while pending:
-        reached.add(target := pending.pop())
-        if proxy := environment.fleet.proxies.get(target):
-            pending |= proxy.targets - reached
-    return reached
+        if not client.instances.is_unlimited and reached_from(client.targets, environment.fleet.proxies) <= roomy.keys()
+    )
+    return {client.id: _most_instances(client, trials) for client in islice(scalable, most)}
 
 
 def _most_instances(client: Client, trials: Trials) -> Count:

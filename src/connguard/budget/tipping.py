@@ -19,6 +19,10 @@ class _Climb(NamedTuple):
     instances: Range  # from those on the last rung that fits to those on the next
 
     @property
+    def grows(self) -> bool:
+        return bool(self.client.connections) and self.instances.low < self.instances.high < ranges.INFINITE
+
+    @property
     def weight(self) -> Count:
         costliest = max((each.per_instance.low for each in self.client.connections), default=0)
         return (self.instances.high - self.instances.low) * costliest
@@ -30,21 +34,12 @@ def tipping_point(result: Judged, severity: Severity, loads: Loads, resting_extr
         return None
     fleet = loads.around(result.target.id)
     climbs = [_climb(client, severity) for client in fleet.clients]
-    growing = sorted(
-        (
-            each
-            for each in climbs
-            if each.client.connections and each.instances.low < each.instances.high < ranges.INFINITE
-        ),
-        key=lambda each: -each.weight,
-    )
+    growing = sorted((each for each in climbs if each.grows), key=lambda each: -each.weight)
     counts = [each.instances for each in climbs]
     if severity is Severity.REST:  # all are running already: how many of the largest is there room for?
         growing = growing[:1]
-        counts = [
-            each.instances if growing and each is growing[0] else ranges.constant(each.instances.high)
-            for each in climbs
-        ]
+        largest = {each.instances for each in growing}
+        counts = [count if count in largest else ranges.constant(count.high) for count in counts]
     if severity is Severity.SCALE_AND_DEPLOY:
         resting_extra = [share for share in result.shares if share.environment or not (share.client or share.proxy)]
     fits = _test(result, severity, fleet, counts, sum(share.steady.low for share in resting_extra))

@@ -1,6 +1,6 @@
 """One environment with everything joined: the calculator's only input. It knows no platform."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import NamedTuple
@@ -171,6 +171,16 @@ class Proxy:
     def takes_a_share(self) -> bool:
         """Its size moves with the server's ceiling."""
         return any(outlet.share for outlet in self.outlets)
+
+
+def reached_from(targets: Iterable[str], proxies: Mapping[str, Proxy]) -> set[str]:
+    """These ids, and those of all that stands behind the poolers among them."""
+    reached = set(pending := list(targets))
+    for id in pending:
+        further = proxies[id].targets - reached if id in proxies else set()
+        reached |= further
+        pending += further
+    return reached
 
 
 class Declared(NamedTuple):

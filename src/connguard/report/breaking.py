@@ -19,7 +19,7 @@ _WHEN = {
     Severity.SCALE_AND_DEPLOY: "in a deploy at scale",
     Severity.HEADROOM: "budget",
 }
-_RUNGS = ("at rest", "at rest, deploying", "full scale", "full scale, deploying")
+RUNGS = ("at rest", "at rest, deploying", "full scale", "full scale, deploying")
 _BOUNDS = {
     "instances": "{} instances",
     "rollout": "{} more instances in a rollout",
@@ -51,7 +51,7 @@ def rungs_of(result: Judged) -> list[Rung]:
     """Without those that say nothing new: where nothing scales, or no rollout adds anything."""
     rest, rest_peak, steady, peak = (figure.ends for figure in result.rungs)
     scales, rolls = (rest, rest_peak) != (steady, peak), (rest, steady) != (rest_peak, peak)
-    names = _RUNGS if scales else ("steady", "deploying") * 2
+    names = RUNGS if scales else ("steady", "deploying") * 2
     shown = (True, rolls, scales, scales and rolls)
     return [Rung(name, figure) for name, figure, is_shown in zip(names, result.rungs, shown, strict=True) if is_shown]
 

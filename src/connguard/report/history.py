@@ -6,9 +6,8 @@ from connguard.model.history import HighWater, Measure
 from connguard.model.names import title_of
 from connguard.model.ranges import Count, Range
 from connguard.model.result import Judged, Result
+from connguard.report.breaking import RUNGS
 from connguard.report.text import clean, short
-
-_RUNGS = ("at rest", "at rest, deploying", "full scale", "full scale, deploying")
 
 
 def ladders(result: Result, marks: Sequence[HighWater]) -> Iterator[tuple[str, list[str]]]:
@@ -33,7 +32,7 @@ def _lines(judged: Judged, marks: Sequence[HighWater]) -> list[str]:
 
 def _rungs(judged: Judged) -> list[tuple[str, Range]]:
     limit = [] if judged.limit.is_unlimited else [("limit", judged.limit)]
-    return [*zip(_RUNGS, judged.rungs, strict=True), *limit]
+    return [*zip(RUNGS, judged.rungs, strict=True), *limit]
 
 
 def _line(name: str, amount: str, note: str = "") -> str:
