@@ -3,9 +3,9 @@
 import re
 from functools import lru_cache
 
-from connguard.code.imports import text_of
 from connguard.code.languages.syntax import Function
 from connguard.code.state import Memory, Scope
+from connguard.code.texts import text_of
 from connguard.files.tree import Tree
 from connguard.model.values import Scalar, Unknown
 

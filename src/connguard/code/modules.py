@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from connguard.code.imports import Imports, text_of
+from connguard.code.imports import Imports
 from connguard.code.languages import parse
 from connguard.code.languages.syntax import MAY_RUN_LATER, Node
 from connguard.code.languages.traits import Language, traits_of
@@ -12,6 +12,7 @@ from connguard.code.objects import Closure, Module
 from connguard.code.policy import Policy
 from connguard.code.state import Frame, Scope
 from connguard.code.statements import Statements
+from connguard.code.texts import matching
 from connguard.code.values import External, Lazy, Slots, force, lift, supplier_of, unfollowed, unreadable
 from connguard.files.tree import Tree
 from connguard.formats.yaml import document
@@ -93,8 +94,8 @@ class Modules(Statements):
         """Of the many modules behind an index file, only those that may have the name are loaded."""
         doubt = None
         for include in module.includes:
-            text = text_of(self.tree, include.source.file) if isinstance(include, Lazy) and include.source else name
-            if id(include) in seen or not (name in text or "export *" in text):
+            unloaded = [include.source.file] if isinstance(include, Lazy) and include.source else []
+            if id(include) in seen or (unloaded and not matching(self.tree, unloaded, re.escape(name), r"export \*")):
                 continue
             seen.add(id(include))
             if name in (other := force(include)).entries():

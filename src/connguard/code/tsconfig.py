@@ -1,6 +1,7 @@
 """Where `baseUrl` and `paths` in a TypeScript project send an import that is not relative."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import cache
 
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import jsonc
@@ -10,22 +11,36 @@ _NAMES = ("tsconfig.json", "jsconfig.json")
 _MOST_EXTENDED = 5
 
 
-def mapped(tree: Tree, name: str, folders: Iterable[str]) -> Iterator[str | None]:
-    """Paths without their ending, likeliest first. `folders` are the importer's and those above it."""
-    files = (join(folder, file) for folder in folders for file in _NAMES)
-    config = next(filter(tree.is_file, files), None)
-    base_home, base_url = _option(tree, config, "baseUrl")
-    paths_home, paths = _option(tree, config, "paths")
-    base = tree.resolve(base_home, base_url.spelling()) if base_url.present else None
-    for alias, targets in sorted(paths.entries().items(), key=lambda entry: ("*" in entry[0], -entry[0].find("*"))):
-        before, star, after = alias.partition("*")
-        if name == alias or (star and name.startswith(before) and name.endswith(after)):
+class Mappings:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._nearest = cache(self._find_config)
+        self._places = cache(lambda config, name: list(self._mapped(config, name)))
+
+    def places_of(self, name: str, folders: tuple[str, ...]) -> list[tuple[str, str]]:
+        """Folders, each with a path from it, likeliest first. `folders` are the importer's and those above it."""
+        return self._places(config, name) if (config := self._nearest(folders)) else []
+
+    def _find_config(self, folders: tuple[str, ...]) -> str | None:
+        return next(filter(self._tree.is_file, (join(folder, file) for folder in folders for file in _NAMES)), None)
+
+    def _mapped(self, config: str, name: str) -> Iterator[tuple[str, str]]:
+        base_home, base_url = _option(self._tree, config, "baseUrl")
+        paths_home, paths = _option(self._tree, config, "paths")
+        base = self._tree.resolve(base_home, base_url.spelling()) if base_url.present else None
+        fitting = [alias for alias in paths.entries() if _fits(name, alias)]
+        if alias := min(fitting, key=lambda alias: ("*" in alias, -alias.find("*")), default=""):
+            before, _, after = alias.partition("*")
             rest = name.removeprefix(before).removesuffix(after)
-            for target in targets.elements():
-                yield tree.resolve(base or paths_home, target.spelling().replace("*", rest, 1))
-            break
-    if base:
-        yield tree.resolve(base, name)
+            for target in paths.child(alias).elements():
+                yield base or paths_home, target.spelling().replace("*", rest, 1)
+        if base:
+            yield base, name
+
+
+def _fits(name: str, alias: str) -> bool:
+    before, star, after = alias.partition("*")
+    return name.startswith(before) and name.endswith(after) if star else name == alias
 
 
 def _option(tree: Tree, config: str | None, key: str) -> tuple[str, Value]:

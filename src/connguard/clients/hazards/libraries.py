@@ -49,13 +49,15 @@ def _places(row: Row, material: Material) -> Sequence[_Place]:
     if "product" in row:
         place = _Place(subject.runtime.image.source or subject.runtime.source)
         return [place] if row["product"].lower() in material.products else []
-    source = material.dependency(re.compile(row["dependency"]))
+    source = material.dependency(row["dependency"])
     return [_Place(source)] if source else []
 
 
 def _calls(row: Row, material: Material) -> Iterator[_Place]:
-    signs = [row[key] for key in ("code", "imported") if key in row]
-    for file in material.files(re.compile("|".join(signs)), row["language"]):
+    if "dependency" in row and not material.dependency(row["dependency"]):
+        return
+    signs = [row[key].removeprefix(r"\b") for key in ("code", "imported") if key in row]  # which is much faster
+    for file in material.files(*signs, language=row["language"]):
         if re.search(row.get("in_file", ""), file.code):
             names = re.findall(row["imported"], file.code) if "imported" in row else []
             calls = [row.get("code", "(?!)"), *(rf"(?<![\w.])(?<!def ){name}\(" for name in names)]
@@ -83,9 +85,9 @@ def _applies(row: Row, material: Material) -> bool:
         (row.get("without_source") and (material.programs or subject.product))
         or ("command" in row and not _commands(row["command"], material))
         or any(re.search(row.get("not_command", "(?!)"), line_of(last.words)) for last in subject.commands[-1:])
-        or ("dependency" in row and not material.dependency(re.compile(row["dependency"])))
-        or ("mention" in row and not material.mentions(re.compile(row["mention"])))
-        or ("unless" in row and material.mentions(re.compile(row["unless"])))
+        or ("dependency" in row and not material.dependency(row["dependency"]))
+        or ("mention" in row and not material.mentions(row["mention"]))
+        or ("unless" in row and material.mentions(row["unless"]))
     )
     return not is_ruled_out
 
@@ -122,7 +124,7 @@ def _is_switched_off(place: _Place, places: Sequence[_Place], origin: Origin, ro
         if not (setting.target and origin.targets) or setting.target.endpoint.label in origin.targets
         for found in switch.finditer(setting.text)
     ]
-    for file in material.files(re.compile(f"(?i){row['switch']}")):
+    for file in material.files(f"(?i){row['switch']}"):
         others = [each.call for each in places if each.file is file and each is not place and not row.get("on_main")]
         found_here = switch.finditer(file.code)
         values += (found[1] for found in found_here if not any(a <= found.start() < b for a, b in others))
@@ -133,7 +135,7 @@ def _doubt(place: _Place, origin: Origin, row: Row, material: Material) -> str:
     subject = material.subject
     if row.get("without_source") and not row.get("is_sure"):
         return "its source is not in sight, and may switch that off"
-    if "doubted_by" in row and material.mentions(re.compile(row["doubted_by"])):
+    if "doubted_by" in row and material.mentions(row["doubted_by"]):
         return "its settings may put it in a transaction, or on another connection"
     if row.get("repeats") and (file := place.file) and file.function_header(place.call.start):
         rest = Span(place.call.start, file.function(place.call.start).end)

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from connguard import catalog
@@ -14,10 +14,10 @@ from connguard.clients.settings.connections import Target
 from connguard.clients.source.ecosystems import ecosystems_run_by
 from connguard.clients.source.openings import Context
 from connguard.clients.source.program import Program, program_of
-from connguard.clients.source.project import Project
+from connguard.clients.source.project import Project, once
 from connguard.code.config_programs import erb_yaml
-from connguard.code.imports import text_of
 from connguard.code.languages.traits import language_of, named
+from connguard.code.texts import holding, matches_in_lower_case, matching, text_of
 from connguard.containers.start_commands import line_of
 from connguard.files.tree import is_within
 from connguard.model.source import Source
@@ -58,20 +58,16 @@ class Material:
             found[language] = next((program for program in programs if program.starts), programs[0])
         return found
 
-    def files(self, wanted: re.Pattern[str], language: str = "") -> Iterator[SourceText]:
-        """Those that it may run and whose text matches. No other is parsed."""
+    def files(self, *wanted: str, language: str = "", in_lower_case: bool = False) -> Iterator[SourceText]:
+        """Those that it may run and whose text matches one of these patterns. No other is parsed."""
         for name, program in self.programs.items():
             if language in ("", name):
-                memo = program.project.memo
-                if (key := ("hazards", program, wanted)) not in memo:
-                    texts = _texts_of(program)
-                    memo[key] = [source_text(path, text) for path, text in texts.items() if _holds(text, wanted)]
-                yield from memo[key]
+                yield from _matching(program, wanted, in_lower_case)
 
     def doubt_about(self, file: SourceText) -> str:
         """Where the entry point is known, only a framework loads what that does not import."""
         program = self.programs[language_of(file.path)]
-        if not program.starts or file.path in program.imported or self.dependency(pattern("loads_by_name")):
+        if not program.starts or file.path in program.imported or self.dependency(pattern("loads_by_name").pattern):
             return ""
         return "its command was not seen to load that file"
 
@@ -86,10 +82,10 @@ class Material:
     def imported_by(self, file: SourceText, name: str) -> Iterator[SourceText]:
         """The files that may give it this name."""
         program = self.programs[language_of(file.path)]
-        texts, edges = program.graph.texts, program.graph.edges(file.path)
-        for path in dict.fromkeys((*edges, *(further for near in edges for further in program.graph.edges(near)))):
-            if path != file.path and name in texts.get(path, ""):
-                yield source_text(path, texts[path])
+        graph, edges = program.graph, program.graph.edges(file.path)
+        near = dict.fromkeys((*edges, *(further for path in edges for further in graph.edges(path))))
+        for path in holding(program.tree, [path for path in near if path != file.path and path in graph.paths], name):
+            yield program.tree.parsed(path, source_text)
 
     @cached_property
     def settings(self) -> Sequence[Setting]:
@@ -115,39 +111,35 @@ class Material:
             elif pattern("config_files").search(path) and not _is_for_developers(path):
                 yield from (Setting(line, Source(path, at)) for at, line in _lines(text_of(project.tree, path)))
 
-    def dependency(self, wanted: re.Pattern[str]) -> Source | None:
+    def dependency(self, wanted: str) -> Source | None:
         project = self.project
         mentions = (project.mention(ecosystem, wanted) for ecosystem in self._ecosystems) if project else ()
         return next(filter(None, mentions), None)
 
-    def mentions(self, wanted: re.Pattern[str]) -> bool:
-        in_settings = any(wanted.search(setting.text) for setting in self.settings)
-        return in_settings or any(wanted.search(file.code) for file in self.files(wanted))
+    def mentions(self, wanted: str) -> bool:
+        in_settings = any(re.search(wanted, setting.text) for setting in self.settings)
+        return in_settings or any(re.search(wanted, file.code) for file in self.files(wanted))
 
 
-@lru_cache(maxsize=131072)  # many programs share a file
-def _holds(text: str, wanted: re.Pattern[str]) -> bool:
-    return wanted.search(text) is not None
+@once
+def _matching(program: Program, wanted: tuple[str, ...], in_lower_case: bool) -> list[SourceText]:
+    tree, paths = program.tree, _running(program)
+    found = tree.search(paths, matches_in_lower_case, wanted) if in_lower_case else matching(tree, paths, *wanted)
+    return [tree.parsed(path, source_text) for path in found]
 
 
-def _texts_of(program: Program) -> Mapping[str, str]:
+@once
+def _running(program: Program) -> Sequence[str]:
     """Without a developer's config, scripts that nothing starts, and shared packages' files that it does not import."""
-    if (key := ("running", program)) not in program.project.memo:
-        texts, folder = program.texts, program.project.folder
-        own = [path for path, text in texts.items() if is_within(path, folder) and not _is_aside(path, text, program)]
-        follows_imports = named(program.language).imports in ("module", "script", "package")
-        reached = program.graph.reached_from((*own, *program.entries)) if follows_imports else texts
-        program.project.memo[key] = {
-            path: text for path, text in texts.items() if path in reached and not _is_for_developers(path)
-        }
-    found: Mapping[str, str] = program.project.memo[key]
-    return found
+    reached = program.paths
+    if named(program.language).imports_files:
+        own = [path for path in program.paths if is_within(path, program.project.folder)]
+        scripts = matching(program.tree, own, *catalog.table("hazards")["patterns"]["script"]) if program.starts else ()
+        reached = program.graph.reached_from((*(path for path in own if path not in scripts), *program.entries))
+    return [path for path in program.paths if path in reached and not _is_for_developers(path)]
 
 
-def _is_aside(path: str, text: str, program: Program) -> bool:
-    return bool(program.starts) and path not in program.entries and pattern("script").search(text) is not None
-
-
+@cache
 def _is_for_developers(path: str) -> bool:
     is_config = re.search(r"(?:^|/)(?:config|settings|resources)/|appsettings", path)
     return bool(is_config) and is_for_developers(posixpath.basename(path))

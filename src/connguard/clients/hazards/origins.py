@@ -32,7 +32,7 @@ def untraced_doubt(material: Material) -> str:
     """A URL that is set aside for such work may be the one."""
     targets = material.subject.targets
     names = (name for target in targets[1:] for name in target.names if pattern("own_url").search(name))
-    read = (name for name in names if any(material.files(re.compile(f"(?i){re.escape(name)}"))))
+    read = (name for name in names if any(material.files(re.escape(name.lower()), in_lower_case=True)))
     return next((f"it may connect by {name}" for name in read), "")
 
 

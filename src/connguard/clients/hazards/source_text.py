@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import cache
 from typing import NamedTuple
 
 from connguard import catalog
-from connguard.code.languages.traits import traits_of
-from connguard.model import limits
+from connguard.code.languages import language_of, root_of
+from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
 
 FILLER = "\0"  # stands for each character of a string
@@ -95,19 +95,15 @@ class SourceText:
         return len(line) - len(line.lstrip(" \t"))
 
 
-@lru_cache(maxsize=2048)
-def source_text(path: str, text: str) -> SourceText:
-    """A file past the limits of the parser counts as empty."""
-    is_too_large = len(text) > limits.SOURCE_LENGTH or max(map(len, text.split("\n"))) > limits.SOURCE_LINE_LENGTH
-    return SourceText(path, "" if is_too_large else text)
+def source_text(text: str, path: str) -> SourceText:
+    try:
+        return SourceText(path, text)
+    except UnreadableError:  # it is past the limits of the parser, which the reading of pools reports
+        return SourceText(path, "")
 
 
 def _comments_and_strings(path: str, text: str) -> tuple[list[Span], list[Span]]:
-    from ast_grep_py import SgRoot
-
-    traits = traits_of(path)
-    kinds = catalog.table("hazards")["grammars"][traits.name]
-    root = SgRoot(text, traits.grammars.get(path[path.rfind(".") :]) or traits.grammar or traits.name).root()
+    kinds, root = catalog.table("hazards")["grammars"][language_of(path)], root_of(text, path)
     comments: list[Span] = []
     strings: list[Span] = []
     reached = 0

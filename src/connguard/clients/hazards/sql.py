@@ -42,7 +42,7 @@ def rows_for(statement: str) -> Iterator[tuple[Row, str]]:
 @cache
 def _rows() -> list[tuple[Row, re.Pattern[str]]]:
     table = catalog.table("hazards")
-    lists = {name: re.sub(r"\(\?x\)|\s", "", names) for name, names in table["sql"].items()}
+    lists = {name: re.sub(r"\(\?x\)|\s", "", names) for name, names in table["sql"].items() if name != "words"}
     return [
         (row, re.compile((row.get("starts") or rf"\b{row['calls']}").format_map(lists), re.IGNORECASE))
         for row in table["statements"]

@@ -13,6 +13,7 @@ from connguard.clients.hazards.origins import origin_of
 from connguard.clients.hazards.source_text import MOST_PLACES, SourceText, Span, pattern
 from connguard.clients.hazards.sql import HOLE, rows_for, statements_in
 from connguard.clients.hazards.uses import in_context, use_of
+from connguard.clients.source.mentions import word
 from connguard.code.languages.traits import language_of
 from connguard.model.hazards import SessionUse
 
@@ -35,7 +36,7 @@ class _Statement(NamedTuple):
 
 
 def uses_in(material: Material) -> Iterator[SessionUse]:
-    for file in material.files(re.compile(catalog.table("hazards")["sql"]["words"])):
+    for file in material.files(*catalog.table("hazards")["sql"]["words"], in_lower_case=True):
         for statement in _statements_in(file)[:MOST_PLACES]:
             yield from _uses_of(statement, file, material)
 
@@ -97,8 +98,8 @@ def _calls_that_send(statement: _Statement, home: SourceText, material: Material
         if call or (statement.row.get("is_distinctive") and not _is_a_message(home, at)):
             yield home, call or Span(home.line_start(at), at)
         return
-    name, is_local = re.compile(rf"\b{assigned[1]}\b"), home.function_header(at) is not None
-    for file in [home] if is_local else material.files(name, language_of(home.path)):
+    name, is_local = word(assigned[1]), home.function_header(at) is not None
+    for file in [home] if is_local else material.files(name.pattern, language=language_of(home.path)):
         within = Span(at, home.function(at).end) if is_local else Span(0, len(file.bare))
         for found in name.finditer(file.bare, *within):
             holder = re.search(r"[\w.:]*\Z", file.bare[max(0, found.start() - 80) : found.start()])

@@ -2,22 +2,21 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any
 
 from connguard import catalog
 from connguard.catalog import Row
 from connguard.catalog.libraries import library
-from connguard.clients.source.import_graph import imports_in
 from connguard.clients.source.openings import CONNECTION, FOREIGN, Context, Opening
 from connguard.clients.source.program import loaded_by_handler
-from connguard.clients.source.project import Project, first_match, pattern
+from connguard.clients.source.project import Project, pattern
+from connguard.clients.source.sql_words import any_speaks_of_sql, imported_by, speaks_of_sql
 from connguard.clients.source.started import started_in, with_started
-from connguard.code.imports import text_of
 from connguard.code.interpreter import guarded
-from connguard.code.languages import traits
+from connguard.code.texts import first_match, matches_in_lower_case, text_of
 from connguard.code.values import Turn, read_from
 from connguard.containers.variable_names import Role, classify
 from connguard.files.tree import is_within, join
@@ -79,10 +78,10 @@ def ignores(context: Context, variables: Iterable[str]) -> bool:
     languages = [_importing(name) or ("go" if name == "go" else "") for name in ecosystems_run_by(context)]
     if not all(languages):
         return False
-    words = [name.lower() for name in variables]
-    texts = (text.lower() for language in languages for text in _texts(context.project, language).values())
+    words = tuple(re.escape(name.lower()) for name in variables)
+    paths = [path for language in languages for path in context.project.sources(language)]
     is_implicit = not words or any(word.startswith("pg") for word in words)
-    return not is_implicit and not any(word in text for text in texts for word in words)
+    return not is_implicit and not context.project.tree.search(paths, matches_in_lower_case, words)
 
 
 def _in_env_files(project: Project) -> dict[str, Value]:
@@ -108,15 +107,10 @@ def _may_use(context: Context, ecosystem: str) -> bool:
     language = _importing(ecosystem)
     if not language or isinstance(context.env, _PartlyReadEnv) or _is_told_of_sql(context):
         return True
-    if loaded_by_handler(context.project, context.handler):
-        return _speaks_of_sql(" ".join(_imported(context)))
-    texts = _texts(context.project, language)
-    return not texts or any(map(_speaks_of_sql, texts.values()))
-
-
-@lru_cache(maxsize=8192)
-def _speaks_of_sql(text: str) -> bool:
-    return pattern("speaks_of_sql").search(text) is not None
+    if loaded := loaded_by_handler(context.project, context.handler):
+        return speaks_of_sql(" ".join(imported_by(context.project, loaded)))
+    paths = context.project.sources(language)
+    return not paths or any_speaks_of_sql(context.project, paths)
 
 
 def _is_told_of_sql(context: Context) -> bool:
@@ -126,7 +120,8 @@ def _is_told_of_sql(context: Context) -> bool:
 def _unseen(context: Context, ecosystem: str, named: list[str]) -> list[Opening]:
     """A lock file also lists what other packages depend on, and a file further up what other projects do."""
     project, why = context.project, "it depends on {}, and nothing in its source was seen to open a pool"
-    imported = {word for name in _imported(context) for word in (name, *re.split(r"[./]", name))}
+    names = imported_by(project, loaded_by_handler(project, context.handler))
+    imported = {word for name in names for word in (name, *re.split(r"[./]", name))}
 
     def is_its_own(name: str) -> bool:
         file = project.dependencies[name].file
@@ -137,15 +132,10 @@ def _unseen(context: Context, ecosystem: str, named: list[str]) -> list[Opening]
     return [_unknown([name], why.format(library(name).title), project.dependencies[name]) for name in own]
 
 
-def _imported(context: Context) -> set[str]:
-    loaded = loaded_by_handler(context.project, context.handler)
-    return {one.name for path, text in loaded.items() for one in imports_in(text, traits.traits_of(path).imports)}
-
-
 def _read(context: Context, ecosystem: str, named: list[str]) -> list[Opening]:
     project, patterns = context.project, catalog.table("source")
     for language in sorted(patterns["unparsed"].keys() & _row(ecosystem)["languages"]):
-        if source := first_match(project.tree, project.sources(language), pattern("unparsed", language)):
+        if source := first_match(project.tree, project.sources(language), patterns["unparsed"][language]):
             return [_unknown(named, f"it is set up in {language.title()} source, which is not read", source)]
     reader = import_module(f"{__package__}.frameworks.{_row(ecosystem)['reader']}")
     return list(reader.read(context))
@@ -159,10 +149,6 @@ def _row(ecosystem: str) -> Row:
 def _importing(ecosystem: str) -> str:
     """Its language, if that loads a library only by naming it."""
     return _row(ecosystem)["languages"][0] if _row(ecosystem).get("loads_by_name") else ""
-
-
-def _texts(project: Project, language: str) -> Mapping[str, str]:
-    return {path: text_of(project.tree, path) for path in project.sources(language)}
 
 
 def _unknown(named: list[str], why: str, source: Source | None) -> Opening:

@@ -2,17 +2,16 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from connguard.clients.source.project import Project, pattern
-from connguard.code.imports import text_of
+from connguard.code.texts import matching, text_of
 from connguard.files.tree import folder_of, join
 
 _HANDLER = re.compile(r"([\w./-]+)\.\w+")
 _PROGRAM_FILE = re.compile(r"(?:.*/)?(?:dist|build)/(.+?)(?:\.[cm]?js)?|(?:\./|/app/)?(.+)\.(?:py|[cm]?[jt]s)")
 _APPLICATION = re.compile(r"([\w.]+):\w+(?:\(.*\))?")  # as gunicorn and uvicorn take one
-_GO_MAIN = re.compile(r"(?m)^func main\(\)")
 _GO_BUILD = re.compile(r"go build(?:[^\n&;]|\\\n)*")
 
 
@@ -57,7 +56,7 @@ def _routes(project: Project, paths: Sequence[str], handler: str) -> list[list[s
 def routed_files(project: Project, paths: Sequence[str]) -> list[str]:
     """Those that a framework such as Next.js loads for where they are."""
     start = len(join(project.folder, ""))
-    if not any(map(pattern("routes", "config").fullmatch, project.tree.folders.get(project.folder, ()))):
+    if not any(map(pattern("routes", "config").fullmatch, project.tree.names_in(project.folder))):
         return []
     return [
         path
@@ -66,9 +65,9 @@ def routed_files(project: Project, paths: Sequence[str]) -> list[str]:
     ]
 
 
-def go_main(project: Project, texts: Mapping[str, str], command: Sequence[str]) -> list[list[str]]:
+def go_main(project: Project, paths: Sequence[str], command: Sequence[str]) -> list[list[str]]:
     """The only `main` there is, or the one that the command's binary is built from or named after."""
-    mains = {folder_of(path): path for path, text in texts.items() if "func main()" in text and _GO_MAIN.search(text)}
+    mains = {folder_of(path): path for path in matching(project.tree, paths, r"\nfunc main\(\)")}
     binary = posixpath.basename(command[0]) if command else ""
     recipes = (path for path in project.own_files if re.search(r"Dockerfile|Containerfile|Makefile", path))
     built = []

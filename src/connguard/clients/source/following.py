@@ -11,13 +11,14 @@ from connguard.clients.source import singletons
 from connguard.clients.source.openings import HANDED, REQUEST, USED
 from connguard.clients.source.project import pattern
 from connguard.clients.source.singletons import Guard
-from connguard.code.imports import Imports, text_of
+from connguard.code.imports import Imports
 from connguard.code.interpreter import Interpreter
 from connguard.code.languages.syntax import CONSTRUCTOR, Function, Node
 from connguard.code.languages.traits import traits_of
 from connguard.code.objects import Closure, Invocation
 from connguard.code.policy import Policy
 from connguard.code.state import Scope
+from connguard.code.texts import text_of
 from connguard.code.values import PARAMETER, RECOVERY, Call, Turn, clock, force, unfollowed
 from connguard.model.ranges import Range
 from connguard.model.values import ABSENT, Map, Unknown, Value, alternatives

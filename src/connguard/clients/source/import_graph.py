@@ -1,90 +1,121 @@
-"""Which files import which, found by text, as every file has to be looked at."""
+"""Which files import which."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from connguard.clients.source.import_names import Import, imports_in
 from connguard.code.imports import Imports
+from connguard.code.languages.traits import Language, language_of
+from connguard.code.module_paths import ModulePaths
+from connguard.files.tree import folder_of, is_within
 
-_SCRIPT_IMPORT = re.compile(r"""(from|import|require)(\s*\()?\s*["']([^"'\s]+)["']""")
-_PYTHON_IMPORT = re.compile(r"(?m)^([ \t]*+)(?:from ([\w.]++) )?import +(\([^)]{0,5000}+|(?:[^\n\\#]|\\\n)*+)")
-_GO_IMPORT = re.compile(r'(?m)"([\w.-]+/[\w./-]+)"\)?(?:$|;)')
-_PLAIN_START = re.compile(r"(?:import|export|\}|(?:const|let|var) [^=(]*=|(?:module\.)?exports[\w.]* =|$)[^(?&|]*")
-
-
-class Import(NamedTuple):
-    name: str
-    is_eager: bool  # it runs whenever its file is loaded
-    is_guessed: bool = False  # a name in Python's `from x import name`, which may be no module
+_NO_EDGES: Mapping[str, bool] = {}
 
 
-@lru_cache(maxsize=32768)
-def imports_in(text: str, style: str) -> tuple[Import, ...]:
-    if style == "package":
-        return tuple(Import(name, True) for name in _GO_IMPORT.findall(text.partition("\nfunc ")[0]))
-    return tuple(
-        dict.fromkeys(_of_script(text) if style == "script" else _of_python(text) if style == "module" else ())
-    )
+class _Links(NamedTuple):
+    files: Mapping[str, bool]  # each with whether it is surely imported as the importer loads
+    unfound: Sequence[str]  # the last word of each import that leads nowhere
 
 
-def _of_script(text: str) -> Iterator[Import]:
-    for found in _SCRIPT_IMPORT.finditer(text):
-        before = text[text.rfind("\n", max(found.start() - 500, 0), found.start()) + 1 : found.start()][-500:]
-        if not before.lstrip().startswith(("//", "*", "import type ", "export type ")):
-            yield Import(found[3], not found[2] or (found[1] == "require" and bool(_PLAIN_START.fullmatch(before))))
+def imported_from_outside(imports: Imports, folder: str, files: Sequence[str], language: Language) -> list[str]:
+    """What these files import from beyond a folder, at any remove."""
+    found: list[str] = []
+    seen, latest = set(files), files
+    while latest:
+        reached = dict.fromkeys(file for links in _links_of(imports, latest, language).values() for file in links.files)
+        unseen = (file for file in reached if file not in seen)
+        latest = [file for file in unseen if not is_within(file, folder) and language_of(file) == language.name]
+        seen.update(reached)
+        found += latest
+    return found
 
 
-def _of_python(text: str) -> Iterator[Import]:
-    yield from (Import(name, False) for name in re.findall(r"""import_module\(\s*["']([\w.]+)["']""", text))
-    for indent, module, members in _PYTHON_IMPORT.findall(text):
-        names = re.findall(r"(?<!as )\b[\w.]+", re.sub(r"\bas\b \w+|#.*", "", members))
-        for name in [module] if module else names:
-            packages = [name[:at] for at, mark in enumerate(name) if mark == "." and name[:at].strip(".")]
-            yield from (Import(package, not indent, True) for package in packages)
-            yield Import(name, not indent)
-        yield from (Import(f"{module.removesuffix('.')}.{name}", not indent, True) for name in names if module)
+def _links_of(imports: Imports, paths: Collection[str], language: Language) -> dict[str, _Links]:
+    if not language.imports_files:
+        return {}
+    named = imports.tree.search(paths, imports_in, language.imports)
+    return {path: _links(imports.paths, path, language, names) for path, names in named.items()}
+
+
+@lru_cache(maxsize=65536)  # many projects share a library
+def _links(paths: ModulePaths, importer: str, language: Language, names: tuple[Import, ...]) -> _Links:
+    files: dict[str, bool] = {}
+    unfound, folder = [], folder_of(importer)
+    for name, is_eager, is_guessed in names:
+        found = paths.find(name, folder, language.name)
+        for file in found:
+            files[file] = is_eager or files.get(file, False)
+        if found in ((), (importer,)) and not (is_guessed or language.has_package_scope):
+            unfound.append(_last_word(name))
+    return _Links(files, unfound)
+
+
+@lru_cache(maxsize=8192)
+def _last_word(name: str) -> str:
+    return re.split(r"[./]", re.sub(r"\.[cm]?[jt]sx?$", "", name))[-1]
 
 
 class ImportGraph:
-    def __init__(self, imports: Imports, texts: Mapping[str, str], style: str) -> None:
-        self.texts = texts
-        self._imports, self._style = imports, style
-        self._edges: dict[str, dict[str, bool]] = {}
+    def __init__(self, imports: Imports, paths: Iterable[str], language: Language) -> None:
+        self.paths: Collection[str] = dict.fromkeys(paths)
+        self._imports, self._language = imports, language
+        self._edges: dict[str, Mapping[str, bool]] = {}
 
     def edges(self, path: str) -> Mapping[str, bool]:
-        """The files that it may import, each with whether it surely does as it loads.
-
-        An import that leads nowhere may go through an alias, so it leads to every file of that name.
-        """
-        if path not in self._edges:
-            edges = self._edges[path] = dict.fromkeys(self._imports.unit_of(path), True)
-            for name, is_eager, is_guessed in imports_in(self.texts.get(path, ""), self._style):
-                files = self._imports.find(name, path)
-                word = re.split(r"[./]", re.sub(r"\.[cm]?[jt]sx?$", "", name))[-1]
-                for file in files or (() if is_guessed or self._style == "package" else self._by_name.get(word, ())):
-                    edges[file] = edges.get(file, False) or (is_eager and bool(files))
+        """The files that it may import, each with whether it surely does as it loads."""
+        self._learn([path])
         return self._edges[path]
+
+    def importers(self, path: str) -> Sequence[str]:
+        return self._importers.get(path, ())
 
     def reached_from(self, starts: Iterable[str], surely: bool = False) -> dict[str, None]:
         found = dict.fromkeys(starts)
-        waiting = list(found)
-        while waiting:
-            for file, is_sure in self.edges(waiting.pop()).items():
-                if file not in found and file in self.texts and (is_sure or not surely):
-                    found[file] = None
-                    waiting.append(file)
+        latest = list(found)
+        while latest:
+            self._learn(latest)
+            edges = (edge for path in latest for edge in self._edges[path].items())
+            reached = dict.fromkeys(file for file, is_sure in edges if is_sure or not surely)
+            latest = [file for file in reached if file not in found and file in self.paths]
+            found |= dict.fromkeys(latest)
         return found
 
+    def _learn(self, paths: Iterable[str]) -> None:
+        """An import that leads nowhere may go through an alias, so it leads to every file of that name."""
+        if not (paths := [path for path in paths if path not in self._edges]):
+            return
+        self._edges |= dict.fromkeys(paths, _NO_EDGES)
+        for path, (files, unfound) in _links_of(self._imports, paths, self._language).items():
+            guessed = {file: False for word in unfound for file in self._by_name.get(word, ()) if file not in files}
+            self._edges[path] = {**files, **guessed} if guessed else files
+        for path in paths if self._language.has_package_scope else ():
+            self._edges[path] = {**dict.fromkeys(self._imports.unit_of(path), True), **self._edges[path]}
+
     @cached_property
-    def _by_name(self) -> Mapping[str, list[str]]:
-        """A package's first file goes by its folder's name, or by that of the folder around `src`."""
+    def _importers(self) -> Mapping[str, list[str]]:
+        self._learn(self.paths)
+        importers = defaultdict(list)
+        for path in self.paths:
+            for file in self._edges[path]:
+                if file != path:
+                    importers[file].append(path)
+        return importers
+
+    @cached_property
+    def _by_name(self) -> Mapping[str | None, list[str]]:
         files = defaultdict(list)
-        for path in self.texts:
-            *folders, name = path.split("/")
-            stem = name.partition(".")[0]
-            homes = [folder for folder in folders if folder not in ("lib", "src")][-1:]
-            for word in homes if stem in ("index", "__init__") else (stem,):
-                files[word].append(path)
+        for path in self.paths:
+            files[_known_as(path)].append(path)
         return files
+
+
+@lru_cache(maxsize=65536)
+def _known_as(path: str) -> str | None:
+    """A package's first file goes by its folder's name, or by that of the folder around `src`."""
+    *folders, name = path.split("/")
+    if (stem := name.partition(".")[0]) not in ("index", "__init__"):
+        return stem
+    return next((folder for folder in reversed(folders) if folder not in ("lib", "src")), None)

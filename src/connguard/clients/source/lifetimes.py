@@ -1,10 +1,10 @@
 """How many of the pools that a reading saw opened are open at once. It is told by rewriting their ways."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
 from connguard.clients.source.following import is_registered
+from connguard.clients.source.mentions import times_named
 from connguard.clients.source.openings import CONNECTION, HANDED, PROGRAM, REQUEST, STRAY, USED
 from connguard.clients.source.pool_calls import Site, Sites
 from connguard.clients.source.program import Program
@@ -146,9 +146,8 @@ def _never_used(sites: Sequence[Site], program: Program) -> list[Site]:
     """A pool connects when it is first used, so one in a variable that nothing names may never, beside one in use."""
 
     def is_named(name: str) -> bool:
-        word = re.compile(rf"\b{re.escape(name)}\b")
         made = sum(site.variable == name for site in sites)
-        return sum(len(word.findall(text)) for text in program.texts.values() if name in text) > made
+        return sum(program.tree.search(program.paths, times_named, name, made + 1).values()) > made
 
     idle = [site for site in sites if len(sites) > 1 and site.variable and not is_named(site.variable)]
     pools = [

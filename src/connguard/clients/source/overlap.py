@@ -15,6 +15,7 @@ from connguard.clients.source.openings import (
 from connguard.clients.source.pool_calls import Site
 from connguard.clients.source.program import Program
 from connguard.clients.source.project import pattern
+from connguard.code.texts import matching
 from connguard.code.values import Turn
 
 Opened = tuple[Site, list[Opening]]
@@ -60,7 +61,7 @@ def _served_in_turn(site: Site, opening: Opening, program: Program, context: Con
     threads = context.threads if context.handler or program.language == "python" else None
     if not (is_dropped and threads and not threads.is_open and any(turn.kind in served for turn in opening.way)):
         return opening
-    if any(pattern("concurrency").search(program.graph.texts.get(one.source.file, "")) for one, _ in site.stack):
+    if matching(program.tree, [one.source.file for one, _ in site.stack], pattern("concurrency").pattern):
         return opening
     # Only one handler runs on a thread at a time, and within it one connection may be gone before the next opens.
     handler = next(turn for turn in opening.way if turn.kind in served)

@@ -3,21 +3,20 @@
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
-from functools import lru_cache
 
 from connguard import catalog
-from connguard.catalog import Row
 from connguard.clients.source.following import Plan, is_registered
 from connguard.clients.source.lifetimes import guard_around, settled_sites
+from connguard.clients.source.markers import marks_in
 from connguard.clients.source.openings import REQUEST, Context, Opening
 from connguard.clients.source.overlap import at_once
 from connguard.clients.source.pool_calls import Site, Sites
 from connguard.clients.source.program import Program, program_of
-from connguard.clients.source.project import Project, first_match
+from connguard.clients.source.project import Project, once
 from connguard.clients.source.references import References, references_to
 from connguard.clients.source.sizing import openings_at
-from connguard.code.imports import why_unread
 from connguard.code.languages.syntax import Function
+from connguard.code.texts import matching, unreadable_among
 from connguard.code.values import PARAMETER, Turn, field, unreadable
 from connguard.files.tree import is_within
 from connguard.model import ranges
@@ -25,8 +24,6 @@ from connguard.model.ranges import ZERO, Range
 from connguard.model.values import ABSENT, Unknown, Value
 
 Prepare = Callable[[Sites], None]
-_RENAMED = re.compile(r"\b(\w++)(?: as |: (?=\w+ ?\} = ))(\w+)")
-_DEFAULT_IMPORT = re.compile(r"""(?:import|const) (\w+) (?:from |= require\()(["'][\w-]+["'])""")
 _CALLER_LEVELS = 8
 _MOST_FILES = 40  # that are read because they call something
 _MOST_FILES_FOR_A_SINGLETON = 6  # its callers only show that it is used
@@ -45,8 +42,8 @@ def read_source(context: Context, language: str, prepare: Prepare | None = None)
     awake = [site for site in found if not _is_idle(site, context.project, language)]
     sites = settled_sites(awake or found, reading, program)
     openings = at_once([(site, list(openings_at(site, reading, context))) for site in sites], program, context)
-    errors = ((path, why_unread(context.project.tree, path)) for path, text in program.texts.items() if not text)
-    reading.unread += [(unreadable(error, path), path in program.imported) for path, error in errors if error]
+    errors = unreadable_among(program.tree, program.paths)
+    reading.unread += [(unreadable(error, path), path in program.imported) for path, error in errors.items()]
     return openings + list(_of_unread(reading, bool(openings)))
 
 
@@ -74,9 +71,7 @@ def _is_idle(site: Site, project: Project, language: str) -> bool:
     """Such as the data source that is there only for TypeORM's command line."""
     if site.call.name != site.pattern.get("idle"):
         return False
-    if (key := ("woken", site.call.name)) not in project.memo:
-        project.memo[key] = first_match(project.tree, project.sources(language), re.compile(site.pattern["woken_by"]))
-    return project.memo[key] is None
+    return not matching(project.tree, project.sources(language), site.pattern["woken_by"])
 
 
 def _read(
@@ -97,49 +92,19 @@ def _read(
     return reading
 
 
+@once
 def _plan(program: Program, table: str) -> Plan:
-    if (key := ("plan", program, table)) not in program.project.memo:
-        program.project.memo[key] = _Survey(program, table).plan()
-    plan: Plan = program.project.memo[key]
-    return plan
+    return _Survey(program, table).plan()
 
 
 def marked_files(program: Program, table: str) -> Mapping[str, list[str]]:
-    """By marker, of all the project's files."""
-    if (key := ("marked", program.graph, table)) not in program.project.memo:
-        found: dict[str, list[str]] = {}
-        texts = program.graph.texts.items()
-        marks = [(*mark, path) for path, text in texts for mark in _marks_in(text, program.language, table)]
-        for _, marker, is_used, path in sorted(marks, key=lambda mark: mark[0]):
-            found.setdefault(marker, []).extend([path] * is_used)
-        program.project.memo[key] = found
-    marked: Mapping[str, list[str]] = program.project.memo[key]
-    return marked
-
-
-@lru_cache(maxsize=32768)  # many folders share a library
-def _marks_in(text: str, language: str, table: str) -> tuple[tuple[tuple[int, int], str, bool], ...]:
-    """Each marker with its rank, by row and word, and whether the text has it."""
-    found = []
-    for number, row in enumerate(catalog.table("source")[table].get(language, ())):
-        word = next((at for at, word in enumerate(row["words"]) if word in text), None)
-        if word is not None and re.search(row.get("only_if", ""), text):
-            markers = (row["marker"], *_other_names(text, row))
-            found += [((number, word), marker, bool(re.search(marker, text))) for marker in markers]
-    return tuple(found)
-
-
-def _other_names(text: str, row: Row) -> Iterator[str]:
-    """Markers for what a file imports under a name of its own."""
-    renamings, defaults = _own_names(text)
-    renamed = [alias for name, alias in renamings if re.search(row["marker"], f"{name}(")]
-    whole = [alias for alias, package in defaults if package in row["words"]]
-    return (rf"\b{alias}\(" for alias in (*renamed, *whole) if not re.search(row["marker"], f"{alias}("))
-
-
-@lru_cache(maxsize=1)  # for each row in turn
-def _own_names(text: str) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
-    return _RENAMED.findall(text), _DEFAULT_IMPORT.findall(text)
+    """By marker."""
+    marked = program.tree.search(program.paths, marks_in, program.language, table)
+    found: dict[str, list[str]] = {}
+    marks = [(mark, path) for path, own in marked.items() for mark in own]
+    for mark, path in sorted(marks, key=lambda one: one[0].rank):
+        found.setdefault(mark.marker, []).append(path)
+    return found
 
 
 class _Survey:
@@ -147,11 +112,8 @@ class _Survey:
 
     def __init__(self, program: Program, table: str) -> None:
         self._program = program
-        marked = {
-            marker: [path for path in paths if path in program.texts]
-            for marker, paths in marked_files(program, table).items()
-        }
-        self._markers = [marker for marker, paths in marked.items() if paths]
+        marked = marked_files(program, table)
+        self._markers = list(marked)
         self._files = dict.fromkeys(path for paths in marked.values() for path in paths)
         self._own = len(self._files)
         self._references: dict[Function, References] = {}
@@ -204,12 +166,9 @@ class _Survey:
         program, (names, files) = self._program, self._references[function]
         if function.source.file in program.entries and program.handler.endswith(f".{function.called_as}"):
             return True
-        routed = catalog.table("source")["per_request"]["references"]
-        return any(
-            re.search(routed.replace("{name}", re.escape(name)), program.texts[file])
-            for name in names
-            for file in files
-        )
+        forms = catalog.table("source")["per_request"]["references"]
+        routed = [form.replace("{name}", re.escape(name)) for name in names for form in forms]
+        return bool(matching(program.tree, files, *routed))
 
     def _is_unnamed(self, function: Function) -> bool:
         """A framework may call a method or a decorated function without naming it."""

@@ -5,8 +5,8 @@ import re
 from connguard.catalog.libraries import Library, library
 from connguard.clients.source.openings import Context
 from connguard.clients.source.project import Project
-from connguard.code.imports import text_of
 from connguard.code.interpreter import Interpreter
+from connguard.code.texts import text_of
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Value
 

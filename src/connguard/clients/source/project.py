@@ -2,27 +2,47 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache, cached_property, lru_cache
-from typing import Any, TypeVar
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import cache, cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, Protocol, TypeVar, cast
 from weakref import WeakKeyDictionary, proxy
 
 from connguard import catalog
 from connguard.catalog.libraries import library
-from connguard.catalog.paths import is_own_file, is_source
-from connguard.clients.source.outside_imports import imported_from_outside
-from connguard.code.imports import Imports, text_of, upward
-from connguard.code.languages import language_of
+from connguard.catalog.paths import is_source
+from connguard.clients.source.import_graph import imported_from_outside
+from connguard.code.imports import Imports, upward
+from connguard.code.languages.traits import language_of, named
+from connguard.code.texts import first_match, text_of
 from connguard.containers.image_files import Contents, contents_of, usual_dockerfile
+from connguard.files.seen import ends_with, question
 from connguard.files.tree import Tree, folder_of, is_within, join
 from connguard.model.source import Source
 
-T = TypeVar("T")
-_RELATIVE_PATH = re.compile(r"""["'\s:=]((?:\.\.[/\\])+[\w@./\\-]+)""")
-_PACKAGE_NAME = re.compile(r'"name"\s*:\s*"([^"]+)"')
-_KEY = re.compile(r'"([^"\s]+)"\s*:')
-_MODULE_NAME = re.compile(r"""<artifactId>([\w.-]+)<|project\(\W+([\w:-]+)|(?<![\w.-])([\w.-]++) *= *\{ *workspace""")
+_RELATIVE_PATH = r"""["'\s:=]((?:\.\.[/\\])+[\w@./\\-]+)"""
+_MODULE_NAME = r"""<artifactId>([\w.-]+)<|project\(\W+([\w:-]+)|(?<![\w.-])([\w.-]++) *= *\{ *workspace"""
 _projects: WeakKeyDictionary[Tree, dict[str, "Project"]] = WeakKeyDictionary()
+
+
+class _HasMemo(Protocol):
+    memo: dict[Hashable, Any]
+
+
+T = TypeVar("T")
+Owner = TypeVar("Owner", bound=_HasMemo)
+Rest = ParamSpec("Rest")
+
+
+def once(work: Callable[Concatenate[Owner, Rest], T]) -> Callable[Concatenate[Owner, Rest], T]:
+    """Keeps each result with the first argument, a project or a program, and so no longer than its tree."""
+
+    @wraps(work)
+    def recalled(owner: Owner, /, *arguments: Rest.args, **keywords: Rest.kwargs) -> T:
+        if (key := (work, *arguments, *keywords.items())) not in owner.memo:
+            owner.memo[key] = work(owner, *arguments, **keywords)
+        return cast(T, owner.memo[key])
+
+    return recalled
 
 
 @cache
@@ -55,25 +75,19 @@ class Project:
         self.tree = tree
         self.folder = folder
         self._others = others
-        self.memo: dict[object, Any] = {}
+        self.memo: dict[Hashable, Any] = {}
 
     def _at(self, folder: str) -> "Project":
         return self._others.setdefault(folder, Project(self.tree, folder, self._others))
 
-    @_shared
+    @cached_property
     def own_files(self) -> Sequence[str]:
-        start = 0 if self.folder == "." else len(self.folder) + 1
-        # In a JVM package's path, `example` and `build` are just words.
-        return [
-            path
-            for path in self.tree.below(self.folder)
-            if is_source(re.sub(r"(src/main)/.*/", r"\1/", path[start:]) if "src/main/" in path else path[start:])
-        ]
+        return self.tree.where(self.folder, _is_source, len(join(self.folder, "")))
 
     @_shared
     def _own_manifests(self) -> Mapping[str, list[str]]:
         """By ecosystem: the folder's own and, if it has code of that kind, those above it."""
-        above = [join(up, name) for up in upward(self.tree, self.folder) for name in self.tree.folders.get(up, ())]
+        above = [join(up, name) for up in upward(self.tree, self.folder) for name in self.tree.names_in(up)]
         above += [path for up in upward(self.tree, self.folder) for path in self.tree.below(join(up, "requirements"))]
         candidates = [
             path for path in self.own_files if not language_of(path) or path.endswith(("mix.exs", "setup.py"))
@@ -123,29 +137,28 @@ class Project:
                 continue
             text = text_of(self.tree, manifest)
             if manifest.endswith("package.json"):
-                yield from ((key, home) for key in _KEY.findall(text) if (home := workspace._node_packages.get(key)))
+                keys = re.findall(r'"([^"\s]+)"\s*:', text)
+                yield from ((key, home) for key in keys if (home := workspace._node_packages.get(key)))
                 continue
-            for reference in _RELATIVE_PATH.findall(text):
+            for reference in re.findall(_RELATIVE_PATH, text):
                 path = self.tree.resolve(folder_of(manifest), reference.replace("\\", "/")) or "."
                 path = folder_of(path) if path.endswith(".csproj") else path
                 if self.tree.is_folder(path):
                     yield path, path
-            names = {"".join(groups).rpartition(":")[2] for groups in _MODULE_NAME.findall(text)}
+            names = {"".join(groups).rpartition(":")[2] for groups in re.findall(_MODULE_NAME, text)}
             yield from ((home, home) for name in sorted(names) if (home := workspace._modules.get(name)))
 
     @_shared
     def _node_packages(self) -> Mapping[str, str]:
-        manifests = [path for path in self.tree.below(self.folder) if path.endswith("/package.json")]
-        named = (
-            (_PACKAGE_NAME.search(text_of(self.tree, path)), path) for path in manifests if "node_modules" not in path
-        )
-        return {name[1]: folder_of(path) for name, path in named if name}
+        manifests = self.tree.where(self.folder, ends_with, "/package.json")
+        names = self.tree.search([path for path in manifests if "node_modules" not in path], _package_name)
+        return {name: folder_of(path) for path, name in names.items()}
 
     @_shared
     def _modules(self) -> Mapping[str, str]:
         """Maven, Gradle and uv modules by their folder's name."""
         manifests = ("/pom.xml", "/build.gradle", "/build.gradle.kts", "/pyproject.toml")
-        folders = [folder_of(path) for path in self.tree.below(self.folder) if path.endswith(manifests)]
+        folders = map(folder_of, self.tree.where(self.folder, ends_with, manifests))
         return {posixpath.basename(folder): folder for folder in folders}
 
     @cached_property
@@ -155,28 +168,15 @@ class Project:
 
     @cached_property
     def imports(self) -> Imports:
-        workspace = self._at(self.tree.repository_of(self.folder))
-        return Imports(self.tree, self.files, self.packages, workspace._python_packages)
+        return Imports(self.tree, self.files, self.packages, self.tree.repository_of(self.folder))
 
-    @_shared
-    def _python_packages(self) -> Mapping[str, str]:
-        """The folders of Python whose name no other one has."""
-        folders = {folder_of(path) for path in self.tree.below(self.folder) if path.endswith(".py")}
-        named: dict[str, list[str]] = {}
-        for folder in folders | set(map(folder_of, folders)):
-            if is_own_file(f"{folder}/"):
-                named.setdefault(posixpath.basename(folder), []).append(folder)
-        return {name: homes[0] for name, homes in named.items() if len(homes) == 1}
-
+    @once
     def sources(self, language: str) -> Sequence[str]:
         """Its own and its packages' files in a language, and those outside that they import."""
-        if ("sources", language) not in self.memo:
-            found = [path for path in self.files if language_of(path) == language]
-            is_whole = self.folder == self.tree.repository_of(self.folder)
-            outside = () if is_whole else imported_from_outside(self.imports, self.folder, found, language)
-            self.memo["sources", language] = [*found, *outside]
-        listed: list[str] = self.memo["sources", language]
-        return listed
+        found = [path for path in self.files if language_of(path) == language]
+        if self.folder == self.tree.repository_of(self.folder):
+            return found
+        return found + imported_from_outside(self.imports, self.folder, found, named(language))
 
     def manifests(self, ecosystem: str) -> Sequence[str]:
         projects = (self, *map(self._at, self.packages.values()))
@@ -196,7 +196,7 @@ class Project:
                     found[name] = source
         return found
 
-    def mention(self, ecosystem: str, wanted: re.Pattern[str]) -> Source | None:
+    def mention(self, ecosystem: str, wanted: str) -> Source | None:
         return first_match(
             self.tree, sorted(self.manifests(ecosystem), key=lambda path: path.endswith(".lock")), wanted
         )
@@ -207,22 +207,20 @@ class Project:
         return next((found[1] for wanted in expressions for text in texts if (found := re.search(wanted, text))), "")
 
 
-def first_match(tree: Tree, paths: Sequence[str], wanted: re.Pattern[str]) -> Source | None:
-    for path in paths:
-        if line := _line_of(wanted, text_of(tree, path)):
-            return Source(path, line)
-    return None
+@question
+def _is_source(path: str, start: int) -> bool:
+    """`start` is where the path leaves the project's folder. In a JVM package, `example` and `build` are just words."""
+    return is_source(re.sub(r"(src/main)/.*/", r"\1/", path[start:]) if "src/main/" in path else path[start:])
 
 
-@lru_cache(maxsize=65536)  # many projects share a lock file
-def _line_of(wanted: re.Pattern[str], text: str) -> int:
-    found = wanted.search(text)
-    return text.count("\n", 0, found.end()) + 1 if found else 0
+@question
+def _package_name(text: str) -> str:
+    return found[1] if (found := re.search(r'"name"\s*:\s*"([^"]+)"', text)) else ""
 
 
 @cache
-def _naming(ecosystem: str, name: str) -> re.Pattern[str]:
+def _naming(ecosystem: str, name: str) -> str:
     spellings = (re.escape(dependency).replace(r"\-", "[-_.]") for dependency in library(name).dependencies)
     if catalog.table("source")["ecosystems"][ecosystem].get("quotes_dependencies"):
-        return re.compile(rf'"(?:{"|".join(spellings)})"\s*:')
-    return re.compile(rf"(?i)(?<![\w-])(?:{'|'.join(spellings)})(?![\w-])")
+        return rf'"(?:{"|".join(spellings)})"\s*:'
+    return rf"(?i)(?<![\w-])(?:{'|'.join(spellings)})(?![\w-])"

@@ -4,14 +4,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from connguard.clients.source.lifetimes import settled_sites
+from connguard.clients.source.markers import marks_in
 from connguard.clients.source.openings import PROGRAM, Context, Opening
 from connguard.clients.source.pool_calls import Site
-from connguard.clients.source.pool_search import marked_files, read_sites
+from connguard.clients.source.pool_search import read_sites
 from connguard.clients.source.program import Program
 from connguard.clients.source.project import pattern
 from connguard.clients.source.totals import figure_of
 from connguard.code.builtins import cpus
 from connguard.code.expressions import Expressions
+from connguard.code.texts import matching, text_of
 from connguard.code.values import RECOVERY, Turn
 from connguard.model import ranges
 from connguard.model.ranges import ONE, ZERO, Range
@@ -51,20 +53,19 @@ def _or_more(count: Range, more: Range, cited: Range | None = None) -> Range:
 def _may_connect(site: Site, program: Program) -> bool:
     """Whether the code that it runs can get to a database."""
     file, kind = site.call.source.file, site.pattern["starts"]
-    if kind == "threads":
-        return pattern("uses_models").search(program.graph.texts.get(file, "")) is not None
     scripts = _scripts_of(site, program) if site.pattern.get("runs_a_script") else [file]
-    marked = {path for paths in marked_files(program, "markers").values() for path in paths}
-    reached = program.graph.reached_from(scripts)
-    uses_models = any(pattern("uses_models").search(program.graph.texts.get(path, "")) for path in scripts)
-    return kind == "workers" or uses_models or not marked.isdisjoint(reached)
+    if kind == "workers" or matching(program.tree, scripts, pattern("uses_models").pattern):
+        return True
+    if kind == "threads":
+        return False
+    return bool(program.tree.search(program.graph.reached_from(scripts), marks_in, program.language, "markers"))
 
 
 def _scripts_of(site: Site, program: Program) -> Sequence[str]:
     """The files that the starting file names in a string; itself if it names none."""
-    file, texts = site.call.source.file, program.graph.texts
-    stems = pattern("script_name").findall(texts.get(file, ""))
-    return [path for path in texts if path.rpartition("/")[2].rpartition(".")[0] in stems] or [file]
+    file = site.call.source.file
+    stems = pattern("script_name").findall(text_of(program.tree, file))
+    return [path for path in program.graph.paths if path.rpartition("/")[2].rpartition(".")[0] in stems] or [file]
 
 
 def _as_opening(site: Site, reader: Expressions) -> Opening:

@@ -12,29 +12,29 @@ from connguard.model.source import Source
 if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
-__all__ = ["language_of", "parse", "syntax_error"]
+__all__ = ["language_of", "parse", "root_of", "syntax_error"]
 
 
 def parse(text: str, path: str, language: str = "") -> Node:
     language = language or language_of(path)
-    root = _root(text, path, language)
+    root = root_of(text, path, language)
     lowered: Node = import_module(f"{__name__}.{language}").Lower(path).module(root)
     return lowered
 
 
 def syntax_error(text: str, path: str) -> Source | None:
     """`parse` goes on past such a place, and may lose any amount of what follows it."""
-    broken = _root(text, path, language_of(path)).find(kind="ERROR")
+    broken = root_of(text, path).find(kind="ERROR")
     return Source(path, broken.range().start.line + 1) if broken else None
 
 
-def _root(text: str, path: str, language: str) -> "SgNode":
+def root_of(text: str, path: str, language: str = "") -> "SgNode":
     from ast_grep_py import SgRoot
 
     # The parser counts each node's column from the start of its line.
     if len(text) > limits.SOURCE_LENGTH or max(map(len, text.split("\n"))) > limits.SOURCE_LINE_LENGTH:
         bounds = f"{limits.SOURCE_LENGTH:,} characters of source, or {limits.SOURCE_LINE_LENGTH:,} in one line"
         raise UnreadableError(f"it is past the limit of {bounds}", Source(path))
-    traits = named(language)
-    grammar = traits.grammars.get(path[path.rfind(".") :]) or traits.grammar or language
+    traits = named(language or language_of(path))
+    grammar = traits.grammars.get(path[path.rfind(".") :]) or traits.grammar or traits.name
     return SgRoot(text, grammar).root()

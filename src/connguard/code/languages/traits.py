@@ -25,6 +25,11 @@ class Language:
     only_nil_is_false: bool = False  # 0 and "" are true
     returns_errors: bool = False  # a call gives its result and an error; an unset variable is ""
 
+    @property
+    def imports_files(self) -> bool:
+        """So what a file imports shows which others it can use."""
+        return self.imports in ("module", "package", "script")
+
 
 @cache
 def named(name: str) -> Language:

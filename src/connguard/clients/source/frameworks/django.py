@@ -6,10 +6,11 @@ from collections.abc import Iterator
 from connguard.catalog.libraries import library
 from connguard.clients.source.openings import FOREIGN, Context, Opening, any_of, is_foreign, size_of
 from connguard.code.builtins import or_else
-from connguard.code.imports import text_of
 from connguard.code.interpreter import Interpreter
 from connguard.code.objects import Class
+from connguard.code.texts import holding, text_of
 from connguard.code.values import Call, Slots, Turn, either, field, force, variables_of
+from connguard.files.seen import ends_with
 from connguard.files.tree import folder_of, join
 from connguard.model import ranges
 from connguard.model.ranges import Range
@@ -38,9 +39,9 @@ def _settings_files(context: Context) -> list[str]:
         texts = [text_of(project.tree, path) for path in files if path.endswith(entries)] if not modules else []
         modules += [module for text in texts for module in _NAMED_MODULE.findall(text)]
     endings = tuple(f"/{module.replace('.', '/')}{end}" for module in modules for end in (".py", "/__init__.py"))
-    named = [path for path in project.tree.below(project.folder) if f"/{path}".endswith(endings)]
+    named = [path for path in project.tree.where(project.folder, ends_with, ".py") if f"/{path}".endswith(endings)]
     settings = [path for path in files if "settings" in path.removeprefix(join(project.folder, ""))]
-    return named or [path for path in settings if "DATABASES" in text_of(project.tree, path)]
+    return named or list(holding(project.tree, settings, "DATABASES"))
 
 
 def _openings(context: Context, path: str, way: tuple[Turn, ...]) -> Iterator[Opening]:

@@ -10,8 +10,8 @@ from connguard.clients.settings.sql_variables import sql_variables
 from connguard.clients.source.openings import Context, Opening, parameter, size_of, unless_in_url
 from connguard.clients.source.pool_calls import Sites
 from connguard.clients.source.pool_search import read_source
-from connguard.clients.source.project import first_match
 from connguard.code.builtins import or_else
+from connguard.code.texts import first_match
 from connguard.code.values import Call, Handle, Turn, from_variables, read_from, unfollowed, variables_of
 from connguard.containers.endpoints import read_connection
 from connguard.containers.variable_names import Role, classify
@@ -22,7 +22,7 @@ from connguard.model.ranges import INFINITE, ZERO
 from connguard.model.source import Origin
 from connguard.model.values import ABSENT, Scalar, Value, keyed_leaves
 
-_SIZE = re.compile(r"(?im)^(?![ \t]*//).*Max(imum)? ?Pool ?Size")
+_SIZE = r"(?im)^(?![ \t]*//).*Max(imum)? ?Pool ?Size"
 _VARIABLE = re.compile(r"(?i)ConnectionStrings(?:__|:)(.+)")
 
 

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from connguard.clients.source.project import Project
+from connguard.clients.source.project import Project, once
 from connguard.code.builtins import as_number, or_else
-from connguard.code.imports import text_of
 from connguard.code.interpreter import Interpreter
 from connguard.code.languages import traits
+from connguard.code.texts import holding, matching, text_of
+from connguard.files.seen import question
 from connguard.formats.lines import numbered_matches
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value
@@ -22,7 +23,7 @@ _FROM_A_FILE = re.compile(r"\b(?:yaml|toml|mapstructure|koanf):")
 
 class _Field(NamedTuple):
     tag: str
-    source: Source
+    file: str
 
 
 def tagged(project: Project, reader: Interpreter, name: str) -> Value | None:
@@ -30,7 +31,7 @@ def tagged(project: Project, reader: Interpreter, name: str) -> Value | None:
     fields = fields_of(project).get(name, [])
     if len({one.tag for one in fields}) != 1 or is_written(project, name):
         return None
-    tag, source = fields[0]
+    tag, source = fields[0].tag, place_of(project, name)
     named, fallback = _VARIABLE.search(tag), _FALLBACK.search(tag)
     if not (named or "split_words" in tag):
         return None
@@ -42,21 +43,28 @@ def tagged(project: Project, reader: Interpreter, name: str) -> Value | None:
     return as_number(or_else(reader.variable(next(iter(variables), ending), source), unset), source, traits.named("go"))
 
 
+@once
 def fields_of(project: Project) -> Mapping[str, list[_Field]]:
-    if "go fields" not in project.memo:
-        found = project.memo["go fields"] = defaultdict(list)
-        for path in project.sources("go"):
-            text = text_of(project.tree, path)
-            for line, field in numbered_matches(_TAGGED_NUMBER, text) if "`" in text else ():
-                found[field[1]].append(_Field(field[2], Source(path, line)))
-    fields: Mapping[str, list[_Field]] = project.memo["go fields"]
-    return fields
+    found = defaultdict(list)
+    for path, fields in project.tree.search(project.sources("go"), _tagged_numbers).items():
+        for name, tag in fields:
+            found[name].append(_Field(tag, path))
+    return found
 
 
+@question
+def _tagged_numbers(text: str) -> list[tuple[str, str]]:
+    return _TAGGED_NUMBER.findall(text) if "`" in text else []
+
+
+def place_of(project: Project, name: str) -> Source:
+    path = fields_of(project)[name][0].file
+    declared = numbered_matches(_TAGGED_NUMBER, text_of(project.tree, path))
+    return Source(path, next(line for line, field in declared if field[1] == name))
+
+
+@once
 def is_written(project: Project, name: str) -> bool:
     """By anything but a copy from a field of the same name."""
-    if (key := ("go written", name)) not in project.memo:
-        write = re.compile(rf"(?:\.{name} *+[-+*/]?=(?!=)|(?<![\w.\"]){name}:)(?![^\n]*\.{name}\b)|&[\w.]+\.{name}\b")
-        texts = (text_of(project.tree, path) for path in project.sources("go"))
-        project.memo[key] = any(name in text and write.search(text) for text in texts)
-    return bool(project.memo[key])
+    write = rf"(?:\.{name} *+[-+*/]?=(?!=)|(?<![\w.\"]){name}:)(?![^\n]*\.{name}\b)|&[\w.]+\.{name}\b"
+    return bool(matching(project.tree, holding(project.tree, project.sources("go"), name), write))

@@ -10,8 +10,9 @@ from connguard.clients.source.openings import Context, Opening
 from connguard.clients.source.pool_calls import Sites
 from connguard.clients.source.pool_search import read_source
 from connguard.clients.source.project import Project
-from connguard.code.imports import text_of
+from connguard.code.texts import holding, text_of
 from connguard.code.values import from_variables, read_from, variables_of
+from connguard.files.seen import question
 from connguard.files.tree import folder_of
 from connguard.formats.layers import Layer
 from connguard.model.source import Source
@@ -39,15 +40,14 @@ def read_sources(context: Context, prepare: Callable[[Sites], None]) -> list[Ope
 def bound_numbers(project: Project, config: "Properties") -> dict[str, Value]:
     """The whole-number fields of @ConfigurationProperties classes, by name. Not those whose name another class has."""
     paths = (*project.sources("java"), *project.sources("kotlin"))
-    texts = {path: text_of(project.tree, path) for path in paths}
-    if not any(_BOUND_CLASS.search(text) for text in texts.values() if "@ConfigurationProperties" in text):
-        return {}
-    declared = Counter(one["java"] or one["kotlin"] for text in texts.values() for one in _NUMBER_FIELD.finditer(text))
+    texts = {path: text_of(project.tree, path) for path in holding(project.tree, paths, "@ConfigurationProperties")}
+    prefixes = {path: bound[1] for path, text in texts.items() if (bound := _BOUND_CLASS.search(text))}
+    named = project.tree.search(paths, _number_fields) if prefixes else {}
+    declared = Counter(name for names in named.values() for name in names)
     found: dict[str, Value] = {}
-    for path, text in texts.items():
-        prefix = _BOUND_CLASS.search(text) if "@ConfigurationProperties" in text else None
-        for field in _NUMBER_FIELD.finditer(text) if prefix else ():
-            name, start = field["java"] or field["kotlin"], relaxed(prefix[1] if prefix else "")
+    for path, prefix in prefixes.items():
+        for field in _NUMBER_FIELD.finditer(text := texts[path]):
+            name, start = field["java"] or field["kotlin"], relaxed(prefix)
             keys = {relaxed(key) for key in config.keys if relaxed(key).startswith(start)}
             is_nested = len(re.findall(r"\b(?:class|record) [A-Z]", text)) > 1
             keys = {key for key in keys if key.endswith(relaxed(name))} if is_nested else keys & {start + relaxed(name)}
@@ -56,6 +56,11 @@ def bound_numbers(project: Project, config: "Properties") -> dict[str, Value]:
             if declared[name] == 1 and len(keys) < 2 and (number := value.integer()) is not None:
                 found[name] = Scalar(number, value.source, value.refs)
     return found
+
+
+@question
+def _number_fields(text: str) -> list[str]:
+    return [one["java"] or one["kotlin"] for one in _NUMBER_FIELD.finditer(text)]
 
 
 def config_folders(project: Project) -> Mapping[str, Sequence[tuple[str, str]]]:

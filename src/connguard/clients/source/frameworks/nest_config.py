@@ -1,18 +1,23 @@
 """NestJS's ConfigService: the objects that ConfigModule loads, then the env as its schema leaves it."""
 
-import re
+from collections.abc import Collection
 
-from connguard.clients.source.project import Project
+from connguard.clients.source.project import Project, once
 from connguard.code.builtins import or_else
-from connguard.code.imports import text_of
 from connguard.code.interpreter import Interpreter
 from connguard.code.objects import Closure
 from connguard.code.schemas import validated
+from connguard.code.texts import matching
 from connguard.code.values import Call, External, Slots, field, force, from_variables, unfollowed
 from connguard.model.values import ABSENT, Map, Value
 
 _PACKAGE = "@nestjs/config"
-_SET_UP = re.compile(r"ConfigModule\.for(Root|Feature)\(")
+_SET_UP = r"ConfigModule\.for(Root|Feature)\("
+
+
+@once
+def _setting_up(project: Project) -> Collection[str]:
+    return matching(project.tree, project.sources("javascript"), _SET_UP)
 
 
 class NestConfig:
@@ -34,13 +39,10 @@ class NestConfig:
 
     def _all_options(self) -> list[Value] | None:
         """None if a call that sets the module up was not reached."""
-        project = self._project
-        if _PACKAGE not in project.memo:
-            sources = project.sources("javascript")
-            project.memo[_PACKAGE] = [path for path in sources if _SET_UP.search(text_of(project.tree, path))]
-        for path in project.memo[_PACKAGE]:
+        paths = _setting_up(self._project)
+        for path in paths:
             self._reader.module((path,))
-        is_whole = self._options and all(path in self._options for path in project.memo[_PACKAGE])
+        is_whole = self._options and all(path in self._options for path in paths)
         return [one for found in self._options.values() for one in found] if is_whole else None
 
     def _get(self, call: Call) -> Value | None:

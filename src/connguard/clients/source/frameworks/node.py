@@ -18,7 +18,7 @@ from connguard.model.values import ABSENT, Map, Value, alternatives
 
 _KNEXFILE = re.compile(r"(^|/)knexfile\.[cm]?[jt]s$")
 _ORMCONFIG = re.compile(r"(^|/)ormconfig\.(json|[cm]?[jt]s)$")
-_STRAPI = re.compile(r'"@strapi/strapi"')
+_STRAPI = r'"@strapi/strapi"'
 _STRAPI_CONFIG = re.compile(r"(^|/)config/database\.[jt]s$")
 _STRAPI_STAGE_CONFIG = re.compile(r"(^|/)config/env/(?!development/|test/)[^/]+/database\.")
 

@@ -24,7 +24,9 @@ def bind(context: Context, sites: Sites) -> None:
     if len(folders) != 1 or any(name in context.env for name in _OVERRIDES):
         return
     (folder,) = folders
-    is_readable = all(name.endswith((*_DATA, *_CODE, ".md")) for name in project.tree.folders[folder] if name[0] != ".")
+    is_readable = all(
+        name.endswith((*_DATA, *_CODE, ".md")) for name in project.tree.names_in(folder) if name[0] != "."
+    )
     if is_readable and project.version("node", r'"config"\s*:\s*"([^"]+)'):
         sites.hooks |= dict.fromkeys(("config.get", "config.has"), partial(_get, sites.reader, folder))
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from connguard.catalog.libraries import library
 from connguard.clients.source.openings import FOREIGN, Context, Opening, is_foreign
 from connguard.code.config_programs import exported_by
-from connguard.code.imports import text_of
 from connguard.code.values import Turn, read_from, variables_of
+from connguard.files.seen import question
 from connguard.formats import yaml
 from connguard.model.values import ABSENT, Value
 
@@ -35,8 +35,8 @@ def _laravel(context: Context) -> Iterator[Value | None]:
     if (default := chosen.text()) not in connections or not set(variables_of(chosen)) <= context.env.keys():
         yield ABSENT
         default = ""
-    texts = (text_of(project.tree, path) for path in project.sources("php") if len(connections) > 1)
-    used = {name for text in texts if "onnection" in text or "::on(" in text for name in _CHOSEN.findall(text)}
+    named = project.tree.search(project.sources("php"), _connections_named) if len(connections) > 1 else {}
+    used = {name for names in named.values() for name in names}
     for name, connection in connections.items():
         is_stock = name == connection.get("driver").text()  # `DB::connection('mysql')` may well be the default
         if name != default and (name not in used or (is_stock and not default)):
@@ -45,6 +45,11 @@ def _laravel(context: Context) -> Iterator[Value | None]:
         for side in sides:
             host = side.get("host").otherwise(connection.get("url")).otherwise(connection.get("host"))
             yield None if is_foreign(connection.get("driver")) else next(iter(host.elements()), host)
+
+
+@question
+def _connections_named(text: str) -> list[str]:
+    return _CHOSEN.findall(text) if "onnection" in text or "::on(" in text else []
 
 
 def _doctrine(context: Context) -> Iterator[Value]:

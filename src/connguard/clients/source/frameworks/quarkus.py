@@ -13,7 +13,7 @@ from connguard.model.values import Unknown
 
 _VERSION = r"""(?i)quarkus\.?platform\.?version\W+(\d[\d.]*)""", r"""(?i)quarkus\.?(?:plugin\.?)?version\W+(\d[\d.]*)"""
 _POOL_KEY = re.compile(r"""(?i)quarkus[._]datasource[._]+(?:"?([\w-]+?)"?[._]+)??(jdbc|reactive)[._](url|max.size)""")
-_KINDS = {"jdbc": re.compile("quarkus-jdbc-"), "reactive": re.compile(r"quarkus-reactive-\w+-client")}
+_KINDS = {"jdbc": "quarkus-jdbc-", "reactive": r"quarkus-reactive-\w+-client"}
 
 
 def read(context: Context) -> Iterator[Opening]:

@@ -1,6 +1,5 @@
 """Rails: one pool for each database of the environment in config/database.yml."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -8,16 +7,15 @@ from connguard import catalog
 from connguard.catalog.libraries import Library, library, release
 from connguard.clients.source.frameworks.rails_extras import cable_listener, own_connections, settings_of
 from connguard.clients.source.openings import FOREIGN, Context, Opening, is_foreign, parameter, size_of
-from connguard.clients.source.project import first_match
 from connguard.code.config_programs import erb_yaml
-from connguard.code.imports import text_of
+from connguard.code.texts import first_match, holding
 from connguard.code.values import Turn, read_from, variables_of
 from connguard.files.tree import folder_of, join
 from connguard.model import ranges
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value
 
-_RESIZED = re.compile(r"""(?m)^[^#\n]*?(\b(pool|max_connections):|[:"'](pool|max_connections)["']?(\] *=| *=>))""")
+_RESIZED = r"""(?m)^[^#\n]*?(\b(pool|max_connections):|[:"'](pool|max_connections)["']?(\] *=| *=>))"""
 
 
 def read(context: Context) -> Iterator[Opening]:
@@ -26,7 +24,7 @@ def read(context: Context) -> Iterator[Opening]:
         "ruby", r"(?m)^ {4}activerecord \((.*)\)", r"""gem ["'](?:rails|activerecord)["'], *["'][~= >]*(\d[^"']*)"""
     )
     code = [path for path in project.own_files if path.endswith(".rb") and "/config/" in f"/{path}"]
-    reconnecting = [path for path in code if "establish_connection" in text_of(project.tree, path)]
+    reconnecting = holding(project.tree, code, "establish_connection")
     if source := first_match(project.tree, reconnecting, _RESIZED):
         yield Opening("rails", ranges.unknown("pool", "Ruby code resizes the pool at boot", source), (Turn(source),))
         return

@@ -6,7 +6,7 @@ from functools import reduce
 
 from connguard.clients.source.openings import Context
 from connguard.code.config_programs import erb_yaml, ruby_reader
-from connguard.code.imports import text_of
+from connguard.code.texts import holding, text_of
 from connguard.code.values import Call, read_from, settled, unfollowed
 from connguard.files.tree import join
 from connguard.model import ranges
@@ -49,9 +49,10 @@ def cable_listener(context: Context, config: str, stage: str) -> Range:
 def own_connections(context: Context) -> Iterator[tuple[Value, Source]]:
     """What each model class hands to `establish_connection`: a key of database.yml, a URL or a hash."""
     project = context.project
-    for path in (path for path in project.own_files if path.endswith(".rb") and re.search("(^|/)(models|lib)/", path)):
+    paths = [path for path in project.own_files if path.endswith(".rb") and re.search("(^|/)(models|lib)/", path)]
+    for path in holding(project.tree, paths, "establish_connection"):
         text = text_of(project.tree, path)
-        if "establish_connection" not in text or not (places := list(_OWN_POOL.finditer(text))):
+        if not (places := list(_OWN_POOL.finditer(text))):
             continue
         reader, calls = ruby_reader(project.tree, context.env, context.node_cpus), list[Call]()
         reader.policy.hooks |= dict.fromkeys(("establish_connection", ".establish_connection"), calls.append)

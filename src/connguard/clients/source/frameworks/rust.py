@@ -8,16 +8,15 @@ from connguard import catalog
 from connguard.clients.source.openings import Context, Opening
 from connguard.clients.source.pool_calls import Sites
 from connguard.clients.source.pool_search import read_source
-from connguard.clients.source.project import first_match
 from connguard.code.builtins import or_else
-from connguard.code.imports import text_of
+from connguard.code.texts import holding, matching, text_of
 from connguard.code.values import Call, Handle, unfollowed
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Value
 
 _DESCRIBED = r"#\[(?:arg|clap|structopt|envconfig)\(([^\]]*+)\]\s*+(?://.*\s*+)*+(?:pub(?:\(\w+\))? )?{name}:"
 _VARIABLE = re.compile(r"""\b(?:env|from)\b(?:\s*[=(]\s*"(\w+)")?""")
-_ENVY = re.compile(r"envy::from_env")  # it fills each field from the variable of its name
+_ENVY = "envy::from_env"  # it fills each field from the variable of its name
 _DEFAULT = re.compile(r"""\bdefault(?:_value(?:_t)?)?\s*[=(]\s*"?(\w+)""")
 
 
@@ -55,10 +54,10 @@ def _bind(context: Context, sites: Sites) -> None:
 
 def _setting(context: Context, sites: Sites, name: str) -> Value | None:
     """The one field of this name that an attribute describes, or that envy fills."""
-    project, wanted = context.project, re.compile(_DESCRIBED.format(name=re.escape(name)))
-    texts = ((path, text_of(project.tree, path)) for path in project.sources("rust"))
-    found = [(path, hit) for path, text in texts if f" {name}:" in text for hit in wanted.finditer(text)]
-    if not found and name.upper() in context.env and first_match(project.tree, project.sources("rust"), _ENVY):
+    project, wanted = context.project, _DESCRIBED.format(name=re.escape(name))
+    paths = matching(project.tree, holding(project.tree, project.sources("rust"), f" {name}:"), wanted)
+    found = [(path, hit) for path in paths for hit in re.finditer(wanted, text_of(project.tree, path))]
+    if not found and name.upper() in context.env and holding(project.tree, project.sources("rust"), _ENVY):
         return sites.reader.variable(name.upper(), Source(project.folder))
     if len(found) != 1 or any(f"--{name.replace('_', '-')}" in word for word in context.command):
         return None

@@ -15,18 +15,18 @@ from connguard.clients.source.frameworks.jvm_config import (
 )
 from connguard.clients.source.openings import FOREIGN, Context, Opening, is_foreign, parameter, size_of
 from connguard.clients.source.pool_calls import Sites
-from connguard.clients.source.project import Project, first_match
-from connguard.code.imports import text_of
+from connguard.clients.source.project import Project
 from connguard.code.languages.syntax import Function
+from connguard.code.texts import first_match, text_of
 from connguard.code.values import Call, Turn, variables_of
 from connguard.formats.layers import Layer, layers_in
 from connguard.model import ranges
 from connguard.model.ranges import INFINITE
 from connguard.model.values import ABSENT, Scalar, Unknown, Value
 
-_CONFIG_SERVER = re.compile(r"spring-cloud-(starter-)?(config|consul-config|kubernetes[\w-]*-config)|nacos-config")
-_SIZE_KEY = re.compile(r"(?im)^spring.datasource.hikari.maximum.?pool")
-_OTHER_POOL = re.compile(r"druid|commons-dbcp2|tomcat-jdbc")
+_CONFIG_SERVER = r"spring-cloud-(starter-)?(config|consul-config|kubernetes[\w-]*-config)|nacos-config"
+_SIZE_KEY = r"(?im)^spring.datasource.hikari.maximum.?pool"
+_OTHER_POOL = r"druid|commons-dbcp2|tomcat-jdbc"
 _ELSEWHERE = (
     "spring.config.import",
     "spring.config.location",

@@ -90,7 +90,7 @@ def configured_pools(context: Context, config: Config) -> Iterator[Opening]:
     project, taken = context.project, set[str]()
     for rule in catalog.table("source")["configured"]:
         row = library(rule["library"])
-        named = project.dependencies.get(row.name) or project.mention("jvm", re.compile(rule.get("named", "(?!)")))
+        named = project.dependencies.get(row.name) or project.mention("jvm", rule.get("named", "(?!)"))
         found = (re.fullmatch(rule["url"], key) for key in config.values if named)
         for block, url in ((key[1], config.get(key[0])) for key in found if key):
             if block in taken or "test" in block.split(".") or (is_foreign(url) and not variables_of(url)):

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 
 from connguard.clients.source.frameworks import go_tags
-from connguard.clients.source.project import Project
+from connguard.clients.source.project import Project, once
 from connguard.code.builtins import as_number, or_else
-from connguard.code.imports import text_of
 from connguard.code.interpreter import Interpreter
 from connguard.code.languages import traits
+from connguard.code.texts import holding, text_of
 from connguard.code.values import Call, either, unfollowed
 from connguard.formats import toml, yaml
 from connguard.formats.lines import numbered_matches
@@ -48,7 +48,7 @@ class Viper:
         keys = {
             key for key in (*named, *(key for file in self._files or () for key in file)) if key.split(".")[-1] in tags
         }
-        return self._number(keys.pop(), fields[0].source) if len(keys) == 1 else None
+        return self._number(keys.pop(), go_tags.place_of(self._project, name)) if len(keys) == 1 else None
 
     def _number(self, key: str, source: Source) -> Value:
         if self._about("Set", key) or self._about("BindPFlag", key) or self._calls("BindPFlags"):
@@ -88,17 +88,18 @@ class Viper:
         return [given for given in self._calls(kind) if given[0].spelling().lower() == key]
 
     def _calls(self, kind: str) -> list[Arguments]:
-        """Its set-up is spread over functions that need not be called in sight, so it is found by text."""
-        project = self._project
-        if "viper" not in project.memo:
-            found = project.memo["viper"] = dict[str, list[Arguments]]()
-            for path in project.sources("go"):
-                text = text_of(project.tree, path)
-                for line, call in numbered_matches(_SET_UP, text) if "viper" in text else ():
-                    words = call[2].partition(")")[0].split(",")
-                    found.setdefault(call[1], []).append([_literal(word.strip(), Source(path, line)) for word in words])
-        calls: list[Arguments] = project.memo["viper"].get(kind, [])
-        return calls
+        return _set_up(self._project).get(kind, [])
+
+
+@once
+def _set_up(project: Project) -> Mapping[str, list[Arguments]]:
+    """It is spread over functions that need not be called in sight, so it is found by text."""
+    found: dict[str, list[Arguments]] = {}
+    for path in holding(project.tree, project.sources("go"), "viper"):
+        for line, call in numbered_matches(_SET_UP, text_of(project.tree, path)):
+            words = call[2].partition(")")[0].split(",")
+            found.setdefault(call[1], []).append([_literal(word.strip(), Source(path, line)) for word in words])
+    return found
 
 
 def _literal(word: str, source: Source) -> Value:
