@@ -39,7 +39,9 @@ def pools_of(openings: Sequence[Opening], env: Mapping[str, Value]) -> tuple[Poo
         own = [endpoint for endpoint, its in zip(endpoints, keys, strict=True) if its == key]
         endpoint = next((one for one in own if key in (one.label, one.host)), own[0])
         library = next((one.library for one in members if one.library not in ("", CONNECTION)), members[0].library)
-        pools.append(Pool(endpoint, *_load(members, _has_a_home(members) or not _has_a_home(openings)), library))
+        load = _load(members, _has_a_home(members) or not _has_a_home(openings))
+        places = tuple(one.at for one in members if one.at and one.library not in ("", CONNECTION))
+        pools.append(Pool(endpoint, *load, library, places))
     return tuple(pools)
 
 
