@@ -5,12 +5,11 @@ from dataclasses import replace
 from connguard.config import Config
 from connguard.files.tree import Tree
 from connguard.model.facts import Alias, Environment, Service, Template
-from connguard.model.findings import Finding
+from connguard.model.findings import Finding, distinct
 from connguard.model.request import Request
 from connguard.units.deploy_time.widening import Widener
 from connguard.units.environments.grouping import environments_of
 from connguard.units.environments.layout import Layout
-from connguard.units.find.scope import Scope, exclusion
 from connguard.units.unread import not_read
 
 
@@ -19,9 +18,8 @@ def read_environments(tree: Tree, config: Config, request: Request) -> tuple[lis
     layout = Layout(tree, config, request)
     environments: list[Environment] = []
     findings: list[Finding] = []
-    scope = Scope(tree, layout.paths, exclusion(config, config.top))
-    groups, widener = list(layout.groups()), Widener(scope)
-    findings += not_read(scope, (unit for group in groups for unit in group.units), layout.findings, config)
+    groups, widener = layout.groups(), Widener(layout.scope)
+    findings += not_read(layout.scope, (unit for group in groups for unit in group.units), layout.findings, config)
     for group in groups:
         if any(not isinstance(fact, Alias | Service | Template) for unit in group.units for fact in unit.facts):
             made, remarks = environments_of(group.name, widener.widened(group.name, group.units))
@@ -29,4 +27,4 @@ def read_environments(tree: Tree, config: Config, request: Request) -> tuple[lis
                 key = environment.name if environment.name in layout.entries else group.name
                 environments.append(replace(environment, configured_as=key, unassigned=group.unassigned))
             findings += () if group.unassigned else remarks
-    return environments, list({(f.rule, f.subject): f for f in (*findings, *layout.findings, *widener.notes)}.values())
+    return environments, distinct((*findings, *layout.findings, *widener.notes))

@@ -1,19 +1,19 @@
 """What connguard.yaml says about how one environment's files are read."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from connguard.config import Config, listed
 from connguard.files import globs
 from connguard.files.tree import Tree, folder_of, join
 from connguard.model.errors import UsageError
-from connguard.model.values import ABSENT, Map, Value
+from connguard.model.values import ABSENT, Value
+from connguard.units.find.scope import above
 from connguard.units.plan import Plan, Tool
+from connguard.units.values_files import nested
 
 
-@dataclass(frozen=True, slots=True)
-class Settings:
+class Settings(NamedTuple):
     var_files: tuple[str, ...] = ()
     variables: Value = ABSENT
     workspace: str | None = None
@@ -22,7 +22,7 @@ class Settings:
     def bearing_on(self, tool: Tool) -> "Settings":
         """Only what can change a unit of that tool, so that it is not read again for the rest."""
         if tool is Tool.TERRAFORM:
-            return replace(self, env=ABSENT)
+            return self._replace(env=ABSENT)
         return self if tool is Tool.TERRAGRUNT else Settings(env=self.env)
 
 
@@ -49,7 +49,7 @@ def _glob(tree: Tree, pattern: str) -> Iterator[str]:
     except ValueError:
         return
     for file in filter(fits, tree.files):
-        folders = (folder.as_posix() for folder in reversed(PurePosixPath(file).parents[:-1]))
+        folders = reversed([folder for folder in above(file) if folder != "."])
         yield next(filter(fits, folders), file)
 
 
@@ -72,8 +72,11 @@ def releases_of(config: Config, name: str) -> Iterator[Plan]:
             yield Plan(Tool.HELM, folder, values, release=release, namespace=namespace, values=overrides)
 
 
-def nested(key: str, value: Value) -> Value:
-    """A value under a dotted key, where `\\.` is a plain dot."""
-    for step in reversed(key.replace("\\.", "\0").split(".")):
-        value = Map({step.replace("\0", "."): value}, value.source)
-    return value
+def workload_entries(config: Config) -> dict[str, Value]:
+    """Those of the top level and of every environment."""
+    layers = (config.top, *config.top.child("environments").entries().values())
+    return {name: entry for layer in layers for name, entry in layer.child("workloads").entries().items()}
+
+
+def adds_a_workload(entry: Value) -> bool:
+    return entry.child("instances").present and not {"pool", "source"}.isdisjoint(entry.entries())

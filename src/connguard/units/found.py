@@ -1,9 +1,11 @@
 """A unit once it is read."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from connguard.model.facts import Fact, Workload
+from connguard.clients.settings.sql_evidence import has_own_sign
+from connguard.model.facts import Fact, Template, Unread, Workload
+from connguard.model.names import names_of
 from connguard.units.plan import Plan
 
 
@@ -22,3 +24,15 @@ class Found:
     @property
     def workloads(self) -> list[Workload]:
         return [fact for fact in self.facts if isinstance(fact, Workload)]
+
+
+def names_in(units: Iterable[Found]) -> set[str]:
+    """All by which the config may call their workloads."""
+    named = (fact for unit in units for fact in unit.facts if isinstance(fact, Workload | Unread))
+    return {name for fact in named for name in names_of(fact)}
+
+
+def shows_a_client(units: Iterable[Found]) -> bool:
+    """By a container's own settings, without a look at its source."""
+    holders = (fact for unit in units for fact in unit.facts if isinstance(fact, Workload | Template))
+    return any(has_own_sign(container) for holder in holders for container in holder.containers)

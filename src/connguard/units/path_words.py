@@ -14,14 +14,15 @@ _SUFFIXES = re.compile(r"(?<=.)(\.(ya?ml|json|tfvars|tmpl|tpl|template|j2|jinja2
 
 @cache
 def words(name: str) -> tuple[str, ...]:
-    return tuple(re.sub("[-_]", "", word).lower() for word in _WORD.findall(name))
+    return tuple(word.replace("-", "").replace("_", "").lower() for word in _WORD.findall(name))
 
 
+@cache
 def environment_in(*paths: str) -> str:
     """The environment that the last such word names; empty if there is none."""
     found, is_folder = "", False
     for part in (part for path in paths for part in path.split("/")):
-        for name in ["local"] if part in listed("local")[1:] else filter(None, map(spellings().get, words(part))):
+        for name in _environments_in(part):
             is_alone = len(words(stem(part))) == 1
             # prod/load-test is a part of production.
             if is_alone or not is_folder or name not in listed("everyday") or "values" in words(part):
@@ -30,10 +31,19 @@ def environment_in(*paths: str) -> str:
 
 
 @cache
+def _environments_in(part: str) -> tuple[str, ...]:
+    return ("local",) if part in listed("local")[1:] else tuple(filter(None, map(spellings().get, words(part))))
+
+
+@cache
 def _lesser() -> re.Pattern[str]:
     folders, lesser, local = ("|".join(listed(kind)) for kind in ("folders", "lesser", "local"))
     start = rf"(?:^|/)(?:(?:{folders})/|values[-_.]|(?=local(?:/|$)))"
     return re.compile(rf"{start}(?:({lesser})|{local})(?:/|\.ya?ml$|$)")
+
+
+def is_thrown_away(environment: str) -> bool:
+    return environment in listed("throwaway")
 
 
 def is_place(name: str) -> bool:
@@ -58,6 +68,7 @@ def by_importance(names: Iterable[str]) -> list[str]:
     return sorted(names, key=lambda name: (order.index(name) if name in order else len(order), name))
 
 
+@cache
 def stem(path: str) -> str:
     return _SUFFIXES.sub("", path.rpartition("/")[2])
 

@@ -3,12 +3,18 @@
 import posixpath
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
+from typing import TYPE_CHECKING
 
-from connguard.adapters.apps.deployment import Deployment
 from connguard.files.tree import is_within
+from connguard.model.facts import Fact
+from connguard.model.findings import Finding
 from connguard.model.ranges import ONE, Range
 from connguard.model.values import ABSENT, Value
 from connguard.units.path_words import environment_in, parts
+
+if TYPE_CHECKING:
+    from connguard.adapters.apps.deployment import Deployment
 
 
 class Tool(Enum):
@@ -29,7 +35,7 @@ class Plan:
     alone: str = ""  # its environment, when that is not the one that its path names
     release: str = ""
     namespace: str = ""
-    values: tuple[Value, ...] = ()  # Helm values, over those of `inputs`
+    values: tuple[Value, ...] = ()  # Helm values, Terraform variables or placeholders, over those of `inputs`
     overlay: Value = ABSENT  # Kustomize settings that are applied to its output
     substitutions: Value = ABSENT  # for placeholders in its output
     remote: tuple[str, ...] = ()  # a chart's repository, name and version, when `path` only refers to it
@@ -37,7 +43,11 @@ class Plan:
     deployer: str = ""  # that object's name
     copies: Range = ONE  # how many times that object deploys it
     variant: str = ""  # for a Helmfile: one of its environments
-    deployment: Deployment | None = None  # for a file of Compose or an application platform, which reads itself
+    deployment: "Deployment | None" = None  # for a file of Compose or an application platform, which reads itself
+    is_scripted: bool = False  # it is as a command or a deploy tool has it
+    workspace: str = ""
+    gaps: tuple[Finding, ...] = field(default=(), compare=False)  # they stand only if it deploys a workload
+    content: tuple[Fact | Value, ...] = field(default=(), compare=False)  # in place of what the path holds
     environment: str = field(init=False, compare=False)  # empty if its path names none
 
     def __post_init__(self) -> None:
@@ -59,9 +69,17 @@ class Plan:
     def label(self) -> str:
         details = ", ".join(filter(None, (self._input, self.variant, self.release if not self.parent else "")))
         own = f"{self.path} ({details})" if details else self.path
-        return f"{own} by {self.deployer} in {self.parent.label}" if self.parent else own
+        if self.parent:
+            return f"{own} by {self.deployer} in {self.parent.label}"
+        places = (self.namespace, self.workspace, self.alone) if self.is_scripted else ()
+        unsaid = dict.fromkeys(each for each in places if each not in own)
+        return f"{own} in {', '.join(unsaid)}" if unsaid else own
 
     @property
     def _input(self) -> str:
         last = self.inputs[-1] if self.inputs else ""
         return posixpath.relpath(last, self.path) if last and is_within(last, self.path) else last
+
+
+# A unit as a command or a deploy tool has it.
+scripted = partial(Plan, is_scripted=True)

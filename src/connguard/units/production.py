@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
-from pathlib import PurePosixPath
 
 from connguard.catalog.environments import PRODUCTION
 from connguard.model.findings import Finding
 from connguard.model.fleet import Fleet
+from connguard.units.find.scope import above
 from connguard.units.path_words import environment_in
 
 _OFFER = re.compile(r",? or exclude its?\b[^.]*")
@@ -38,4 +38,4 @@ class Production:
         sources = [source for each in clients for source in (each.source, each.instances.source)]
         sources += (each.source for fleet in self._fleets for each in fleet.servers.values() if not each.match)
         files = {source.file for source in sources if source}
-        return files | {str(folder) for file in files for folder in PurePosixPath(file).parents}
+        return files | {folder for file in files for folder in above(file)}

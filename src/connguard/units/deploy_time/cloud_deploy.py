@@ -6,19 +6,21 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
 from typing import NamedTuple
 
+from connguard.files.seen import question
 from connguard.files.tree import Tree, folder_of
 from connguard.formats import placeholders, yaml
 from connguard.model.facts import Fact, Unread
 from connguard.model.findings import excluding, gap, unreadable
 from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, Map, Value, interpolate, located, merged, with_leaves
-from connguard.units.deploy_time.runs import Scripted, is_size, is_thrown_away, replacing
-from connguard.units.find.helm import is_yaml
+from connguard.units.deploy_time.deployers import files_of
+from connguard.units.deploy_time.revising import by_path, replacing, revised
+from connguard.units.deploy_time.runs import is_size
+from connguard.units.file_names import is_yaml
 from connguard.units.find.scope import Scope
-from connguard.units.path_words import environment_in, parts, shared_depth
-from connguard.units.plan import Plan, Tool
+from connguard.units.path_words import environment_in, is_thrown_away, parts, shared_depth
+from connguard.units.plan import Plan, Tool, scripted
 
-_NAMED_LIKE_ONE = re.compile(r"(?i)cloud.?deploy|pipeline|delivery|target")
 _GROUP = "deploy.cloud.google.com/"
 _MARK = re.compile(r"#[ \t]*+from-param:[ \t]*+(\S.*)")
 _PARAMETER = re.compile(r"\$\{([\w./-]+)\}")
@@ -36,8 +38,8 @@ def with_stages(scope: Scope, plans: Sequence[Plan]) -> list[Plan]:
     tree = scope.tree
     if not (stages := [stage for stage in _stages(scope) if not is_thrown_away(stage.environment)]):
         return list(plans)
-    files = {plan.path for plan in plans if plan.tool is Tool.FILE and is_yaml(plan.path)}
-    marked = {path: marks for path in sorted(files) if (marks := tree.parsed_or(path, _marks, {}))}
+    files = by_path(plans, Tool.FILE)
+    marked = {path: marks for path in sorted(filter(is_yaml, files)) if (marks := tree.parsed_or(path, _marks, {}))}
     filled: dict[str, list[Plan]] = defaultdict(list)
     apart: list[Plan] = []
     for stage in stages:
@@ -46,12 +48,11 @@ def with_stages(scope: Scope, plans: Sequence[Plan]) -> list[Plan]:
             filled[path].append(_filled(tree, path, marked[path], stage))
         taken = {name for path in paths for mark in marked[path].values() for name in _PARAMETER.findall(mark)}
         apart += _unplaced(scope, stage, taken)
-    replaced = (replacing([plan for plan in plans if plan.path == path], made) for path, made in filled.items())
-    return [*(plan for plan in plans if plan.path not in filled), *(plan for each in replaced for plan in each), *apart]
+    return [*revised(plans, Tool.FILE, {path: replacing(files[path], made) for path, made in filled.items()}), *apart]
 
 
 def _stages(scope: Scope) -> Iterator[_Stage]:
-    paths = (path for path in scope.files if is_yaml(path) and _NAMED_LIKE_ONE.search(path))
+    paths = files_of(scope, "cloud deploy")
     documents = [(path, each) for path in paths for each in scope.tree.parsed_or(path, _documents, [])]
     targets = {each.get("metadata", "name").spelling(): each.child("deployParameters") for _, each in documents}
     for path, pipeline in documents:
@@ -66,7 +67,7 @@ def _stages(scope: Scope) -> Iterator[_Stage]:
 
 
 def _documents(text: str, path: str) -> list[Value]:
-    found = yaml.sound_documents(text, path) if _GROUP in text else []
+    found = yaml.sound_documents(text, path)
     return [each for each in found if each.child("apiVersion").spelling().startswith(_GROUP)]
 
 
@@ -100,11 +101,12 @@ def _filled(tree: Tree, path: str, marks: Mapping[int, str], stage: _Stage) -> P
     content = tuple(with_leaves(each, fill) for each in documents if isinstance(each, Value))
     lost = (each.error for each in documents if isinstance(each, yaml.Broken))
     gaps = tuple(unreadable(path, error.cause, error.source) for error in lost)
-    return Scripted(Tool.FILE, path, (), stage.environment, stage.target.spelling(), content=(*content, *gaps))
+    return scripted(Tool.FILE, path, (), stage.environment, stage.target.spelling(), content=(*content, *gaps))
 
 
-def _has_skaffold(tree: Tree) -> bool:
-    return any(name.startswith("skaffold") for names in tree.folders.values() for name in names)
+@question
+def _is_skaffolds(path: str) -> bool:
+    return path.rpartition("/")[2].startswith("skaffold")
 
 
 def _unplaced(scope: Scope, stage: _Stage, taken: set[str]) -> Iterator[Plan]:
@@ -112,7 +114,7 @@ def _unplaced(scope: Scope, stage: _Stage, taken: set[str]) -> Iterator[Plan]:
     left = {key: value for key, value in stage.parameters.entries().items() if key not in taken}
     sizes = [key for key, value in left.items() if is_size(*key.split(".")) and value.integer() is not None]
     target, content = stage.target.spelling(), list[Fact]()
-    if not scope.tree.derived(_has_skaffold, _has_skaffold) and not taken:
+    if not scope.tree.where(None, _is_skaffolds) and not taken:
         why, inputs = "its manifest is not in the repository", Map(left, stage.target.source)
         content.append(Unread(f"{stage.pipeline}/{target}", stage.pipeline, "service", inputs.source, inputs, why))
     elif sizes:
@@ -123,6 +125,6 @@ def _unplaced(scope: Scope, stage: _Stage, taken: set[str]) -> Iterator[Plan]:
         subject = f"{stage.file} {stage.pipeline} {target}"
         content.append(gap(Rule.UNREAD_VALUES, subject, message, left[sizes[0]].source, excluding(stage.file)))
     if content:
-        yield Scripted(
+        yield scripted(
             Tool.FILE, stage.file, (), stage.environment, f"{stage.pipeline} to {target}", content=(*content,)
         )

@@ -13,10 +13,11 @@ from connguard.model.rules import Rule
 from connguard.model.values import Map, Unknown, Value, alternatives, one_of
 from connguard.scripts.calls import Call, pairs
 from connguard.scripts.shell.assignments import is_looped, likely
-from connguard.units.deploy_time.runs import Scripted, environment_of, is_thrown_away, lasting, replacing
+from connguard.units.deploy_time.revising import by_path, replacing, revised
+from connguard.units.deploy_time.runs import environment_of, lasting
 from connguard.units.find.scope import Scope
-from connguard.units.path_words import environment_in
-from connguard.units.plan import Plan, Tool
+from connguard.units.path_words import environment_in, is_thrown_away
+from connguard.units.plan import Plan, Tool, scripted
 
 _VARIABLE = re.compile(r"\$\{*+(\w++)")
 _NAMING = re.compile(r"^ *+metadata:(?:.*\n){1,3}", re.MULTILINE)
@@ -31,16 +32,13 @@ class _Filling(NamedTuple):
 
 
 def with_fillings(scope: Scope, plans: Sequence[Plan]) -> list[Plan]:
-    files: dict[str, list[Plan]] = defaultdict(list)
-    for plan in (plan for plan in plans if plan.tool is Tool.FILE and not isinstance(plan, Scripted)):
-        files[plan.path].append(plan)
+    files = by_path((plan for plan in plans if not plan.is_scripted), Tool.FILE)
     given: dict[str, list[_Filling]] = defaultdict(list)
     for filling in (*_substituted(scope, files.keys()), *_processed(scope, files.keys())):
         for path in filling.paths if not is_thrown_away(filling.environment) else ():
             given[path].append(filling._replace(environment=environment_in(path) or filling.environment))
     changed = {path: made for path in given if (made := _filled(scope.tree, path, given[path]))}
-    kept = [plan for plan in plans if plan.tool is not Tool.FILE or plan.path not in changed]
-    return [*kept, *(plan for path in changed for plan in replacing(files[path], changed[path]))]
+    return revised(plans, Tool.FILE, {path: replacing(files[path], made) for path, made in changed.items()})
 
 
 def _variables(text: str, path: str) -> tuple[set[str], list[str]]:
@@ -64,9 +62,9 @@ def _filled(tree: Tree, path: str, fillings: Sequence[_Filling]) -> list[Plan]:
         return []
     units: dict[tuple[str, str], list[_Filling]] = defaultdict(list)
     for filling in fillings:
-        units[filling.environment, name_of(filling) * is_several].append(filling)
+        units[filling.environment, name_of(filling) if is_several else ""].append(filling)
     return [
-        Scripted(Tool.FILE, path, own[-1].inputs, environment, name, values=(_agreed(own, used),), gaps=tuple(gaps[:1]))
+        scripted(Tool.FILE, path, own[-1].inputs, environment, name, values=(_agreed(own, used),), gaps=tuple(gaps[:1]))
         for (environment, name), own in units.items()
     ]
 

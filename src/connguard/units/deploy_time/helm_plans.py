@@ -15,36 +15,33 @@ from connguard.model.names import some_of
 from connguard.model.ranges import Range
 from connguard.model.rules import Rule
 from connguard.model.source import Origin
-from connguard.model.values import ABSENT, Scalar, Value, alternatives, keyed_leaves, merged
+from connguard.model.values import ABSENT, Value, alternatives, keyed_leaves, merged
 from connguard.render.helm import unread_release
 from connguard.scripts.shell.assignments import HOLE
-from connguard.units.configured import nested
-from connguard.units.deploy_time.releases import Release, releases_in
-from connguard.units.deploy_time.runs import Scripted, is_size, replacing, with_gaps
-from connguard.units.find import helm
-from connguard.units.find.scope import Scope
+from connguard.units.deploy_time.releases import Release
+from connguard.units.deploy_time.revising import by_path, replacing, revised, with_gaps
+from connguard.units.deploy_time.runs import is_size
+from connguard.units.find.scope import Scope, deployment_files
 from connguard.units.path_words import DEFAULT, environment_in
-from connguard.units.plan import Plan, Tool
+from connguard.units.plan import Plan, Tool, scripted
+from connguard.units.values_files import nested, read_values, typed
 
 _MOST_RENDERS = 3  # of releases that are sized alike
 _SIZES_NOTHING = re.compile(r"(?i)secret|image|tag|version|cred|auth|/dev/|^-$")  # in the name of a values file
 
 
-def with_releases(scope: Scope, plans: Sequence[Plan]) -> list[Plan]:
-    by_chart: dict[str, list[Plan]] = defaultdict(list)
-    for plan in (plan for plan in plans if plan.tool is Tool.HELM):
-        by_chart[plan.path].append(plan)
+def with_releases(scope: Scope, plans: Sequence[Plan], found: Sequence[Release]) -> list[Plan]:
+    by_chart = by_path(plans, Tool.HELM)
     releases: dict[str, list[Release]] = defaultdict(list)
     remote: dict[tuple[str, str], Plan] = {}
-    for release in releases_in(scope):
+    for release in found:
         charts = _charts(scope.tree, release, by_chart.keys())
         for chart in charts:
             releases[chart].append(release)
         for plan in () if charts or (by_chart and release.chart.endswith(HOLE)) else _of_remote(scope, release):
             remote.setdefault((plan.release, plan.environment), plan)
-    kept = [plan for plan in plans if plan.tool is not Tool.HELM or plan.path not in releases]
-    changed = (plan for chart in releases for plan in _Chart(scope.tree, chart, by_chart[chart]).plans(releases[chart]))
-    return [*kept, *changed, *remote.values()]
+    changed = {chart: _Chart(scope.tree, chart, by_chart[chart]).plans(own) for chart, own in releases.items()}
+    return [*revised(plans, Tool.HELM, changed), *remote.values()]
 
 
 class _Chart:
@@ -54,14 +51,14 @@ class _Chart:
     def plans(self, releases: Sequence[Release]) -> list[Plan]:
         """The releases of one job add up. Of an environment's jobs the largest is read, and another's more is a gap."""
         jobs: dict[str, dict[tuple[str, str], list[Release]]] = defaultdict(lambda: defaultdict(list))
-        for release in (each for written in releases for each in self._for_each_file(written)):
+        for release in (each for written in releases for each in _for_each_file(self.tree, written, self.folder)):
             jobs[release.environment][release.call.file, release.call.command.job].append(release)
-        scripted: list[Plan] = []
+        made: list[Plan] = []
         for own in (job.values() for job in jobs.values()):
             largest = max(own, key=lambda job: (len(_distinct(job)), sum(map(self._says_more, job))))
             if len(_distinct(largest)) > 1 or any(map(self._says_more, largest)):
-                scripted += self._plans_of(_distinct(largest))
-        plans = replacing(self.inferred, scripted)
+                made += self._plans_of(_distinct(largest))
+        plans = replacing(self.inferred, made)
         gaps: dict[Plan, list[Finding]] = defaultdict(list)
         for environment, job in ((name, job) for name, own in jobs.items() for job in own.values()):
             judged = _judged(plans, environment)
@@ -82,18 +79,6 @@ class _Chart:
                 why = f"{first.call.file} installs its chart {len(others) + 1} times"
                 copies = Range(1, len(others) + 1, Origin.UNKNOWN, "releases", first.call.source, why)
                 yield replace(self._plan(first), copies=copies)
-
-    def _for_each_file(self, release: Release) -> list[Release]:
-        """values-$ENV.yaml stands for the file of each environment. A file that is not found stays as it is written."""
-        found = [_files(self.tree, release, written, self.folder) or [written] for written in release.files]
-        names = {environment_in(file) for files in found if len(files) > 1 for file in files} - {""}
-        return [
-            release._replace(
-                files=[file for files in found for file in files if len(files) == 1 or environment_in(file) == name],
-                environment=name or release.environment,
-            )
-            for name in sorted(names) or [""]
-        ]
 
     def _says_more(self, release: Release) -> bool:
         """It raises a size, switches something on, or takes an environment's file that no unit has."""
@@ -116,16 +101,16 @@ class _Chart:
         }
 
     def _values(self, files: Sequence[str], more: Sequence[Value]) -> Value:
-        return reduce(merged, (*(helm.read(self.tree, file) for file in files), *more), ABSENT)
+        return reduce(merged, (*(read_values(self.tree, file) for file in files), *more), ABSENT)
 
-    def _plan(self, release: Release) -> Scripted:
+    def _plan(self, release: Release) -> Plan:
         files = (file for file in release.files if self.tree.is_file(file) and file != join(self.folder, "values.yaml"))
         known = (
             (key, value) for key, value in release.settings.items() if value.present and "${" not in value.spelling()
         )
-        values = tuple(nested(key, _typed(value)) for key, value in known if "[" not in key)
+        values = tuple(nested(key, typed(value)) for key, value in known if "[" not in key)
         name, namespace = ("" if HOLE in each else each for each in (release.name, release.namespace))
-        return Scripted(Tool.HELM, self.folder, tuple(files), release.environment, name, namespace, values)
+        return scripted(Tool.HELM, self.folder, tuple(files), release.environment, name, namespace, values)
 
     def _gaps(self, job: Sequence[Release], plans: Sequence[Plan]) -> Iterator[Finding]:
         raised = {key: value for release in job for key, value in self._raised(release, plans).items()}
@@ -188,26 +173,33 @@ def _exceeds(key: str, value: Value, held: Value) -> bool:
     return max(number or 0 for number in numbers) > (held.integer() or 0)
 
 
-def _typed(value: Value) -> Value:
-    """As `--set` reads it."""
-    text = value.text() or ""
-    typed = int(text) if re.fullmatch(r"0|[1-9]\d{0,17}", text) else {"true": True, "false": False}.get(text)
-    return value if typed is None else Scalar(typed, value.source)
+def _for_each_file(tree: Tree, release: Release, chart: str) -> list[Release]:
+    """values-$ENV.yaml stands for the file of each environment. A file that is not found stays as it is written."""
+    found = [_files(tree, release, written, chart) or [written] for written in release.files]
+    names = {environment_in(file) for files in found if len(files) > 1 for file in files} - {""}
+    return [
+        release._replace(
+            files=[file for files in found for file in files if len(files) == 1 or environment_in(file) == name],
+            environment=name or release.environment,
+        )
+        for name in sorted(names) or [""]
+    ]
 
 
 def _files(tree: Tree, release: Release, written: str, chart: str) -> list[str]:
     """The command's working folder may not be known, so the chart's own is tried too."""
     call = release.call
     tries = (call, *(call._replace(file=join(home, "_")) for home in (chart, folder_of(chart))))
+    files = deployment_files(tree)
     is_any = posixpath.splitext(posixpath.basename(written))[0] == HOLE and "/" not in written.strip("./")
-    return [] if is_any else next(filter(None, (each.matches(tree, written, tree.files) for each in tries)), [])
+    return [] if is_any else next(filter(None, (each.matches(tree, written, files) for each in tries)), [])
 
 
 def _charts(tree: Tree, release: Release, charts: Set[str]) -> list[str]:
     """By its path, or the end of it. A variable is the only chart, and a registry's is the one that is published."""
     written = posixpath.normpath(release.chart)
     if not release.is_remote and (found := release.call.matches(tree, written, charts)):
-        return found if HOLE not in written else found[:1] * (len(found) == 1)
+        return found if HOLE not in written or len(found) == 1 else []
     if written == "." or posixpath.basename(written).startswith(HOLE):
         return list(charts) if len(charts) == 1 else []
     tail = re.sub(rf"^(?:.*{re.escape(HOLE)}/|(?:\.\./)+)", "", written)
@@ -221,11 +213,11 @@ def _of_remote(scope: Scope, release: Release) -> Iterator[Plan]:
     is_local = release.chart.startswith((".", "/", HOLE)) or any(map(tree.is_folder, call.paths(tree, release.chart)))
     if is_local and not release.is_remote:
         return
-    for each in _Chart(tree, ".", ())._for_each_file(release):
+    for each in _for_each_file(tree, release, "."):
         files = tuple(file for file in each.files if tree.is_file(file))
-        given = (*(helm.read(tree, file) for file in files), *(nested(*pair) for pair in each.settings.items()))
+        given = (*(read_values(tree, file) for file in files), *(nested(*pair) for pair in each.settings.items()))
         chart = posixpath.basename(each.chart).partition(":")[0]
         name, namespace = chart if HOLE in each.name else each.name or chart, each.namespace.replace(HOLE, "")
         if given and any(scope.holds(path) for path in files or [call.file]):
             unread = unread_release(name, chart, namespace, call.source, reduce(merged, given))
-            yield Scripted(Tool.FILE, call.file, files, each.environment, name, content=(unread,))
+            yield scripted(Tool.FILE, call.file, files, each.environment, name, content=(unread,))

@@ -10,10 +10,11 @@ from connguard.model.values import Unknown, Value, with_leaves
 from connguard.scripts import index
 from connguard.scripts.calls import Call
 from connguard.units.deploy_time import ansible
-from connguard.units.deploy_time.runs import Scripted, environment_of, is_lasting, is_thrown_away
+from connguard.units.deploy_time.deployers import is_lasting
+from connguard.units.deploy_time.runs import environment_of
 from connguard.units.find.scope import Scope
-from connguard.units.path_words import environment_in
-from connguard.units.plan import Plan, Tool
+from connguard.units.path_words import environment_in, is_thrown_away
+from connguard.units.plan import Plan, Tool, scripted
 
 _RUNS_ONCE = ("Pod", "Job")  # the allowance for migrations and consoles covers those
 
@@ -27,7 +28,7 @@ def inline_manifests(scope: Scope) -> Iterator[Plan]:
             name = (document.get("metadata", key).spelling() for key in ("namespace", "name"))
             found[path, environment][kind, *name] = document
     for (path, environment), documents in found.items():
-        yield Scripted(Tool.FILE, path, alone=environment, content=tuple(documents.values()))
+        yield scripted(Tool.FILE, path, alone=environment, content=tuple(documents.values()))
 
 
 def _in_scripts(scope: Scope) -> Iterator[tuple[str, str, Value]]:

@@ -5,8 +5,8 @@ import re
 from connguard.files.tree import Tree
 from connguard.model.facts import Workload
 
-_LOOKUP = re.compile(r'\blookup\s++"[^"]*+"\s++"(\w++)"')
-_LIVE_COUNT = re.compile(r'\.(?:spec|status)\.replicas\b|"(?:spec|status)"\s++"replicas"')
+_LOOKUP = r'\blookup\s++"[^"]*+"\s++"(\w++)"'
+_LIVE_COUNT = r'\.(?:spec|status)\.replicas\b|"(?:spec|status)"\s++"replicas"'
 
 
 def keeps_live_count(tree: Tree, workload: Workload) -> bool:
@@ -18,4 +18,4 @@ def keeps_live_count(tree: Tree, workload: Workload) -> bool:
 
 
 def _kinds(text: str, path: str) -> list[str]:
-    return _LOOKUP.findall(text) if "lookup" in text and _LIVE_COUNT.search(text) else []
+    return re.findall(_LOOKUP, text) if "lookup" in text and re.search(_LIVE_COUNT, text) else []

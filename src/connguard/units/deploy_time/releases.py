@@ -14,11 +14,12 @@ from connguard.scripts.calls import Call, pairs
 from connguard.scripts.shell import Command
 from connguard.scripts.shell.assignments import HOLE, likely
 from connguard.units.deploy_time import ansible
-from connguard.units.deploy_time.runs import environment_of, is_lasting, is_thrown_away, lasting
+from connguard.units.deploy_time.deployers import files_of, is_lasting
+from connguard.units.deploy_time.runs import environment_of, lasting
 from connguard.units.find.scope import Scope
+from connguard.units.path_words import is_thrown_away
 
 _TEMPLATED = re.compile(r"\{\{.*?\}\}|\$\{.*?\}")
-_TOOLS = re.compile(r"(?:^|/)(?:(?P<fleet>fleet)|skaffold[\w.-]*)\.ya?ml\Z")
 
 
 class Release(NamedTuple):
@@ -37,10 +38,10 @@ def releases_in(scope: Scope) -> list[Release]:
     found = [each for call in lasting(scope, "helm3?", "upgrade|install") for each in _of_command(call, table)]
     found += (each for call in lasting(scope, table["actions"], "chart") for each in _of_action(call, table))
     found += (_of_task(*each) for each in ansible.tasks(scope, "helm"))
-    for path in scope.files:
-        if (tool := _TOOLS.search(path)) and is_lasting(scope, path):
+    for tool, read in (("fleet", _of_fleet), ("skaffold", _of_skaffold)):
+        for path in (path for path in files_of(scope, tool) if is_lasting(scope, path)):
             for document in scope.tree.parsed_or(path, yaml.sound_documents, []):
-                found += _of_fleet(path, document) if tool["fleet"] else _of_skaffold(path, document)
+                found += read(path, document)
     return [release for release in found if release.chart and not is_thrown_away(release.environment)]
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from connguard import catalog
 from connguard.catalog.sizes import sort_of
@@ -13,8 +12,10 @@ from connguard.scripts.calls import Arguments, Call, pairs
 from connguard.scripts.shell import Command
 from connguard.scripts.shell.assignments import HOLE, likely
 from connguard.units.deploy_time import ansible
-from connguard.units.deploy_time.runs import COUNTS, environment_of, is_size, lasting
+from connguard.units.deploy_time.changes import ANY, COUNTS, Change
+from connguard.units.deploy_time.runs import environment_of, is_size, lasting
 from connguard.units.find.scope import Scope
+from connguard.units.path_words import is_thrown_away
 
 _EDITS_A_SIZE = r"(?:yq|sed) (?:.|\\\n){0,300}?(?:replica|pool|max_?conn|workers|concurrency)"
 _KUBECTL = "kubectl|oc"
@@ -24,18 +25,6 @@ _SETTING = re.compile(
     r"""["']?+(\d++(?![\w.])|\$\{|(?:str)?env\()"""
 )
 _NAMED_VALUE = re.compile(r"""name["']?\s*+(?::|==)\s*+["']?(\w++)["')]*+[\s,.|]*+["']?value""")
-
-
-class Change(NamedTuple):
-    """Its target is a kind and a name, or else what some files deploy."""
-
-    call: Call
-    environment: str
-    settings: Mapping[str, Value]  # by flag or key
-    kind: str = ".*"  # a pattern
-    name: str = HOLE  # with holes for what is not known
-    namespace: str = ""
-    paths: Sequence[str] = ()  # files or folders
 
 
 def changes_in(scope: Scope) -> list[Change]:
@@ -55,27 +44,41 @@ def changes_in(scope: Scope) -> list[Change]:
     for path, task in ansible.tasks(scope, "k8s_scale"):
         call, name = Call(path, "k8s_scale", (), Command((), {}), task.source), task.child("name").spelling()
         count = task.child("replicas") if task.child("replicas").integer() is not None else Unknown("replicas")
-        found.append(Change(call, environment_of(call), {"replicas": count}, name=re.sub(r"\{\{.*\}\}", HOLE, name)))
-    return [change for change in found if change.settings and not _restores(change, found)]
+        found.append(
+            Change(
+                call.file,
+                call.source,
+                environment_of(call),
+                {"replicas": count},
+                name=re.sub(r"\{\{.*\}\}", HOLE, name),
+            )
+        )
+    kept = (change for change in found if change.settings and not _restores(change, found))
+    return [_with_patterns(change) for change in kept if not is_thrown_away(change.environment)]
+
+
+def _with_patterns(change: Change) -> Change:
+    return change._replace(name=change.name.replace(HOLE, ANY), namespace=change.namespace.replace(HOLE, ANY))
 
 
 def _restores(change: Change, changes: Sequence[Change]) -> bool:
     """A script that stops something and then gives it a count that it has worked out puts the old one back."""
     return all(value.text() is None for value in change.settings.values()) and any(
-        (other.call.file, other.kind) == (change.call.file, change.kind)
+        (other.file, other.kind) == (change.file, change.kind)
         and any(value.integer() == 0 for value in other.settings.values())
         for other in changes
     )
 
 
-def sizes_in(text: Fragments) -> dict[str, Value]:
-    """The sizes that a patch, an expression or a list of pairs sets. The last value of a key counts."""
-    whole = joined(text)
-    spelled = _NAMED_VALUE.sub(r"\1", whole.spelling())
+def _sizes_in(*texts: Fragments) -> dict[str, Value]:
+    """The sizes that patches, expressions or lists of pairs set. The last value of a key counts."""
     found: dict[str, Value] = {}
-    for key, number in (pair for pair in _SETTING.findall(spelled) if is_size(pair[0])):
-        source = next((part.source for part in text if part.spelling().strip() == number), whole.source)
-        found[key] = Scalar(number, source) if number.isdecimal() else Unknown(key, "is not known", source)
+    for text in texts:
+        whole = joined(text)
+        spelled = _NAMED_VALUE.sub(r"\1", whole.spelling())
+        for key, number in (pair for pair in _SETTING.findall(spelled) if is_size(pair[0])):
+            source = next((part.source for part in text if part.spelling().strip() == number), whole.source)
+            found[key] = Scalar(number, source) if number.isdecimal() else Unknown(key, "is not known", source)
     return found
 
 
@@ -89,9 +92,9 @@ def _of_kubectl(scope: Scope, call: Call) -> Iterator[Change]:
     elif verb == "patch":
         files = (call.path(scope.tree, joined(each), scope.tree.is_file) for each in arguments.all("--patch-file"))
         texts = [*arguments.all("-p", "--patch"), *(scope.tree.parsed_or(f, _as_text, ()) for f in files if f)]
-        settings = {key: value for text in texts for key, value in sizes_in(text).items()}
+        settings = _sizes_in(*texts)
     elif [verb, *operands[:1]] == ["set", "env"]:
-        settings = {key: value for word in call.words for key, value in sizes_in(word).items()}
+        settings = _sizes_in(*call.words)
         operands = [each for each in operands[1:] if "=" not in each]
     else:
         return
@@ -107,7 +110,7 @@ def _targets(
 ) -> Iterator[Change]:
     """KIND/NAME..., KIND NAME..., a kind with a selector or --all, or a file."""
     namespace, context = likely(arguments.flag("-n", "--namespace")), likely(arguments.flag("--context"))
-    change = Change(call, environment_of(call, context, namespace), settings, namespace=namespace)
+    change = Change(call.file, call.source, environment_of(call, context, namespace), settings, namespace=namespace)
     if file := call.path(scope.tree, arguments.flag("-f", "--filename"), scope.tree.is_file):
         yield change._replace(paths=[file])
     elif operands and "/" not in operands[0] and operands[0] != HOLE:
@@ -115,23 +118,20 @@ def _targets(
         operands = [f"{operands[0]}/{name}" for name in operands[1:] or [f"*{label}*"]]
     for written, _, name in (operand.rpartition("/") for operand in operands if not file):
         kinds = catalog.table("deploy_time")["kubectl"]["kinds"].items()
-        for kind in (
-            kind
-            for kind, names in kinds
-            if written in ("", HOLE) or re.fullmatch(names, written.lower().partition(".")[0])
-        ):
-            yield change._replace(kind=kind, name=name)
+        for kind, names in kinds:
+            if written in ("", HOLE) or re.fullmatch(names, written.lower().partition(".")[0]):
+                yield change._replace(kind=kind, name=name)
 
 
 def _of_kustomize(scope: Scope, call: Call) -> Iterator[Change]:
     words = [joined(word).spelling() for word in call.words]
     folder = call.path(scope.tree, Scalar("."), scope.tree.is_folder) or "."
-    change = Change(call, environment_of(call, call.command.folder), {}, paths=[folder])
+    change = Change(call.file, call.source, environment_of(call, call.command.folder), {}, paths=[folder])
     if words[:3] == ["edit", "set", "replicas"]:
         for name, count in (pair for word in call.words[3:] for pair in pairs(word)):
             yield change._replace(settings={"replicas": count}, name=likely(name))
     elif words[:1] == ["edit"] and (HOLE not in call.command.folder):
-        yield change._replace(settings={key: value for word in call.words for key, value in sizes_in(word).items()})
+        yield change._replace(settings=_sizes_in(*call.words))
 
 
 def _of_edit(scope: Scope, call: Call) -> Iterator[Change]:
@@ -139,8 +139,9 @@ def _of_edit(scope: Scope, call: Call) -> Iterator[Change]:
     if any(re.fullmatch(r"-\w*i.*|--in-?place.*", joined(word).spelling()) for word in call.words):
         written = (likely(joined(word)) for word in call.words)
         paths = [path for each in written if ".y" in each for path in call.matches(scope.tree, each, scope.files)]
-        settings = {key: value for word in call.words for key, value in sizes_in(word).items()}
-        yield from [Change(call, environment_of(call, *paths[:1]), settings, paths=paths)] if paths else []
+        settings = _sizes_in(*call.words)
+        if paths:
+            yield Change(call.file, call.source, environment_of(call, paths[0]), settings, paths=paths)
 
 
 def _of_row(call: Call, row: catalog.Row) -> Iterator[Change]:
@@ -153,18 +154,14 @@ def _of_row(call: Call, row: catalog.Row) -> Iterator[Change]:
 
     if not verb:
         return
-    settings = {
-        key: value
-        for word in (*given("env"), *(call.words if given("env") else ()))
-        for key, value in sizes_in(word).items()
-        if not sort_of(key) & COUNTS
-    }
+    variables = _sizes_in(*given("env"), *call.words) if given("env") else {}
+    settings = {key: value for key, value in variables.items() if not sort_of(key) & COUNTS}
     for count in given("counts"):
-        settings |= sizes_in(count) if "=" in joined(count).spelling() else {"instances": joined(count)}
+        settings |= _sizes_in(count) if "=" in joined(count).spelling() else {"instances": joined(count)}
     if row.get("lifts"):
         settings["instances"] = Unknown("its limit", "is taken away", call.source)
     name = verb.groupdict().get("name") or next((likely(joined(each)) for each in given("name")), HOLE)
     environment = environment_of(
         call, *(likely(joined(value)) for flag, value in flags if flag in ("cluster", "profile"))
     )
-    yield Change(call, environment, settings, row["kind"], re.split(r"/|:function:", name)[-1])
+    yield Change(call.file, call.source, environment, settings, row["kind"], re.split(r"/|:function:", name)[-1])

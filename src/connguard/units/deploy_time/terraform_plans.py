@@ -3,31 +3,24 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
-from contextlib import suppress
 from typing import NamedTuple
 
+from connguard.files.seen import contains
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats.fragments import joined
-from connguard.model.errors import UnreadableError
 from connguard.model.findings import Declaration, Finding, gap
 from connguard.model.rules import Rule
 from connguard.model.values import Map, Value, alternatives
 from connguard.scripts.calls import Call, pairs
 from connguard.scripts.shell.assignments import HOLE, likely
 from connguard.terraform import survey
-from connguard.units.deploy_time.runs import (
-    Scripted,
-    environment_of,
-    is_size,
-    is_thrown_away,
-    lasting,
-    replacing,
-    with_gaps,
-)
-from connguard.units.find.scope import Scope
-from connguard.units.find.terraform import applies_itself, is_var_file
-from connguard.units.path_words import DEFAULT, environment_in
-from connguard.units.plan import Plan, Tool
+from connguard.units.deploy_time.revising import by_path, replacing, revised, with_gaps
+from connguard.units.deploy_time.runs import environment_of, is_size, lasting
+from connguard.units.file_names import is_var_file
+from connguard.units.find.scope import Scope, deployment_files
+from connguard.units.find.terraform import applies_itself
+from connguard.units.path_words import DEFAULT, environment_in, is_thrown_away
+from connguard.units.plan import Plan, Tool, scripted
 
 _PROGRAM = "terraform|tofu"
 _VERBS = r"(?:terraform|tofu)(?:\S* .*|-)(?:plan|apply|workspace)|command (?:plan|apply)|command: *.?(?:plan|apply)"
@@ -43,23 +36,21 @@ class _Run(NamedTuple):
 
 
 def with_runs(scope: Scope, plans: Sequence[Plan]) -> list[Plan]:
-    roots: dict[str, list[Plan]] = defaultdict(list)
-    for plan in (plan for plan in plans if plan.tool is Tool.TERRAFORM):
-        roots[plan.path].append(plan)
+    roots = by_path(plans, Tool.TERRAFORM)
     runs: dict[str, list[_Run]] = defaultdict(list)
-    for folder, run in _runs(scope) if roots else ():
+    for folder, run in _runs(scope):
         found = run.call.matches(scope.tree, folder, roots.keys())
         is_anywhere = len(roots) == 1 and (folder == "." or HOLE in folder)
-        for root in found or list(roots) * is_anywhere:
+        for root in found or (roots if is_anywhere else ()):
             runs[root].append(run)
-    kept = [plan for plan in plans if plan.tool is not Tool.TERRAFORM or plan.path not in runs]
-    return [*kept, *(plan for root in runs for plan in _plans(scope.tree, root, roots[root], runs[root]))]
+    changed = {root: _plans(scope.tree, root, roots[root], own) for root, own in runs.items()}
+    return revised(plans, Tool.TERRAFORM, changed)
 
 
 def _runs(scope: Scope) -> Iterator[tuple[str, _Run]]:
     """Each with the folder that it names."""
     selected: dict[tuple[str, str], Value] = {}
-    for call in lasting(scope, _PROGRAM, _VERBS, in_file=r"var.?file|-var\b|workspace|tf_var_|variables:"):
+    for call in lasting(scope, _PROGRAM, _VERBS, in_file=r"var.?file|-var\b|(?<!github.)workspace|tf_var_|variables:"):
         arguments, env, job = call.arguments(_SWITCHES), call.command.env, (call.file, call.command.job)
         verbs = [word.spelling() for word in arguments.operands] + re.findall("plan|apply", call.program)
         if verbs[:2] in (["workspace", "select"], ["workspace", "new"]) and len(verbs) > 2:
@@ -79,7 +70,7 @@ def _runs(scope: Scope) -> Iterator[tuple[str, _Run]]:
 
 def _plans(tree: Tree, root: str, inferred: Sequence[Plan], runs: Sequence[_Run]) -> list[Plan]:
     declared, taken = survey.declared_variables(tree, root), {file for plan in inferred for file in plan.inputs}
-    scripted: dict[tuple[object, ...], Plan] = {}
+    made: dict[tuple[object, ...], Plan] = {}
     gaps: dict[str, list[Finding]] = defaultdict(list)
     for run in runs:
         found = {written: _var_files(tree, root, run.call, written) for written in run.files}
@@ -94,11 +85,11 @@ def _plans(tree: Tree, root: str, inferred: Sequence[Plan], runs: Sequence[_Run]
             gaps[environment] += _absent(run.call, root, absent[0], declared - variables.keys(), environment, taken)
         elif not taken.issuperset(files) or workspace or (naming and not files and not taken):
             own = {name: value for name, value in variables.items() if not _is_set_in(tree, files, name)}
-            plan = Scripted(
+            plan = scripted(
                 Tool.TERRAFORM, root, files, environment or workspace, values=(Map(own),), workspace=workspace
             )
-            scripted.setdefault((files, workspace, environment), plan)
-    plans = replacing(inferred, list(scripted.values()))
+            made.setdefault((files, workspace, environment), plan)
+    plans = replacing(inferred, list(made.values()))
     lost = [each for name in gaps.keys() - {plan.environment for plan in plans} for each in gaps[name]]
     return [with_gaps(plan, [*gaps.get(plan.environment, ()), *lost]) for plan in plans]
 
@@ -115,7 +106,7 @@ def _is_set_in(tree: Tree, files: Sequence[str], name: str) -> bool:
 def _var_files(tree: Tree, root: str, call: Call, written: str) -> list[str]:
     """A path starts at the root. A file that git ignores counts if it is on disk."""
     within = call._replace(file=join(root, "_"), command=call.command._replace(folder="."))
-    listed = [path for path in tree.files if is_var_file(path)] if HOLE in written else tree.files
+    listed = tree.where(None, is_var_file) if HOLE in written else deployment_files(tree)
     paths = filter(is_var_file, within.paths(tree, written))
     ignored = [path for path in paths if path.rpartition("/")[2] in tree.on_disk(folder_of(path))]
     return within.matches(tree, written, listed) or call.matches(tree, written, listed) or ignored[:1]
@@ -123,10 +114,8 @@ def _var_files(tree: Tree, root: str, call: Call, written: str) -> list[str]:
 
 def _has_workspaces(tree: Tree, root: str) -> bool:
     """Whether anything in it depends on the workspace."""
-    with suppress(UnreadableError):
-        files = (join(root, name) for name in tree.folders[root] if survey.is_terraform_file(name))
-        return any("terraform.workspace" in tree.read(file) for file in files)
-    return False
+    files = [join(root, name) for name in tree.names_in(root) if survey.is_terraform_file(name)]
+    return bool(tree.search(files, contains, "terraform.workspace"))
 
 
 def _absent(

@@ -1,7 +1,7 @@
 """Helm values in a repository that has no chart: whatever deploys them keeps the chart elsewhere."""
 
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from connguard.catalog import table
@@ -14,38 +14,35 @@ from connguard.files.tree import Tree, folder_of, join
 from connguard.model.facts import Unread
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Unknown, Value, interpolate, merged, with_leaves
-from connguard.units.deploy_time.runs import Scripted, is_thrown_away
-from connguard.units.find import helm
-from connguard.units.find.orphan_values import sizes_in
-from connguard.units.find.scope import Scope
-from connguard.units.path_words import environment_in, parts, stem, words
-from connguard.units.plan import Plan, Tool
+from connguard.units.file_names import listed
+from connguard.units.find.scope import Scope, deployment_files
+from connguard.units.path_words import environment_in, is_thrown_away, parts, stem, words
+from connguard.units.plan import Plan, Tool, scripted
+from connguard.units.values_files import is_values_for, read_values, sizes_in
 
 _OWN_VALUE = re.compile(r"\{\{-? *\$?\.Values\.([\w.]+) *-?\}\}")
 _BASE = "values.yaml"
 _MOST_LEVELS = 2  # from env/prod/values.yaml up to the file that all environments share
-_PLAIN_FOLDERS = {"values", "helm", "chart", "charts", "deploy", "deployment", "env", "envs", "environments"}
 
 
-def values_without_a_chart(scope: Scope, used: Set[str]) -> Iterator[Plan]:
+def values_without_a_chart(scope: Scope, files: Sequence[str]) -> Iterator[Plan]:
     """Those that show a client. Any other that sizes something stays a gap."""
     tree = scope.tree
-    files = [path for path in scope.files if helm.is_yaml(path) and "values" in path.lower() and path not in used]
-    if not files or any("Chart.yaml" in names for names in tree.folders.values()):
+    if any(path.rpartition("/")[2] == "Chart.yaml" for path in deployment_files(tree)):
         return
-    bases = {path: _base_of(tree, path) for path in files if helm.is_values_for(tree, path, None)}
+    bases = {path: _base_of(tree, path) for path in files if is_values_for(tree, path, None)}
     for path, base in bases.items():
         if path in bases.values() or is_thrown_away(environment_in(path)):
             continue
         own_words = [word for word in words(stem(path)) if word != "values" and not environment_in(word)]
         inputs = (base, path) if base else (path,)
-        values = _filled(reduce(merged, (helm.read(tree, file) for file in inputs)))
+        values = _filled(reduce(merged, (read_values(tree, file) for file in inputs)))
         home = folder_of(inputs[0])
         name = "-".join(own_words) or next((part for part in reversed(parts(home)) if _is_a_name(part)), "app")
         releases = tuple(_releases(home, name, values, Source(path)))
-        is_sized = sizes_in(helm.read(tree, path) if own_words else values)
+        is_sized = sizes_in(read_values(tree, path) if own_words else values)
         if is_sized and any(endpoints_among(release.inputs) for release in releases):
-            yield Scripted(Tool.FILE, home, inputs, content=releases)
+            yield scripted(Tool.FILE, home, inputs, content=releases)
 
 
 def _filled(values: Value) -> Value:
@@ -67,7 +64,7 @@ def _base_of(tree: Tree, path: str) -> str | None:
 
 
 def _is_a_name(folder: str) -> bool:
-    return not (folder in _PLAIN_FOLDERS or folder.startswith(".") or environment_in(folder))
+    return not (folder in listed("values_folders") or folder.startswith(".") or environment_in(folder))
 
 
 def _releases(home: str, name: str, values: Value, source: Source) -> Iterator[Unread]:

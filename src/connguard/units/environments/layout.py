@@ -13,11 +13,10 @@ from connguard.model.names import some_of
 from connguard.model.request import Request
 from connguard.model.rules import Rule
 from connguard.units.configured import Settings, matches, releases_of, settings_of
-from connguard.units.deploy_time.values_only import values_without_a_chart
 from connguard.units.environments.grouping import environments_of
 from connguard.units.environments.placing import place
 from connguard.units.find.orphan_values import find_orphans, find_unjudged_defaults
-from connguard.units.find.scope import Scope, exclusion, overlap
+from connguard.units.find.scope import exclusion, overlap, scope_of
 from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Plan, Tool
@@ -25,6 +24,7 @@ from connguard.units.platforms import declared_units, read_platforms, under
 from connguard.units.read.reader import Reader
 from connguard.units.read.survey import Survey
 from connguard.units.synthesized import without_output_of_programs
+from connguard.units.values_files import is_named_as_values
 
 
 class Group(NamedTuple):
@@ -37,6 +37,7 @@ class Layout:
     def __init__(self, tree: Tree, config: Config, request: Request) -> None:
         self.tree, self.config = tree, config
         self.paths = request.paths or (".",)
+        self.scope = scope_of(config, self.paths, config.top)
         self.reader = Reader(tree, request)
         self.entries = config.top.child("environments").entries()
         self.settings = {name: settings_of(config, name) for name in self.entries}
@@ -60,9 +61,9 @@ class Layout:
 
     def _groups(self) -> Iterator[Group]:
         yield from (defined := [Group(name, self._define(name)) for name in self.defined])
-        scope = Scope(self.tree, self.paths, exclusion(self.config, self.config.top))
+        scope = self.scope
         survey = Survey(self.reader, scope, lambda name: self.settings.get(self.amended.get(name, ""), Settings()))
-        plans = self._amend(survey.inventory.plans)
+        plans = self._amend(survey.plans)
         found = survey.read(list(filter(self._is_wanted, plans)))
         found += self._on_platforms(
             survey, [*found, *(unit for group in defined for unit in group.units)], self._is_wanted
@@ -87,20 +88,20 @@ class Layout:
     def _define(self, name: str) -> list[Found]:
         entry, settings = self.entries[name], self.settings[name]
         paths = [path for written in listed(entry.child("paths")) for path in matches(self.config, written)]
-        excludes = exclusion(self.config, self.config.top, entry)
-        survey = Survey(self.reader, Scope(self.tree, overlap(paths, self.paths), excludes), lambda _: settings)
+        scope = scope_of(self.config, overlap(paths, self.paths), self.config.top, entry)
+        survey = Survey(self.reader, scope, lambda _: settings)
         releases = list(releases_of(self.config, name))
         self._used.update(file for plan in releases for file in plan.inputs)
         releases = [plan for plan in releases if overlap([plan.path, *plan.inputs], self.paths)]
         charts = {plan.path for plan in releases}
-        found = (plan for plan in survey.inventory.plans if plan.tool is not Tool.HELM or plan.path not in charts)
+        found = (plan for plan in survey.plans if plan.tool is not Tool.HELM or plan.path not in charts)
         plans = [*_for_environment(self._with_var_files(found, settings), name), *releases]
         units = survey.read(plans)
         hosted = self._on_platforms(survey, units, lambda plan: True)
         chosen = _for_environment((unit.plan for unit in hosted), name)
         units += (unit for unit in hosted if unit.plan in chosen)
         self._claimed |= {*(plan.path for plan in plans), *(unit.plan.path for unit in units)}
-        self._claimed |= survey.inventory.included | survey.scope.folders.keys() - {"."}
+        self._claimed |= {*survey.inventory.included, *scope.files, *(scope.folders.keys() - {"."})}
         self._used |= survey.helmfile_inputs | {file for plan in (*plans, *chosen) for file in plan.inputs}
         self.findings += survey.notes()
         return units
@@ -110,7 +111,11 @@ class Layout:
 
     def _on_platforms(self, survey: Survey, others: Sequence[Found], is_wanted: Callable[[Plan], bool]) -> list[Found]:
         used = self._used | survey.used | survey.helmfile_inputs | self.reader.evaluated
-        releases = survey.read(list(filter(is_wanted, values_without_a_chart(survey.scope, used))))
+        releases = []
+        if files := [path for path in survey.scope.yaml if path not in used and is_named_as_values(path)]:
+            from connguard.units.deploy_time.values_only import values_without_a_chart
+
+            releases = survey.read(list(filter(is_wanted, values_without_a_chart(survey.scope, files))))
         units, notes = read_platforms(
             survey.scope, self.config, lambda name: survey.settings_for(name).env, [*others, *releases], is_wanted
         )

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 
-from connguard.catalog.environments import PRODUCTION, canonical, listed
+from connguard.catalog.environments import PRODUCTION, canonical
 from connguard.model.facts import Database, Fact, Workload
 from connguard.units.environments.service_names import environments_by_path
 from connguard.units.environments.siblings import sibling_environments
 from connguard.units.environments.splitting import claimed, fitting
 from connguard.units.environments.things import likenesses, members_of
 from connguard.units.found import Found
-from connguard.units.path_words import DEFAULT, by_importance, environment_in
+from connguard.units.path_words import DEFAULT, by_importance, environment_in, is_thrown_away
 
 Place = tuple[str, ...]
 
@@ -115,7 +115,7 @@ def _folders(place: Place) -> Iterator[Place]:
 def _is_lasting(unit: Found, name: str) -> bool:
     """It is production, or has a folder, var file or values file of its own and is no developer's."""
     has_own = unit.plan.inputs or unit.plan.parent or unit.plan.alone or name in map(canonical, unit.plan.place)
-    return name == PRODUCTION or (bool(has_own) and name not in listed("throwaway"))
+    return name == PRODUCTION or (bool(has_own) and not is_thrown_away(name))
 
 
 def _part_for(name: str, unit: Found, joined: Set[str]) -> Sequence[Fact]:

@@ -1,26 +1,24 @@
 """Kustomize roots, and what they include."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from connguard.files.tree import Tree, folder_of
 from connguard.formats import kustomization
 from connguard.model.errors import UnreadableError
 from connguard.model.values import ABSENT, Value
-from connguard.units.find.scope import Scope
 from connguard.units.path_words import environment_in, is_borrowed
 from connguard.units.plan import Plan, Tool
 
 
 class Kustomizations(NamedTuple):
     plans: list[Plan]
-    folders: set[str]
-    included: set[str]  # files and folders, charts and their values among them
+    folders: frozenset[str]
+    included: frozenset[str]  # files and folders, charts and their values among them
 
 
-def find_kustomizations(scope: Scope) -> Kustomizations:
-    tree = scope.tree
-    present = (folder for folder, names in scope.folders.items() if kustomization.FILE_NAMES.intersection(names))
+def find_kustomizations(tree: Tree, present: Sequence[str]) -> Kustomizations:
+    """`present` are the folders with a file of such a name."""
     folders = [folder for folder in present if kustomization.file_in(tree, folder)]
     folders = [folder for folder in folders if not _only_lists_environments(tree, folder)]
     includers: dict[str, set[str]] = {}
@@ -33,7 +31,7 @@ def find_kustomizations(scope: Scope) -> Kustomizations:
         if _read(tree, folder).child("kind").text() != "Component" and _stands_alone(folder, includers)
     ]
     included = {path for path, users in includers.items() if not _is_borrowed_file(tree, path, users, roots)}
-    return Kustomizations([Plan(Tool.KUSTOMIZE, folder) for folder in roots], set(folders), included)
+    return Kustomizations([Plan(Tool.KUSTOMIZE, folder) for folder in roots], frozenset(folders), frozenset(included))
 
 
 def _is_borrowed_file(tree: Tree, path: str, includers: set[str], roots: list[str]) -> bool:

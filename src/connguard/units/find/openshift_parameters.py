@@ -1,21 +1,15 @@
 """OpenShift templates with the parameter files of each environment."""
 
-import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 
-from connguard.files.tree import Tree, folder_of, join
-from connguard.model.errors import UnreadableError
+from connguard.files.seen import matches
+from connguard.files.tree import folder_of, join
 from connguard.units.find.scope import Scope
 from connguard.units.path_words import environment_in, words
 from connguard.units.plan import Plan, Tool
 
 _SUFFIXES = (".param", ".params")
-_TEMPLATE = re.compile(r"""^["']?kind["']?: *["']?Template\b|"kind": *"Template\b""", re.MULTILINE)
-
-
-def folders_with_parameters(scope: Scope) -> set[str]:
-    return {folder_of(path) for path in scope.files if path.endswith(_SUFFIXES)}
+_TEMPLATE = r"""(?m)^["']?kind["']?: *["']?Template\b|"kind": *"Template\b"""
 
 
 def with_parameters(scope: Scope, path: str) -> Iterator[Plan]:
@@ -23,7 +17,7 @@ def with_parameters(scope: Scope, path: str) -> Iterator[Plan]:
     folder, name = folder_of(path), path.rpartition("/")[2]
     beside = [file for file in scope.folders[folder] if file.endswith(_SUFFIXES)]
     own = sorted((file for file in beside if _is_for(file, name)), key=len)
-    if not own or not _is_template(scope.tree, path):
+    if not own or not scope.tree.search([path], matches, _TEMPLATE):
         yield Plan(Tool.FILE, path)
         return
     common = _paths(folder, own, "")
@@ -40,9 +34,3 @@ def _is_for(file: str, template: str) -> bool:
 
 def _paths(folder: str, files: Sequence[str], environment: str) -> tuple[str, ...]:
     return tuple(join(folder, file) for file in files if environment_in(file) == environment)
-
-
-def _is_template(tree: Tree, path: str) -> bool:
-    with suppress(UnreadableError):
-        return _TEMPLATE.search(tree.read(path)) is not None
-    return False

@@ -1,6 +1,7 @@
 """Terraform roots with their var files, and Terragrunt units."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import cache
 
 from connguard.catalog import table
 from connguard.catalog.paths import is_sample, skipped_folder
@@ -10,15 +11,14 @@ from connguard.model.findings import Finding, Kind
 from connguard.model.names import some_of
 from connguard.model.rules import Rule
 from connguard.terraform import survey
+from connguard.units.file_names import TERRAGRUNT_FILES, is_var_file
 from connguard.units.find.scope import Scope
 from connguard.units.find.variants import variants
 from connguard.units.path_words import environment_in, is_borrowed, parts, shared_depth
 from connguard.units.plan import Plan, Tool
 
-UNIT_FILES = ("terragrunt.hcl", "terragrunt.hcl.json")
 
-
-def find_roots(scope: Scope, deployed: Set[str]) -> Iterator[Plan | Finding]:
+def find_roots(scope: Scope, deployed: Set[str]) -> tuple[list[Plan], tuple[Finding, ...]]:
     """`deployed` are the modules that Terragrunt units run."""
     tree = scope.tree
     folders = [folder for folder, names in scope.folders.items() if any(map(survey.is_terraform_file, names))]
@@ -27,14 +27,15 @@ def find_roots(scope: Scope, deployed: Set[str]) -> Iterator[Plan | Finding]:
     unused = [folder for folder in candidates if _is_library(scope, folder)]
     if len(unused) == len(candidates) and not deployed:
         unused, candidates = [], candidates or folders[:1]  # modules are all there is, or they call each other
-    var_files = named_var_files(scope)
+    var_files, plans = _named_var_files(scope), []
     for folder in candidates:
         if folder not in unused:
-            files = nearest_var_files(tree, folder, survey.declared_variables(tree, folder), var_files)
-            yield from variants(Tool.TERRAFORM, folder, files, lambda file: survey.variables_set_by(tree, file).keys())
-    if unused := [folder for folder in unused if folder not in callers]:
-        message = f"Modules that nothing calls are not counted: {some_of(unused)}. Name one to scan it."
-        yield Finding(Kind.NOTE, Rule.LEFT_OUT, "modules", message)
+            files = _nearest_var_files(tree, folder, var_files)
+            plans += variants(Tool.TERRAFORM, folder, files, lambda file: survey.variables_set_by(tree, file).keys())
+    if not (unused := [folder for folder in unused if folder not in callers]):
+        return plans, ()
+    message = f"Modules that nothing calls are not counted: {some_of(unused)}. Name one to scan it."
+    return plans, (Finding(Kind.NOTE, Rule.LEFT_OUT, "modules", message),)
 
 
 def _callers(tree: Tree, folders: Iterable[str]) -> dict[str, set[str]]:
@@ -63,12 +64,8 @@ def _is_library(scope: Scope, folder: str) -> bool:
     return is_part and folder not in scope.named and not survey.has_backend_or_provider(scope.tree, folder)
 
 
-def is_var_file(path: str) -> bool:
-    return path.lower().endswith((".tfvars", ".tfvars.json"))
-
-
 def _holds_terraform(tree: Tree, folder: str) -> bool:
-    return any(survey.is_terraform_file(name) or name in UNIT_FILES for name in tree.folders.get(folder, ()))
+    return any(survey.is_terraform_file(name) or name in TERRAGRUNT_FILES for name in tree.names_in(folder))
 
 
 def applies_itself(tree: Tree, path: str) -> bool:
@@ -76,12 +73,12 @@ def applies_itself(tree: Tree, path: str) -> bool:
     return (name == "terraform.tfvars" or name.endswith(".auto.tfvars")) and _holds_terraform(tree, folder_of(path))
 
 
-def named_var_files(scope: Scope) -> list[str]:
+def _named_var_files(scope: Scope) -> list[str]:
     """Those of the whole repository, since a root may take them from above the scanned path, and ignored ones."""
     tree, scanned = scope.tree, set(scope.files)
     roots = (folder for folder in scope.folders if _holds_terraform(tree, folder))
     ignored = {join(folder, name) for folder in roots for name in tree.on_disk(folder) if is_var_file(name)}
-    listed = sorted({*filter(is_var_file, tree.files), *ignored})
+    listed = sorted({*tree.where(None, is_var_file), *ignored})
     files = (path for path in listed if not applies_itself(tree, path))
     return [
         path
@@ -90,13 +87,14 @@ def named_var_files(scope: Scope) -> list[str]:
     ]
 
 
-def nearest_var_files(tree: Tree, root: str, variables: Set[str], files: Sequence[str]) -> list[str]:
+def _nearest_var_files(tree: Tree, root: str, files: Sequence[str]) -> list[str]:
     own = environment_in(root)
+    variables = cache(lambda: survey.declared_variables(tree, root))  # most roots have no var file in reach
     by_distance: dict[tuple[int, int], list[str]] = {}
     for file in files:
         if own and not is_within(file, root) and environment_in(file) not in ("", own):
             continue
-        if is_open_to(tree, file, root) and _may_set(tree, file, variables):
+        if _is_open_to(tree, file, root) and _may_set(tree, file, variables()):
             depth = shared_depth(parts(root), parts(folder_of(file)))
             by_distance.setdefault((-depth, len(parts(file))), []).append(file)
     # A common file in one folder does not hide the environments in the next.
@@ -119,7 +117,7 @@ def _may_set(tree: Tree, file: str, variables: Set[str]) -> bool:
     return not (is_for_the_backend or variables.isdisjoint(given))
 
 
-def is_open_to(tree: Tree, file: str, root: str) -> bool:
+def _is_open_to(tree: Tree, file: str, root: str) -> bool:
     """Whether no other root lies on the way to it."""
     steps = parts(folder_of(file))
     between = ("/".join(steps[: end + 1]) for end in range(shared_depth(parts(root), steps), len(steps)))

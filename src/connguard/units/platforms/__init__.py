@@ -12,12 +12,11 @@ from connguard.files.tree import Tree
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
 from connguard.model.findings import Finding, unreadable, unreadable_by
+from connguard.model.names import is_glob
 from connguard.model.values import Value
 from connguard.units.find.scope import Scope
-from connguard.units.found import Found
+from connguard.units.found import Found, names_in, shows_a_client
 from connguard.units.plan import Plan, Tool
-from connguard.units.platforms.applications import declared, find_applications
-from connguard.units.platforms.choice import Choice, names_in
 from connguard.units.platforms.programs import find_programs
 
 _MAY_BE_COMPOSE = re.compile(r"(?:compose|stack|swarm)[^/]*\.ya?ml\Z")
@@ -36,9 +35,16 @@ def read_platforms(
         plans = (Plan(Tool.FILE, one.path, (), one.environment, one.detail, deployment=one) for one in deployments)
         return [_read(plan, env_for(plan.environment)) for plan in filter(is_wanted, plans)]
 
+    candidates = units(_deployments(scope, config))
+    if not candidates and shows_a_client(others):
+        return [], []
+    from connguard.units.platforms.choice import Choice
+
     choice = Choice(scope, config, others)
-    choice.consider(units(_deployments(scope, config)))
+    choice.consider(candidates)
     if not choice.has_a_client:
+        from connguard.units.platforms.applications import find_applications
+
         choice.consider(units(find_applications(scope)))
     return choice.units(), choice.notes
 
@@ -50,23 +56,27 @@ def under(unit: Found, env: Value) -> Found:
 
 def declared_units(config: Config, settings: Value, everything: Sequence[Found]) -> Iterator[Found]:
     """For the entries with `instances` and `source` that match no workload in any environment."""
-    entries = settings.child("workloads").entries()
-    known = names_in(everything) if entries else set()
-    for name, entry in entries.items():
-        if name not in known and (workload := declared(config, name, entry)):
-            yield Found(Plan(Tool.FILE, config.file or ".", release=name), [workload])
+    entries = settings.child("workloads").entries().items()
+    by_source = {
+        name: entry for name, entry in entries if entry.child("instances").present and entry.child("source").present
+    }
+    known = names_in(everything) if by_source else set()
+    for name, entry in by_source.items():
+        if name not in known and not is_glob(name):
+            from connguard.units.platforms.applications import declared
+
+            yield Found(Plan(Tool.FILE, config.file or ".", release=name), [declared(config, name, entry)])
 
 
 def _deployments(scope: Scope, config: Config) -> Iterator[Deployment]:
     yield from find_programs(scope, config)
-    lowered = {path: path.lower() for path in scope.files}
-    known = [path for path, name in lowered.items() if apps.may_be_one(name)]
+    known = [path for path in scope.files if apps.may_be_one(path.lower())]
     for path in known:
         for deployment in _found_in(scope.tree, path):
             is_named = path in scope.named and deployment.standing is not Standing.NEVER
             yield replace(deployment, standing=Standing.CERTAIN) if is_named else deployment
-    named = [path for path in scope.named - set(known) if lowered.get(path, "").endswith((".yml", ".yaml"))]
-    files = [path for path, name in lowered.items() if _MAY_BE_COMPOSE.search(name) and path not in named]
+    named = [path for path in scope.yaml if path in scope.named and path not in known]
+    files = [path for path in scope.yaml if _MAY_BE_COMPOSE.search(path.lower()) and path not in named]
     if files or named or config.top.child("compose").present:
         from connguard.units.platforms.compose import find_compose
 
@@ -97,8 +107,7 @@ def _read(plan: Plan, env: Value) -> Found:
     assert plan.deployment
     facts: list[Fact] = []
     try:
-        for fact in plan.deployment.read(env.entries()):
-            facts.append(fact)
+        facts += plan.deployment.read(env.entries())  # what it yields before a fault is kept
     except UnreadableError as error:
         facts.append(unreadable_by(error, plan.path))
     except RecursionError:

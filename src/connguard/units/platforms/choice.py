@@ -8,14 +8,15 @@ from connguard.adapters.apps.deployment import Deployment, Standing
 from connguard.catalog.environments import PRODUCTION
 from connguard.config import Config
 from connguard.files.tree import folder_of
-from connguard.model.facts import Fact, Unread, Workload
+from connguard.model.facts import Workload
 from connguard.model.findings import Finding, Kind
-from connguard.model.names import is_glob, names_of
+from connguard.model.names import is_glob
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import Value
+from connguard.units.configured import adds_a_workload, workload_entries
 from connguard.units.find.scope import Scope
-from connguard.units.found import Found
+from connguard.units.found import Found, names_in, shows_a_client
 from connguard.units.platforms.rivals import Program, Rivals, programs_of
 
 
@@ -27,7 +28,8 @@ class Choice:
 
     @property
     def has_a_client(self) -> bool:
-        return Rivals(self._scope, self._facts(), ()).any()
+        units = [*self._others, *self._kept]
+        return shows_a_client(units) or bool(Rivals(self._scope, units, ()).first())
 
     def consider(self, units: Sequence[Found]) -> None:
         for standing in Standing:
@@ -51,13 +53,9 @@ class Choice:
             self.notes.append(Finding(Kind.NOTE, Rule.TAKEN_FOR_DEPLOYED, deployment.path, message, source))
         return [unit for unit in self._kept if unit.facts]
 
-    def _facts(self) -> list[Fact]:
-        return [fact for unit in (*self._others, *self._kept) for fact in unit.facts]
-
     def _unmatched(self) -> dict[str, Value]:
         """The `workloads` entries that name nothing so far."""
-        layers = (self._config.top, *self._config.top.child("environments").entries().values())
-        entries = {name: entry for layer in layers for name, entry in layer.child("workloads").entries().items()}
+        entries = workload_entries(self._config)
         known = names_in([*self._others, *self._kept]) if entries else set()
         return {name: entry for name, entry in entries.items() if not is_glob(name) and name not in known}
 
@@ -69,14 +67,14 @@ class Choice:
         added = [
             Program(name, self._config.path(entry.child("source")) if entry.child("source").present else None)
             for name, entry in self._unmatched().items()
-            if entry.child("instances").present and entry.entries().keys() & {"source", "pool"}
+            if adds_a_workload(entry)
         ]
         surer = [*self._others, *self._kept]
         rivals: dict[tuple[int, ...], Rivals] = {}
-        for unit in (unit for unit in units if not any(unit is other for other in named)):
+        for unit in (unit for unit in units if unit not in named):
             which = tuple(at for at, other in enumerate(surer) if _may_replace(other, unit))
             if which not in rivals:
-                rivals[which] = Rivals(self._scope, [fact for at in which for fact in surer[at].facts], added)
+                rivals[which] = Rivals(self._scope, [surer[at] for at in which], added)
             if not (rival := rivals[which].displacing(unit.facts, standing)):
                 self._kept.append(unit)
             elif self._scope.tree.is_file(unit.plan.path):
@@ -98,11 +96,6 @@ class Choice:
             if _of(units[pair[0]]).platform != _of(units[pair[1]]).platform and folders[pair[0]] & folders[pair[1]]:
                 for position in pair:
                     units[position].stands_for.add(pair)
-
-
-def names_in(units: Sequence[Found]) -> set[str]:
-    named = (fact for unit in units for fact in unit.facts if isinstance(fact, Workload | Unread))
-    return {name for fact in named for name in names_of(fact)}
 
 
 def _of(unit: Found) -> Deployment:

@@ -13,9 +13,10 @@ from connguard.clients.settings.unread_inputs import endpoints_among
 from connguard.clients.source_folder.finder import SourceFinder
 from connguard.containers import images
 from connguard.model.containers import EnvFrom, Runtime
-from connguard.model.facts import Fact, Template, Unread, Workload
+from connguard.model.facts import Fact, Unread, Workload
 from connguard.model.findings import Finding, Kind
 from connguard.units.find.scope import Scope
+from connguard.units.found import Found
 
 
 class Program(NamedTuple):
@@ -27,18 +28,18 @@ class Program(NamedTuple):
 
 
 class Rivals:
-    def __init__(self, scope: Scope, facts: Sequence[Fact], declared: Sequence[Program]) -> None:
-        self._scope, self._facts, self._declared = scope, facts, declared
+    def __init__(self, scope: Scope, units: Sequence[Found], declared: Sequence[Program]) -> None:
+        self._scope, self._declared = scope, declared
+        self._facts = [fact for unit in units for fact in unit.facts]
 
-    def any(self) -> bool:
-        holders = (fact for fact in self._facts if isinstance(fact, Workload | Template))
-        is_told = any(has_own_sign(container) for holder in holders for container in holder.containers)
-        return is_told or next(self._found(), None) is not None
+    def first(self) -> str:
+        """The name of anything that may be a client; empty if there is none."""
+        return next((rival.owner for rival in self._found()), "")
 
     def displacing(self, facts: Sequence[Fact], standing: Standing) -> str:
         """The name of what takes the place of these facts; empty if they count."""
         if standing is Standing.DOUBTFUL:
-            return next((rival.owner for rival in self._found()), "")
+            return self.first()
         own = list(programs_of(self._scope, facts)) if self._programs else []
         folders, names = {each.folder for each in own} - {None}, {each.image for each in own} - {""}
         alike = (rival for rival in self._programs if rival.folder in folders or rival.image in names)
@@ -57,9 +58,8 @@ class Rivals:
                 yield Program(fact.name)
             elif isinstance(fact, Finding) and fact.kind is Kind.GAP:
                 yield Program(fact.subject)
-        yield from map(
-            Program, filter(re.compile(catalog.table("apps")["deploying_programs"]).search, self._scope.files)
-        )
+        is_a_program = re.compile(catalog.table("apps")["deploying_programs"]).search
+        yield from map(Program, filter(is_a_program, self._scope.files))
 
 
 def programs_of(scope: Scope, facts: Sequence[Fact]) -> Iterator[Program]:

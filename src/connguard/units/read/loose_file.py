@@ -6,23 +6,15 @@ from typing import NamedTuple
 
 from connguard import catalog
 from connguard.adapters.loose import holds_loose, may_be_loose, read_loose
-from connguard.cache import remembered_widely
 from connguard.files.tree import Tree, folder_of, join, why_withheld
 from connguard.formats import yaml
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
 from connguard.model.findings import unreadable
 from connguard.model.values import ABSENT, Value, plain
-from connguard.units.find.helm import is_yaml
-from connguard.units.inventory import may_be_manifest
+from connguard.units import kinds
+from connguard.units.file_names import is_named_like, is_yaml, listed, may_be_manifest
 from connguard.units.path_words import words
-from connguard.units.read import kinds
-
-_LONG = 20_000  # characters, which take longer to search than to look up in the cache
-_SECRET = re.compile(r"secret|credential|creds|vault|password|token|private|(?<![a-z])(cert|key|tls)s?(?![a-z])", re.I)
-_DEPLOYING = frozenset(
-    {"deployment", "statefulset", "daemonset", "cronjob", "rollout", "hpa", "manifest", "manifests", "kubernetes"}
-)
 
 
 class _Content(NamedTuple):
@@ -52,15 +44,10 @@ def read_file(tree: Tree, path: str, env: Value, substitutions: Value) -> Iterat
 
 
 def _content(text: str, path: str) -> _Content:
-    if _is_terraform_output(text):
+    if kinds.is_terraform_output(text):
         return _Content(True, [], False)
-
-    def signs() -> tuple[bool, bool]:
-        is_manifest = kinds.mentions_kind(text) and (may_be_manifest(path) or not may_be_loose(path))
-        return is_manifest, may_be_loose(path) and holds_loose(text)
-
-    is_manifest, is_loose = remembered_widely(("signs", path, text), signs) if len(text) > _LONG else signs()
-    return _Content(False, _documents(text, path) if is_manifest else [], is_loose)
+    is_manifest = kinds.mentions_kind(text) and (may_be_manifest(path) or not may_be_loose(path))
+    return _Content(False, _documents(text, path) if is_manifest else [], may_be_loose(path) and holds_loose(text))
 
 
 def _documents(text: str, path: str, env: Value = ABSENT, substitutions: Value = ABSENT) -> list[Value | yaml.Broken]:
@@ -84,10 +71,6 @@ def _sound(documents: list[Value | yaml.Broken], path: str) -> Iterator[Fact | V
                 yield unreadable(path, "a workload's kind is a placeholder", kind.source) if is_open else document
 
 
-def _is_terraform_output(text: str) -> bool:
-    return text.lstrip()[:1] == "{" and '"terraform_version"' in text and '"root_module"' in text
-
-
 def _may_have_mattered(tree: Tree, path: str) -> bool:
     try:
         text = tree.read_bytes(path).decode("utf-8", "replace")
@@ -95,20 +78,19 @@ def _may_have_mattered(tree: Tree, path: str) -> bool:
         name = path.rpartition("/")[2].lower()
         is_data = name.endswith(".json") and not any(word in name for word in ("plan", "state", "template", "deploy"))
         return may_be_manifest(path) and not is_data
-    if "LFS" in why_withheld(text) and is_yaml(path) and not _SECRET.search(path):
+    if "LFS" in why_withheld(text) and is_yaml(path) and not is_named_like("secrets", path):
         return not re.search(catalog.table("no_reader")["data"], path) or _is_named_like_a_manifest(tree, path)
     if why_withheld(text):
         return _is_named_like_a_manifest(tree, path)
     text = text.replace("\0", "")
-    return kinds.mentions_kind(text) or _is_terraform_output(text.lstrip("\ufffd")) or holds_loose(text)
+    return kinds.mentions_kind(text) or kinds.is_terraform_output(text.lstrip("\ufffd")) or holds_loose(text)
 
 
 def _is_named_like_a_manifest(tree: Tree, path: str) -> bool:
     """YAML with such a name, or beside a manifest. Secrets are often encrypted, and deploy nothing."""
     folder, name = folder_of(path), path.rpartition("/")[2]
-    if not {"yaml", "yml"}.intersection(words(name)) or _SECRET.search(path):
+    if not {"yaml", "yml"}.intersection(words(name)) or is_named_like("secrets", path):
         return False
-    beside = (join(folder, other) for other in tree.folders.get(folder, ()) if is_yaml(other))
-    return not _DEPLOYING.isdisjoint(words(name) + words(folder.rpartition("/")[2])) or any(
-        tree.parsed_or(other, _content, _Content(False, [], False)).documents for other in beside
-    )
+    beside = (join(folder, other) for other in tree.names_in(folder) if is_yaml(other))
+    is_named = not set(listed("manifest_words")).isdisjoint(words(name) + words(folder.rpartition("/")[2]))
+    return is_named or any(tree.parsed_or(other, _content, _Content(False, [], False)).documents for other in beside)

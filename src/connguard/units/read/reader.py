@@ -14,10 +14,9 @@ from connguard.model.facts import Fact, Unread, Workload
 from connguard.model.findings import unreadable
 from connguard.model.request import Request
 from connguard.model.values import ABSENT, Map, Value, merged
+from connguard.units import kinds
 from connguard.units.configured import Settings
-from connguard.units.deploy_time.runs import Scripted
 from connguard.units.plan import Plan, Tool
-from connguard.units.read import kinds
 from connguard.units.read.loose_file import read_file
 
 if TYPE_CHECKING:
@@ -50,7 +49,7 @@ class Reader:
         if key not in self._readings:
             reading = self._readings[key] = self._adapt(self._read(*key), plan)
             deploys = any(isinstance(fact, Workload | Unread) for fact in reading.facts)
-            if isinstance(plan, Scripted) and deploys and not key[1].variables.present:
+            if deploys and not key[1].variables.present:
                 reading.facts += plan.gaps
         return self._readings[key]
 
@@ -91,7 +90,7 @@ class Reader:
         return self._terragrunts[settings]
 
     def _read(self, plan: Plan, settings: Settings) -> Iterator[Fact | Value]:
-        if isinstance(plan, Scripted) and plan.content:
+        if plan.content:
             yield from plan.content
             return
         if plan.tool is Tool.FILE:

@@ -21,11 +21,11 @@ from connguard.render.numbers import EVERY_LINE, Markers
 from connguard.render.omissions import Omissions
 from connguard.render.programs import MissingProgramError
 from connguard.render.tracing import OUTPUT, Tracer
-from connguard.units.configured import nested
+from connguard.units import kinds
 from connguard.units.path_words import DEFAULT, stem
 from connguard.units.plan import Plan, Tool
-from connguard.units.read import kinds
 from connguard.units.read.gitops.folders import contents
+from connguard.units.values_files import nested
 
 _MOST_RETRIES = 6
 _CONTENT_HASH = re.compile(r"-[a-z0-9]{10}$")

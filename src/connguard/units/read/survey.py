@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -16,10 +16,10 @@ from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value
 from connguard.units.configured import Settings
-from connguard.units.find.helm import is_yaml
-from connguard.units.find.scope import Scope
+from connguard.units.file_names import is_terraform, is_yaml
+from connguard.units.find.scope import Scope, kept_by_scope
 from connguard.units.found import Found
-from connguard.units.inventory import Inventory, is_terraform, take_inventory
+from connguard.units.inventory import take_inventory
 from connguard.units.path_words import DEFAULT, environment_in, shared_depth
 from connguard.units.plan import Plan, Tool
 from connguard.units.read.gitops.claims import Claims
@@ -31,30 +31,24 @@ if TYPE_CHECKING:
     from connguard.units.read.helmfile import Helmfiles
 
 _SAMPLED_FILES = 20
-_HELMFILE = re.compile(r"(?<!workflows/)(?<![^/])helmfile(?:\.d/[^/]+|[-_.][\w.-]+?)?\.(?:ya?ml(?:\.gotmpl)?|gotmpl)\Z")
+_HELMFILE = r"(?<!workflows/)(?<![^/])helmfile(?:\.d/[^/]+|[-_.][\w.-]+?)?\.(?:ya?ml(?:\.gotmpl)?|gotmpl)\Z"
 
 
-@dataclass(slots=True)
 class Survey:
-    """`settings_for` takes an environment's name, or "" for a unit that names none."""
+    def __init__(self, reader: Reader, scope: Scope, settings_for: Callable[[str], Settings]) -> None:
+        """`settings_for` takes an environment's name, or "" for a unit that names none."""
+        self.reader, self.scope, self.settings_for = reader, scope, settings_for
+        self.inventory = take_inventory(scope, self._module_of)
+        self.plans = self.inventory.plans
+        self._helmfiles: Helmfiles | None = None
+        self._strays: list[str] = []
+        if helmfiles := {plan.path: plan for plan in self.plans if _is_a_helmfile(plan.path)}:
+            from connguard.units.read import helmfile
 
-    reader: Reader
-    scope: Scope
-    settings_for: Callable[[str], Settings]
-    inventory: Inventory = field(init=False)
-    used: set[str] = field(default_factory=set)  # var and values files
-    _helmfiles: "Helmfiles | None" = None
-    _strays: list[str] = field(default_factory=list)
-
-    def __post_init__(self) -> None:
-        self.inventory = take_inventory(self.scope, self._module_of)
-        if helmfiles := [plan for plan in self.inventory.plans if _HELMFILE.search(plan.path)]:
-            from connguard.units.read.helmfile import Helmfiles
-
-            self._helmfiles = Helmfiles(self.scope.tree, lambda name: self.settings_for(name or DEFAULT).env)
-            others = [plan for plan in self.inventory.plans if plan not in helmfiles]
-            self.inventory.plans = [*self._helmfiles.units(helmfiles), *others]
-        self.used = self.inventory.included | {file for plan in self.inventory.plans for file in plan.inputs}
+            self._helmfiles = helmfile.Helmfiles(scope.tree, lambda name: settings_for(name or DEFAULT).env)
+            others = (plan for plan in self.plans if plan.path not in helmfiles)
+            self.plans = [*self._helmfiles.units(helmfiles.values()), *others]
+        self.used = {*self.inventory.included, *(file for plan in self.plans for file in plan.inputs)}
 
     @property
     def helmfile_inputs(self) -> set[str]:
@@ -79,9 +73,8 @@ class Survey:
 
     def _is_consumed(self, unit: Found) -> bool:
         """A template that Terraform fills in is a part of that root."""
-        return (unit.plan.tool is Tool.FILE and unit.plan.path in self.reader.evaluated) or self._is_helmfiles(
-            unit.plan
-        )
+        is_filled_in = unit.plan.tool is Tool.FILE and unit.plan.path in self.reader.evaluated
+        return is_filled_in or self._is_helmfiles(unit.plan)
 
     def _is_helmfiles(self, plan: Plan) -> bool:
         """A Helmfile's values file, or a chart that it installs in no environment."""
@@ -127,7 +120,7 @@ class Survey:
 
     def _lookup(self, plan: Plan, kind: str, name: str, namespace: str) -> Value:
         """An object in the same unit, else in one that deploys it, else in the nearest unit of the same environment."""
-        files = (other for other in self.inventory.plans if other.tool in (Tool.FILE, Tool.KUSTOMIZE))
+        files = (other for other in self.plans if other.tool in (Tool.FILE, Tool.KUSTOMIZE))
         fitting = [other for other in files if other.environment in ("", plan.environment)]
         fitting.sort(key=lambda other: -shared_depth(other.place, plan.place))
         for other in (*reversed(plan.lineage), *fitting):
@@ -145,20 +138,29 @@ class Survey:
         facts = [*self.reader.read(unit.plan, settings).facts, *unit.deployed_elsewhere]
         return replace(unit, facts=self._counted(unit.plan, facts))
 
-    def _may_deploy(self, files: Sequence[str]) -> bool:
-        sample = [path for path in files if is_yaml(path) and "templates/" not in path][:_SAMPLED_FILES]
-        return any(map(is_terraform, files)) or any(is_manifest(self.scope.tree, path) for path in sample)
-
     def notes(self) -> Iterator[Finding]:
         yield from self.inventory.findings
         if self._strays:
             message = f"No kustomization includes {some_of(sorted(self._strays))}, so what is there is not counted."
             yield Finding(Kind.NOTE, Rule.LEFT_OUT, "manifests", message, Source(min(self._strays)))
-        if skipped := [folder for folder, files in self.scope.skipped.items() if self._may_deploy(files)]:
-            message = (
-                f"Examples, test data and vendored code are skipped: {some_of(sorted(skipped))}. Name one to scan it."
-            )
+        if skipped := _skipped_folders(self.scope):
+            message = f"Examples, test data and vendored code are skipped: {some_of(skipped)}. Name one to scan it."
             yield Finding(Kind.NOTE, Rule.LEFT_OUT, "folders", message)
+
+
+def _is_a_helmfile(path: str) -> bool:
+    return "helmfile" in path and re.search(_HELMFILE, path) is not None
+
+
+@kept_by_scope
+def _skipped_folders(scope: Scope) -> list[str]:
+    """Those that seem to deploy something."""
+    found = []
+    for folder, files in scope.skipped.items():
+        sample = [path for path in files if is_yaml(path) and "templates/" not in path][:_SAMPLED_FILES]
+        if any(map(is_terraform, files)) or any(is_manifest(scope.tree, path) for path in sample):
+            found.append(folder)
+    return sorted(found)
 
 
 def _match_outputs_to_roots(units: Sequence[Found]) -> None:

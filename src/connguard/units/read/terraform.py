@@ -12,7 +12,6 @@ from connguard.model.values import merged
 from connguard.terraform import survey
 from connguard.terraform.pipelines import Passed
 from connguard.units.configured import Settings
-from connguard.units.deploy_time.runs import Scripted
 from connguard.units.plan import Plan
 
 if TYPE_CHECKING:
@@ -23,7 +22,7 @@ def read_terraform(tree: Tree, plan: Plan, settings: Settings, passed: Passed) -
     from connguard.terraform.evaluate import open_root
 
     variables = reduce(merged, (*plan.values, settings.variables)).entries()
-    workspace = settings.workspace or (plan.workspace if isinstance(plan, Scripted) else "") or None
+    workspace = settings.workspace or plan.workspace or None
     return read_root(open_root(tree, plan.path, plan.inputs, variables, workspace, passed))
 
 

@@ -5,18 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 from contextlib import suppress
-from functools import cache
 
 from connguard import catalog
 from connguard.catalog.environments import is_for_developers
 from connguard.catalog.paths import is_source
+from connguard.files.seen import matches
 from connguard.files.tree import Tree, folder_of
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Declaration, Finding, Kind, gap
 from connguard.model.names import some_of
 from connguard.model.rules import Rule
 from connguard.model.source import Source
-from connguard.units.deploy_time.runs import is_lasting
+from connguard.units.deploy_time.deployers import is_lasting
 from connguard.units.find.scope import Scope, enclosing
 from connguard.units.path_words import environment_in
 
@@ -29,8 +29,8 @@ def files_without_a_reader(scope: Scope, claimed: Set[str], declared: Set[str]) 
     `declared` are the workloads that the config adds. One that is named like a file or folder stands for it.
     """
     doubted: dict[tuple[str, str], list[tuple[str, Source]]] = defaultdict(list)
-    for path, row in _files(scope):
-        if path in claimed or ("beside" in row and folder_of(path) in claimed):
+    for path, row in _files(scope.tree, [path for path in scope.files if path not in claimed]):
+        if "beside" in row and folder_of(path) in claimed:
             continue
         is_kept = is_lasting(scope, path) and not is_for_developers(environment_in(path))
         if entry := enclosing(path, declared):
@@ -61,29 +61,19 @@ def _note(path: str, title: str, outcome: str) -> Finding:
     return Finding(Kind.NOTE, Rule.NO_READER, path, f"{path} is {title}, which is not read. {outcome}", Source(path))
 
 
-def _files(scope: Scope) -> Iterator[tuple[str, catalog.Row]]:
-    for path in (path for path in scope.files if _any_kind().search(path) and _any_path().search(path)):
-        for row in catalog.table("no_reader")["kinds"]:
-            if re.search(_ending(row["path"]), path) and re.search(row.get("holds", ""), _text(scope.tree, path)):
+def _files(tree: Tree, paths: Sequence[str]) -> Iterator[tuple[str, catalog.Row]]:
+    """Each with the first kind that it is of."""
+    rows = catalog.table("no_reader")["kinds"]
+    any_kind = _ending("|".join(f"(?:{row['path']})" for row in rows))
+    for path in (path for path in paths if re.search(any_kind, path)):
+        for row in (row for row in rows if re.search(_ending(row["path"]), path)):
+            if "holds" not in row or tree.search([path], matches, row["holds"]):
                 yield path, row
                 break
 
 
 def _ending(pattern: str) -> str:
     return rf"^(?:.*/)?(?:{pattern})\Z"
-
-
-@cache
-def _any_kind() -> re.Pattern[str]:
-    """By the suffix alone, which is quick."""
-    return re.compile(
-        r"\.(?:json|ya?ml|[tj]s|bicep|[a-z]*sonnet|cue|dhall|pkl|k|ncl|j2|jinja|toml|arc|hcl|service|sh)\Z|dinghyfile|Capfile"
-    )
-
-
-@cache
-def _any_path() -> re.Pattern[str]:
-    return re.compile(_ending("|".join(f"(?:{row['path']})" for row in catalog.table("no_reader")["kinds"])))
 
 
 def _sign(tree: Tree, path: str, row: catalog.Row) -> Source | None:

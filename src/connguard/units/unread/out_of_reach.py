@@ -12,7 +12,7 @@ from connguard.model.findings import Finding, Kind, excluding, gap, unreadable
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.scripts import dockerfile, index
-from connguard.units.deploy_time.runs import is_lasting
+from connguard.units.deploy_time.deployers import is_lasting
 from connguard.units.find.scope import Scope, enclosing
 
 _SUBMODULE = re.compile(r"^[ \t]*+path[ \t]*+=[ \t]*+\"?([^\"\n]++)", re.MULTILINE | re.IGNORECASE)
@@ -30,9 +30,11 @@ def out_of_reach(scope: Scope) -> Iterator[Finding]:
             try:
                 tree.parsed(path, dockerfile.parse)
             except UnreadableError as error:
-                yield from [unreadable(path, error.cause)] * ("regular file" not in error.cause)
+                if "regular file" not in error.cause:
+                    yield unreadable(path, error.cause)
     for path, fault in index.unparsed(tree, catalog.table("deploy_time")["sizing_commands"]):
-        yield from [unreadable(path, fault.cause, fault.source)] if is_lasting(scope, path) else []
+        if is_lasting(scope, path):
+            yield unreadable(path, fault.cause, fault.source)
     for home in tree.repositories:
         if tree.is_file(file := join(home, ".gitmodules")):
             for name, source in tree.parsed_or(file, _submodules, []):

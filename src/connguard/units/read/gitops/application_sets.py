@@ -15,8 +15,6 @@ from connguard.model import limits, ranges
 from connguard.model.facts import Unread
 from connguard.model.ranges import Range
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, keyed_leaves, merged, plain, with_leaves
-from connguard.units.find.helm import is_values_for, read
-from connguard.units.find.orphan_values import sizes_in
 from connguard.units.plan import Plan
 from connguard.units.read.gitops.argo import (
     local_chart,
@@ -27,6 +25,7 @@ from connguard.units.read.gitops.argo import (
     values_file,
 )
 from connguard.units.read.gitops.deployers import Deployer, Outcomes, picked, settled
+from connguard.units.values_files import is_values_for, read_values, sizes_in
 
 Parameters = Mapping[str, Value]
 
@@ -93,7 +92,7 @@ def _sizes_chart(argo: Deployer, source: Value) -> bool:
     patterns = (_EXPRESSION.sub("*", file.spelling()) for file in helm.child("valueFiles").elements())
     files = (file for pattern in patterns for file in matching_files(argo, values_file(argo, folder, pattern)))
     apart = (file for file in files if not (is_within(file, folder) and is_values_for(argo.tree, file, folder)))
-    return bool(_SIZE.search(repr(plain(helm)))) or any(sizes_in(read(argo.tree, file)) for file in apart)
+    return bool(_SIZE.search(repr(plain(helm)))) or any(sizes_in(read_values(argo.tree, file)) for file in apart)
 
 
 def _template(argo: Deployer, generator: Value) -> Value:

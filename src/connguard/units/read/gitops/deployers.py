@@ -12,9 +12,9 @@ from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, located, merged, plain
 from connguard.render.job import as_json
 from connguard.render.numbers import as_in_file
-from connguard.units.configured import nested
 from connguard.units.plan import Plan, Tool
 from connguard.units.read.gitops.folders import contents
+from connguard.units.values_files import nested, typed
 
 Outcomes = Iterator[Plan | Fact]
 
@@ -111,11 +111,7 @@ def patches_of(settings: Value) -> Iterator[Value]:
 def set_value(parameter: Value) -> Value:
     """A name and a value, as --set reads them."""
     value = parameter.child("value")
-    if not parameter.child("forceString").flag() and value.text() in ("true", "false"):
-        value = Scalar(value.flag(), value.source)
-    elif not parameter.child("forceString").flag() and (value.text() or "").isdecimal() and value.integer() is not None:
-        value = Scalar(value.integer(), value.source)
-    return nested(parameter.child("name").spelling(), value)
+    return nested(parameter.child("name").spelling(), value if parameter.child("forceString").flag() else typed(value))
 
 
 def settled(name: str) -> str:

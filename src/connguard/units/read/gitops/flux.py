@@ -11,9 +11,9 @@ from connguard.model.findings import Declaration, gap
 from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, merged
 from connguard.render.helm import unread_release
-from connguard.units.configured import nested
 from connguard.units.plan import Tool
 from connguard.units.read.gitops.deployers import Deployer, Outcomes, patches_of, picked
+from connguard.units.values_files import nested
 
 
 def read_kustomization(flux: Deployer) -> Outcomes:

@@ -3,9 +3,9 @@
 from connguard.files.tree import Tree, folder_of
 from connguard.formats import kustomization
 from connguard.model.errors import UnreadableError
-from connguard.units.find.helm import is_yaml
+from connguard.units import kinds
+from connguard.units.file_names import is_yaml
 from connguard.units.find.scope import enclosing
-from connguard.units.read import kinds
 
 
 def contents(tree: Tree, folder: str, recurse: bool = True) -> list[str]:
@@ -24,6 +24,6 @@ def contents(tree: Tree, folder: str, recurse: bool = True) -> list[str]:
 
 def is_manifest(tree: Tree, path: str) -> bool:
     try:
-        return kinds.mentions_kind(tree.read(path))
+        return tree.ask(path, kinds.mentions_kind)
     except UnreadableError:
         return True  # reading it reports the cause

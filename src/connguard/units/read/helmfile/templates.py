@@ -16,7 +16,7 @@ from connguard.render import go_templates
 from connguard.render.complaints import cause_in
 from connguard.render.numbers import EVERY_LINE, Markers
 from connguard.render.tracing import OUTPUT, Tracer
-from connguard.units.configured import nested
+from connguard.units.values_files import nested
 
 _REFERENCE = re.compile(r"\.(?:State)?Values((?:\.\w+)+)")
 _OPEN_CHOICE = re.compile(

@@ -3,55 +3,37 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 from connguard.adapters.apps import parts
-from connguard.adapters.apps.compose import Stack, facts_of, load
-from connguard.adapters.apps.deployment import Deployment, Standing, not_deployed
+from connguard.adapters.apps.compose import Stack, load
+from connguard.adapters.apps.deployment import Standing
 from connguard.catalog.environments import canonical
-from connguard.config import Config, listed, texts
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import yaml
 from connguard.model.errors import UnreadableError
 from connguard.model.values import ABSENT, Value
-from connguard.units.configured import matches
 from connguard.units.find.scope import Scope
 from connguard.units.path_words import environment_in
-from connguard.units.platforms.compose_commands import Start, starts, swarm_scales
-from connguard.units.platforms.compose_signs import Sign, Signs
+from connguard.units.platforms.compose.commands import Start, starts, swarm_scales
+from connguard.units.platforms.compose.signs import Sign, Signs
+from connguard.units.platforms.compose.weighed import Weighed, is_plain
 
-PLATFORM = "Compose"
 
-
-def find_compose(scope: Scope, config: Config, files: Sequence[str]) -> Iterator[Deployment]:
-    """`files` are those in the scope that are named like Compose's, or that were named to be scanned."""
+def find_stacks(scope: Scope, named_so: Sequence[str], configured: Sequence[Stack]) -> list[Weighed]:
+    tree, finder = scope.tree, _Finder(scope)
     files = [
         path
-        for path in files
-        if is_compose(scope.tree, path) or (path in scope.named and scope.tree.parsed_or(path, has_services, False))
+        for path in named_so
+        if is_compose(tree, path) or (path in scope.named and tree.parsed_or(path, has_services, False))
     ]
-    finder = _Finder(scope)
-    found = [finder.certain(stack) for stack in _configured(config) if stack.files[-1] in scope.files]
-    commands = list(starts(scope.tree, files)) if set(files) - finder.taken else []
-    configured = set(finder.taken)
-    wanted = (start for start in commands if start.deploys and start.stack.files[-1] in scope.files)
-    found += filter(None, map(finder.started, _merged(s for s in wanted if configured.isdisjoint(s.stack.files[-1:]))))
-    rest = [path for path in files if path not in finder.taken]
+    found = [finder.certain(stack) for stack in configured if scope.holds(stack.files[-1])]
+    commands = list(starts(tree, files)) if set(files) - finder.taken else []
+    deploying = (start for start in commands if start.deploys and scope.holds(start.stack.files[-1]))
+    found += filter(None, map(finder.started, _merged(s for s in deploying if s.stack.files[-1] not in finder.taken)))
     # A base is judged last, since an overlay for production leaves nothing of it to judge.
-    inferred = [finder.inferred(path, commands) for path in sorted(rest, key=_is_plain) if path not in finder.taken]
-    yield from found
-    yield from (each for each in inferred if each.path not in finder.taken)
-
-
-def _configured(config: Config) -> Iterator[Stack]:
-    for entry in config.top.child("compose").elements():
-        yield Stack(
-            tuple(path for written in listed(entry.child("files")) for path in matches(config, written)),
-            canonical(entry.child("environment").spelling()),
-            set(texts(entry.child("profiles"))),
-            env_files=[config.path(path) for path in listed(entry.child("env_files"))] or None,
-            is_swarm=bool(entry.child("swarm").flag()),
-        )
+    inferred = [finder.inferred(path, commands) for path in sorted(files, key=is_plain) if path not in finder.taken]
+    return [*found, *(each for each in inferred if each.stack.files[-1] not in finder.taken)]
 
 
 def _merged(commands: Iterator[Start]) -> list[Start]:
@@ -65,10 +47,6 @@ def _merged(commands: Iterator[Start]) -> list[Start]:
             first.scales.setdefault(name, []).extend(counts)
     named = {files for files, environment in found if environment}
     return [start for (files, environment), start in found.items() if environment or files not in named]
-
-
-def _is_plain(path: str) -> bool:
-    return path.rpartition("/")[2].lower() in parts.facts_about("compose")["plain"]
 
 
 def _developing_word(path: str) -> str:
@@ -95,11 +73,11 @@ class _Finder:
     def _swarm_scales(self) -> list[tuple[str, Value]]:
         return list(swarm_scales(self._tree))
 
-    def certain(self, stack: Stack) -> Deployment:
+    def certain(self, stack: Stack) -> Weighed:
         self.taken.update(stack.files)
-        return self._deployment(stack, Standing.CERTAIN, None)
+        return self._weighed(stack, Standing.CERTAIN, None)
 
-    def started(self, start: Start) -> Deployment | None:
+    def started(self, start: Start) -> Weighed | None:
         """A deploy job may also start a developer's file for its tests, or copy another to the server as that name."""
         stack = start.stack
         try:
@@ -112,24 +90,24 @@ class _Finder:
         if is_for_developers or is_doubtful:
             return None
         self.taken |= project.used
-        return self._deployment(stack, Standing.CERTAIN, Sign(f"{start.source} deploys it", start.source))
+        return self._weighed(stack, Standing.CERTAIN, Sign(f"{start.source} deploys it", start.source))
 
-    def inferred(self, path: str, commands: Sequence[Start]) -> Deployment:
+    def inferred(self, path: str, commands: Sequence[Start]) -> Weighed:
         is_named = path in self._named
         if (word := _developing_word(path)) and not is_named:
-            return not_deployed(PLATFORM, path, f"its path says {word}")
+            return Weighed(Stack((path,)), Standing.NEVER, f"its path says {word}")
         stack = self._stack_ending_in(path, commands)
         try:
             signs = Signs(self._tree, project := load(self._tree, stack, {}))
         except UnreadableError:
             is_meant = is_named or _is_named_as_deployed(path)
-            return self._deployment(stack, Standing.CERTAIN if is_meant else Standing.DOUBTFUL, None)
+            return self._weighed(stack, Standing.CERTAIN if is_meant else Standing.DOUBTFUL, None)
         standing, sign = (Standing.CERTAIN, None) if is_named else _judged(path, signs)
         if standing is Standing.NEVER:
-            return not_deployed(PLATFORM, path, *(sign or Sign("nothing shows that it is deployed", None)))
+            return Weighed(Stack((path,)), standing, *(sign or Sign("nothing shows that it is deployed", None)))
         is_production = is_named or (stack.environment in ("", "prod") and _is_named_as_deployed(path))
         self.taken |= project.used - {path} - (set() if is_production else set(stack.files))
-        return self._deployment(stack, standing, sign)
+        return self._weighed(stack, standing, sign)
 
     def _stack_ending_in(self, path: str, commands: Sequence[Start]) -> Stack:
         """As any command starts it, or else over the nearest base, if it lacks an image of its own."""
@@ -149,7 +127,7 @@ class _Finder:
         services = self._tree.parsed_or(path, yaml.document, ABSENT).child("services").entries()
         lacking = {name for name, service in services.items() if not _is_whole(service)}
         folders = dict.fromkeys((folder_of(path), folder_of(folder_of(path)), self._tree.repository_of(path)))
-        beside = (join(folder, name) for folder in folders for name in self._tree.folders.get(folder, ()))
+        beside = (join(folder, name) for folder in folders for name in self._tree.names_in(folder))
         bases = [each for each in beside if lacking and each != path and is_compose(self._tree, each)]
         bases.sort(key=lambda base: (folder_of(base) != folder_of(path), *_rank_as_base(base)))
         for base in (each for each in bases if not _developing_word(each)):
@@ -158,16 +136,11 @@ class _Finder:
                 return Stack((base, path), environment)
         return Stack((path,), environment)
 
-    def _deployment(self, stack: Stack, standing: Standing, sign: Sign | None) -> Deployment:
+    def _weighed(self, stack: Stack, standing: Standing, sign: Sign | None) -> Weighed:
         scales = {name: list(counts) for name, counts in stack.scales.items()}
         for service, count in self._swarm_scales if stack.is_swarm is not False else ():
             scales.setdefault(service.partition("_")[2] or service, []).append(count)
-        read = partial(facts_of, self._tree, replace(stack, scales=scales))
-        detail = ", ".join(filter(None, (*(f"over {file}" for file in stack.files[:-1]), stack.environment)))
-        *others, path = stack.files
-        why, source = sign or ("", None)
-        found = Deployment(PLATFORM, path, read, stack.environment, detail, standing, why, source, tuple(others))
-        return replace(found, is_for_one_host=not _is_plain(path))
+        return Weighed(replace(stack, scales=scales), standing, *(sign or ()))
 
 
 def _is_whole(service: Value) -> bool:
@@ -175,7 +148,7 @@ def _is_whole(service: Value) -> bool:
 
 
 def _rank_as_base(path: str) -> tuple[bool, bool]:
-    return not _is_plain(path), not re.search("base|common", path.rpartition("/")[2])
+    return not is_plain(path), not re.search("base|common", path.rpartition("/")[2])
 
 
 def _judged(path: str, signs: Signs) -> tuple[Standing, Sign | None]:
@@ -186,7 +159,7 @@ def _judged(path: str, signs: Signs) -> tuple[Standing, Sign | None]:
             return Standing.DOUBTFUL, by_name
         adds_to_others = not signs.applications or (signs.of_scale and not signs.servers)
         return Standing.CERTAIN if adds_to_others else Standing.LIKELY, by_name
-    if not signs.applications and not _is_plain(path) and signs.servers and not signs.open_port:
+    if not signs.applications and not is_plain(path) and signs.servers and not signs.open_port:
         return Standing.SUPPORTING, Sign("it runs a database that only other containers can reach", None)
     if doubt := signs.of_development or signs.open_port:
         return Standing.NEVER, doubt

@@ -3,6 +3,7 @@
 import re
 
 from connguard.adapters.dispatch import KINDS
+from connguard.files.seen import question
 from connguard.model.values import Value
 
 _GITOPS = (
@@ -22,6 +23,7 @@ _SIZING = re.compile(r"(?:containers|env|envFrom)\"?:\s*[-\[{A-Z]|scaleTargetRef
 _MATTERS = re.compile(rf"(?<![A-Za-z])(?:{_NAMES}|[A-Za-z]*List)\b")
 
 
+@question
 def mentions_kind(text: str) -> bool:
     if "kind" not in text and "apiVersion" not in text:  # megabytes of data files end here
         return False
@@ -37,3 +39,7 @@ def is_of_kind(document: str) -> bool:
     """For a document that cannot be parsed. A kind that it merely refers to does not count."""
     own = _OWN_KIND.findall(document)
     return mentions_kind(document) and (any(map(_MATTERS.search, own)) if own else "apiVersion" in document)
+
+
+def is_terraform_output(text: str) -> bool:
+    return '"terraform_version"' in text and '"root_module"' in text and text.lstrip()[:1] == "{"

@@ -1,0 +1,30 @@
+"""The files and folders that `kubectl apply` is given."""
+
+from collections import defaultdict
+
+from connguard import catalog
+from connguard.formats.fragments import joined
+from connguard.model.ranges import INFINITE
+from connguard.model.source import Source
+from connguard.scripts.shell.assignments import is_looped, likely
+from connguard.units.deploy_time.changes import Loop
+from connguard.units.deploy_time.runs import environment_of, lasting
+from connguard.units.find.scope import Scope
+from connguard.units.path_words import environment_in, is_thrown_away
+
+_APPLIES_TO_A_VARIABLE = r"""apply.* -(?:n|-namespace|-context)[ =]\S*\$|-(?:n|-namespace|-context)[ =]\S*\$.* apply"""
+
+
+def loops_in(scope: Scope) -> list[Loop]:
+    """Namespaces that are environments do not count."""
+    tree, found = scope.tree, defaultdict[tuple[str, Source], set[str]](set)
+    for call in lasting(scope, "kubectl|oc", r"for \w+ in |while |matrix", _APPLIES_TO_A_VARIABLE):
+        arguments = call.arguments(catalog.table("deploy_time")["kubectl"]["switches"])
+        places = (arguments.flag("--context"), arguments.flag("-n", "--namespace"))
+        namespace, is_open = "/".join(map(likely, places)), call.command.repeats and any(map(is_looped, places))
+        for written in arguments.all("-f", "--filename", "-k", "--kustomize"):
+            path = call.path(tree, joined(written), lambda each: tree.is_file(each) or tree.is_folder(each))
+            if path and call.source and not environment_in(namespace) and not is_thrown_away(environment_of(call)):
+                found[path, call.source].add("" if is_open else namespace)
+    loops = (Loop(*key, INFINITE if "" in names else len(names)) for key, names in found.items())
+    return [loop for loop in loops if loop.times > 1]
