@@ -33,9 +33,10 @@ def files_without_a_reader(scope: Scope, claimed: Set[str], declared: Set[str]) 
         if "beside" in row and folder_of(path) in claimed:
             continue
         is_kept = is_lasting(scope, path) and not is_for_developers(environment_in(path))
+        sign = _sign(scope.tree, path, row) if is_kept and path not in declared else None
         if entry := enclosing(path, declared):
-            yield _note(path, row["title"], f"The workload {entry} stands for it.")
-        elif is_kept and (sign := _sign(scope.tree, path, row)):
+            yield _note(path, row["title"], f"The workload {entry} stands for it.", is_doubted=bool(sign))
+        elif sign:
             doubted[row["title"], path if "beside" in row else path.partition("/")[0]].append((path, sign))
         else:
             why = "It shows no sign of a database client." if is_kept else "It is for development or tests."
@@ -51,14 +52,18 @@ def _gap(title: str, paths: Sequence[str], sign: Source) -> Iterator[Finding]:
         "Declare what it runs, or exclude it if it deploys no database client."
     )
     whole = posixpath.commonpath(paths)
-    yield gap(
-        Rule.NO_READER, whole, message, sign, Declaration("workloads", whole, (("instances", "N"), ("pool", "N")))
-    )
-    yield from (_note(path, title, "It is a gap.") for path in paths if path != whole)
+    yield gap(Rule.NO_READER, whole, message, sign, _entry_for(whole))
+    yield from (_note(path, title, "It is a gap.", is_doubted=True) for path in paths if path != whole)
 
 
-def _note(path: str, title: str, outcome: str) -> Finding:
-    return Finding(Kind.NOTE, Rule.NO_READER, path, f"{path} is {title}, which is not read. {outcome}", Source(path))
+def _entry_for(path: str) -> Declaration:
+    return Declaration("workloads", path, (("instances", "N"), ("pool", "N")))
+
+
+def _note(path: str, title: str, outcome: str, is_doubted: bool = False) -> Finding:
+    """That of a file which may hold a client offers an entry of its own, by which the gate tells it from the others."""
+    message = f"{path} is {title}, which is not read. {outcome}"
+    return Finding(Kind.NOTE, Rule.NO_READER, path, message, Source(path), _entry_for(path) if is_doubted else None)
 
 
 def _files(tree: Tree, paths: Sequence[str]) -> Iterator[tuple[str, catalog.Row]]:
