@@ -17,6 +17,7 @@ from connguard.terraform.interface import Resource, Root
 KINDS = qualified(kubernetes.__name__, kubernetes.KINDS) | qualified(databases.__name__, databases.KINDS)
 # By Resource.type. An adapter takes a Resource and its Root.
 TYPES = qualified(terraform.__name__, terraform.TYPES) | qualified(databases.__name__, databases.TYPES)
+_MENTIONING = {f"{terraform.__name__}.{adapter}": pattern for adapter, pattern in terraform.MENTIONING.items()}
 
 
 def read_manifest(document: Value, namespace: str = "") -> Iterator[Fact]:
@@ -51,7 +52,7 @@ def read_root(root: Root) -> Iterator[Fact]:
     from connguard.adapters.terraform import unmodelled
 
     for resource_type, adapter in TYPES.items():
-        for resource in root.resources(resource_type):
+        for resource in root.resources(resource_type, _MENTIONING.get(adapter, "")):
             for fact in load(adapter)(resource, root):
                 if isinstance(fact, Workload):
                     _complete(fact, resource, root)

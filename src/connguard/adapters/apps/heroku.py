@@ -12,6 +12,7 @@ from connguard.adapters.apps.deployment import Deployment, Standing, Variables
 from connguard.adapters.apps.mounts import content_of
 from connguard.adapters.apps.plans import database_of
 from connguard.adapters.platforms.text import split
+from connguard.files.seen import ends_with
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import shapes, yaml
 from connguard.formats.lines import numbered_matches
@@ -32,7 +33,7 @@ _SWITCHES = r"-s|--(synchronous|json)"
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
     folder = folder_of(path)
-    files = {name.lower(): join(folder, name) for name in tree.folders[folder] if name.lower() in _FILES}
+    files = {name.lower(): join(folder, name) for name in tree.names_in(folder) if name.lower() in _FILES}
     if path != files.get("app.json") and not _is_manifest(tree, files.get("app.json")):
         files.pop("app.json", None)
     own = path.rpartition("/")[2].lower()
@@ -74,7 +75,7 @@ def _commands(tree: Tree, folder: str, platform: str) -> Iterator[Arguments]:
     """A command belongs to the application in its working folder, or else to the only one."""
     for call in index.running(tree, platform.lower(), "scale|preboot"):
         homes = (home for home in call.paths(tree, ".") if tree.is_file(join(home, "Procfile")))
-        others = (each for each in tree.files if each.endswith("Procfile") and folder_of(each) != folder)
+        others = (each for each in tree.where(None, ends_with, "Procfile") if folder_of(each) != folder)
         if next(homes, None) == folder or not any(others):
             yield call.arguments(_SWITCHES)
 

@@ -24,7 +24,7 @@ _DESTINATION = re.compile(r"deploy\.([\w-]+)\.ya?ml", re.IGNORECASE)
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
     base, folder = _config(tree, [path], {}), folder_of(path)
-    for found in filter(None, map(_DESTINATION.fullmatch, tree.folders[folder])):
+    for found in filter(None, map(_DESTINATION.fullmatch, tree.names_in(folder))):
         file = join(folder, found[0])
         yield Deployment("Kamal", file, partial(_facts, tree, [path, file]), canonical(found[1]))
     hosts = [host for role in _roles(base).values() for host in _hosts(role)]

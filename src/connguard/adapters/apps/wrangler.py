@@ -10,6 +10,7 @@ from connguard.adapters.apps.deployment import Deployment, Standing, Variables, 
 from connguard.adapters.platforms import hyperdrive
 from connguard.adapters.platforms.env_entries import mapped
 from connguard.catalog.environments import canonical
+from connguard.files.seen import contains, ends_with
 from connguard.files.tree import Tree, folder_of
 from connguard.formats import jsonc, toml
 from connguard.model.address import Address
@@ -51,11 +52,7 @@ def _facts(tree: Tree, path: str, top: Value, section: Value, env: Variables) ->
 
 
 def _is_in_terraform(tree: Tree) -> bool:
-    return any(tree.parsed_or(path, _names_hyperdrive, False) for path in tree.files if path.endswith(".tf"))
-
-
-def _names_hyperdrive(text: str, path: str) -> bool:
-    return "cloudflare_hyperdrive_config" in text
+    return bool(tree.search(tree.where(None, ends_with, ".tf"), contains, "cloudflare_hyperdrive_config"))
 
 
 def _pooler(tree: Tree, binding: Value, address: Address) -> Pooler:

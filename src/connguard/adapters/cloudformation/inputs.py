@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from itertools import islice
 
 from connguard.adapters.cloudformation.stack import Stack
@@ -11,12 +12,13 @@ from connguard.adapters.platforms.env_entries import in_secret
 from connguard.adapters.platforms.overrides import overridden
 from connguard.adapters.platforms.text import split
 from connguard.catalog.environments import is_lower
+from connguard.files.seen import matches
 from connguard.files.tree import Tree, folder_of, join
-from connguard.formats import yaml
+from connguard.formats import toml, yaml
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, located
+from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 
 NESTED = {"AWS::CloudFormation::Stack": "TemplateURL", "AWS::Serverless::Application": "Location"}
 _MOST_USES = 200
@@ -43,7 +45,7 @@ def nested_template(tree: Tree, path: str, resource: Value) -> str | None:
 
 
 def _uses(tree: Tree, path: str, env: Mapping[str, Value], children: tuple[str, ...]) -> Iterator[tuple[str, Value]]:
-    for parent in _templates_above(tree, path):
+    for parent in _parents_above(tree, path):
         nested = {} if parent in children else tree.parsed_or(parent, _nested_stacks, {})
         for name, resource in nested.items():
             if nested_template(tree, parent, resource) != path:
@@ -53,16 +55,20 @@ def _uses(tree: Tree, path: str, env: Mapping[str, Value], children: tuple[str, 
                     yield f"{stack.prefix}{name}.", stack.resolve(resource.get("Properties", "Parameters"))
 
 
-def _templates_above(tree: Tree, path: str) -> Iterator[str]:
-    """The files that could be a template's parent: those in its folder and in the folders above it."""
+def _parents_above(tree: Tree, path: str) -> Iterator[str]:
+    """The templates that nest any other, in this one's folder and in the folders above it."""
     steps = path.split("/")
     for folder in ("/".join(steps[:depth]) or "." for depth in range(len(steps))):
-        names = tree.folders.get(folder, ())
-        yield from (join(folder, name) for name in names if name.endswith((".yaml", ".yml", ".json", ".template")))
+        yield from tree.derived((_parents_in, folder), partial(_parents_in, folder))
+
+
+def _parents_in(folder: str, tree: Tree) -> list[str]:
+    names = (name for name in tree.names_in(folder) if name.endswith((".yaml", ".yml", ".json", ".template")))
+    return list(tree.search([join(folder, name) for name in names], matches, "|".join(NESTED)))
 
 
 def _nested_stacks(text: str, path: str) -> Mapping[str, Value]:
-    resources = yaml.document(text, path).child("Resources") if any(type in text for type in NESTED) else ABSENT
+    resources = yaml.document(text, path).child("Resources")
     return {name: each for name, each in resources.entries().items() if each.child("Type").text() in NESTED}
 
 
@@ -98,9 +104,9 @@ def _typed(value: Value, type: str) -> Value:
 
 def _sam_overrides(tree: Tree, path: str) -> list[Value]:
     """The parameter overrides of each environment in the samconfig file beside a template."""
-    for name, parse in (("samconfig.toml", _toml), ("samconfig.yaml", yaml.document), ("samconfig.yml", yaml.document)):
+    for name in ("samconfig.toml", "samconfig.yaml", "samconfig.yml"):
         if tree.is_file(file := join(folder_of(path), name)):
-            environments = tree.parsed(file, parse).entries().values()
+            environments = tree.parsed(file, toml.file if name.endswith(".toml") else yaml.document).entries().values()
             sections = [
                 each.get("deploy", "parameters", "parameter_overrides").otherwise(
                     each.get("global", "parameters", "parameter_overrides")
@@ -110,15 +116,6 @@ def _sam_overrides(tree: Tree, path: str) -> list[Value]:
             ]
             return [_overrides(section, tree.read(file)) for section in sections]
     return []
-
-
-def _toml(text: str, path: str) -> Value:
-    import tomllib  # slow to load
-
-    try:
-        return located(tomllib.loads(text), Source(path))
-    except tomllib.TOMLDecodeError:
-        raise UnreadableError(f"{path} is not valid TOML", Source(path)) from None
 
 
 def _overrides(section: Value, text: str) -> Value:
@@ -131,7 +128,7 @@ def _overrides(section: Value, text: str) -> Value:
             raise UnreadableError("its parameter_overrides have an unclosed quote", item.source) from None
         for word in words:
             name, _, value = word.removeprefix("ParameterKey=").replace(",ParameterValue=", "=").partition("=")
-            # TOML comes without positions.
+            # One string may hold several, on as many lines.
             at = re.search(rf"\b{re.escape(name)}\W+(?:ParameterValue\W+)?{re.escape(value)}(?!\w)", text)
             line = text.count("\n", 0, at.start()) + 1 if at else 1
             found[name] = Scalar(value, item.source and item.source._replace(line=line))

@@ -8,6 +8,7 @@ from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.text import as_unknown
 from connguard.capacity.ceilings import ceiling_of, reserved_slots
 from connguard.capacity.ceilings.figures import unknown_ceiling
+from connguard.files.seen import question
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import shapes, yaml
 from connguard.model import ranges
@@ -27,8 +28,13 @@ _SCHEDULED = "autoscaling:scheduledaction"
 
 def bundle_in(tree: Tree) -> str | None:
     """The folder that Beanstalk's own files mark, if there is just one."""
-    marked = {folder_of(folder) for folder in tree.folders if folder.endswith((EXTENSIONS, ".elasticbeanstalk"))}
+    marked = {folder_of(folder_of(path)) for path in tree.where(None, _is_beanstalks)}
     return marked.pop() if len(marked) == 1 else None
+
+
+@question
+def _is_beanstalks(path: str) -> bool:
+    return folder_of(path).endswith((EXTENSIONS, ".elasticbeanstalk"))
 
 
 def extension_files(tree: Tree, home: str) -> list[str]:

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
 
 from connguard.adapters.platforms.choices import any_of
+from connguard.files.seen import matches, question
 from connguard.files.tree import Tree
 from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.formats.lines import numbered_matches
@@ -24,24 +24,27 @@ _SETTINGS = (
 
 def overridden(name: str, default: Value, tree: Tree) -> Value:
     """The default, or any value that a script, pipeline, build trigger or parameter file gives that name."""
-    others = _overrides(tree).get(name)
+    others = tree.derived(_overrides, _overrides).get(name)
     if not others:
         return default
     return any_of(Unknown(name, f"is also set in {others[0].source}", default.source), [default, *others])
 
 
-@lru_cache(maxsize=2)
 def _overrides(tree: Tree) -> Mapping[str, list[Value]]:
     found = defaultdict(list)
     for _, command in index.commands(tree, _PASSES_PARAMETERS):
         for name, value in _passed(command.all_words()):
             found[name].append(value)
-    for path in tree.files:
-        is_data = path.endswith((".tf", ".yaml", ".yml")) or (path.endswith(".json") and "param" in path.lower())
-        if is_data and "samconfig" not in path:
-            for name, value in tree.parsed_or(path, _settings, []):
-                found[name].append(value)
+    for path in tree.search(tree.where(None, _may_hold_settings), matches, "substitutions|ParameterKey"):
+        for name, value in tree.parsed_or(path, _settings, []):
+            found[name].append(value)
     return found
+
+
+@question
+def _may_hold_settings(path: str) -> bool:
+    is_data = path.endswith((".tf", ".yaml", ".yml")) or (path.endswith(".json") and "param" in path.lower())
+    return is_data and "samconfig" not in path
 
 
 def _passed(words: Sequence[Fragments]) -> Iterator[tuple[str, Value]]:
@@ -61,8 +64,6 @@ def _passed(words: Sequence[Fragments]) -> Iterator[tuple[str, Value]]:
 def _settings(text: str, path: str) -> list[tuple[str, Value]]:
     """In a parameter file, or in Terraform that makes a build trigger or a stack."""
     patterns = _SETTINGS if path.endswith(".tf") else _SETTINGS[:1]
-    if not re.search("substitutions|ParameterKey", text):
-        return []
     settings: list[tuple[str, Value]] = []
     for pattern in patterns:
         for line, found in numbered_matches(pattern, text):

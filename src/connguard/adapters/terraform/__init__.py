@@ -80,3 +80,9 @@ TYPES: dict[str, str] = {
     "data.terraform_remote_state": "state:remote_state",
     "data.tfe_outputs": "state:tfe_outputs",
 }
+
+# Parsing is the dearest step of a scan, so a block of these adapters is parsed only if its text has the pattern.
+MENTIONING = {
+    # No record for mail, or for proving that a domain is one's own, leads to a server.
+    "dns:record": r'(?s)\A(?!.*(?:\n\s*type *= *"(?:TXT|MX|NS|CAA|SRV)"|\.resource_record_|\._domainkey))',
+}

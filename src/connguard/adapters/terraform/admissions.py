@@ -1,5 +1,6 @@
 """The network rules and rights that let a workload in to a database."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 
@@ -19,28 +20,34 @@ _MAY_OPEN_A_DATABASE_PORT = r"from_port\s*=\s*+(?!\d+\s)|[56]432|3306"
 def admissions(workload: Resource, root: Root) -> Sequence[Endpoint]:
     rows = table("admissions")
     bodies = [workload, *referenced(workload.body.child("task_definition"), root, "aws_ecs_task_definition")]
-    found: list[Endpoint] = []
-    if groups := _ids(List([workload.body.get(*path.split(".")) for path in rows["groups"]])):
-        found += (rule for group in groups if (rule := _admitted_groups(root).get(group)))
+    groups = _ids(List([workload.body.get(*path.split(".")) for path in rows["groups"]]))
     identities = _ids(List([each.body.get(*path.split(".")) for each in bodies for path in rows["identities"]]))
+    found = [rule for group in groups for rule in _rules_by_group(root).get(group, ())]
     for policy in policies_of(identities, root):
-        if list(granted(policy.body, "rds-db:")):
+        if any(granted(policy.body, "rds-db:")):
             found.append(Endpoint("its role has the right rds-db:connect", policy.source))
-    for member in (each for type in rows["members"] for each in root.resources(type) if identities):
-        if member.body.child("role").text() in rows["roles"] and set(identities) & set(_ids(member.body)):
-            found.append(Endpoint(f"it has {member.body.child('role').text()}", member.source))
+    return found + [role for account in identities for role in _roles_by_account(root).get(account, ())]
+
+
+@lru_cache(maxsize=16)
+def _roles_by_account(root: Root) -> Mapping[str, list[Endpoint]]:
+    rows, found = table("admissions"), defaultdict(list)
+    for member in (each for type in rows["members"] for each in root.resources(type)):
+        if (role := member.body.child("role").text()) in rows["roles"]:
+            for account in _ids(member.body):
+                found[account].append(Endpoint(f"it has {role}", member.source))
     return found
 
 
 @lru_cache(maxsize=16)
-def _admitted_groups(root: Root) -> Mapping[str, Endpoint]:
-    engines = table("variables")["ports"]
-    return {
-        group: Endpoint(f"a security group rule lets it in to port {port}", rule.source, engine=engines[port])
-        for rule, peers in _ingress_rules(root)
-        if (port := rule.child("from_port").spelling()) in engines and rule.child("type").text() != "egress"
-        for group in _ids(peers)
-    }
+def _rules_by_group(root: Root) -> Mapping[str, list[Endpoint]]:
+    engines, found = table("variables")["ports"], defaultdict(list)
+    for rule, peers in _ingress_rules(root):
+        if (port := rule.child("from_port").spelling()) in engines and rule.child("type").text() != "egress":
+            why = f"a security group rule lets it in to port {port}"
+            for group in _ids(peers):
+                found[group].append(Endpoint(why, rule.source, engine=engines[port]))
+    return found
 
 
 def _ingress_rules(root: Root) -> Iterator[tuple[Value, Value]]:

@@ -119,8 +119,7 @@ def other_starter(resource: Resource, root: Root) -> Iterator[Fact]:
 
 def on_demand(resource: Resource, started: Value, root: Root) -> Iterator[Fact]:
     """Tasks in unknown number, for each definition that `started` refers to and that a service runs too."""
-    services = List([each.body.child("task_definition") for each in root.resources("aws_ecs_service")])
-    shared = {each.id for each in referenced(services, root, _DEFINITION)}
+    shared = _run_by_services(root)
     for definition in referenced(started, root, _DEFINITION) if shared else ():
         if definition.id in shared:
             tasks = ranges.unknown("tasks", f"{resource.type} starts them on demand", resource.source)
@@ -128,6 +127,12 @@ def on_demand(resource: Resource, started: Value, root: Root) -> Iterator[Fact]:
                 f"{definition.id}+{resource.address}", label_of(resource), ecs.TASK, resource.source, tasks
             )
             yield replace(found, template=(definition.at(),), is_job=True)
+
+
+@lru_cache(maxsize=16)
+def _run_by_services(root: Root) -> set[str]:
+    named = List([each.body.child("task_definition") for each in root.resources("aws_ecs_service")])
+    return {definition.id for definition in referenced(named, root, _DEFINITION)}
 
 
 def _started(resource: Resource, target: Value, block: str, rule: Value, root: Root) -> Iterator[Fact]:

@@ -1,6 +1,7 @@
 """Schedules that invoke a Lambda function, and the rights that only serve them."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from connguard.adapters.platforms import setting
 from connguard.adapters.platforms.schedules import overlapping_runs
@@ -33,10 +34,15 @@ def only_admits_rules(permission: Resource, root: Root) -> bool:
         return False
     if body.child("source_arn").present:
         return bool(referenced(body.child("source_arn"), root, _RULE, "aws_scheduler_schedule"))
+    functions = referenced(body.child("function_name"), root, "aws_lambda_function")
+    return bool(functions) and functions[0].id in _targeted_functions(root)
+
+
+@lru_cache(maxsize=16)
+def _targeted_functions(root: Root) -> set[str]:
     targets = [each.body.child("arn") for each in root.resources("aws_cloudwatch_event_target")]
     targets += (each.body.get("target", "arn") for each in root.resources("aws_scheduler_schedule"))
-    functions = referenced(body.child("function_name"), root, "aws_lambda_function")
-    return bool(functions) and functions[0] in referenced(List(targets), root, "aws_lambda_function")
+    return {function.id for function in referenced(List(targets), root, "aws_lambda_function")}
 
 
 def policies_of_schedules(root: Root) -> Iterator[str]:

@@ -19,7 +19,10 @@ from connguard.terraform.interface import Resource, Root
 _FUNCTION = "aws_lambda_function"
 _OTHER_NAMES = ("aws_lambda_alias", "data.aws_lambda_alias", "data.aws_lambda_function")
 _POLICIES = ("aws_iam_policy", "aws_iam_role_policy", "data.aws_iam_policy_document")
-_MAY_NAME_A_FUNCTION = r"(?i)lambda|function|invoke|arn\b|file\(|(?:uri|body|target|endpoint)\w*\s*=\s*(?!\")"
+_MAY_NAME_A_FUNCTION = (  # unless it is a subscription that delivers in another way
+    r'(?is)\A(?!.*\n\s*protocol *= *"(?:https?|sqs|email|sms)")'
+    r".*?(?:lambda|function|invoke|arn\b|file\(|(?:uri|body|target|endpoint)\w*\s*=\s*(?!\"))"
+)
 _MAY_INVOKE = (  # the action itself, or actions that are written elsewhere
     r"(?i)lambda:|file\(|dynamic|(?:actions?|statement)\"?\s*[=:][\s\[]*(?:[a-z]|\"?\$)"
     r"|policy\s*=\s*+(?!data\.aws_iam|jsonencode\(\s*\{|<<)"

@@ -1,6 +1,8 @@
 """IAM policies: whose they are, and what they grant."""
 
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.text import leaves
@@ -9,23 +11,29 @@ from connguard.model.values import ABSENT, Map, Value
 from connguard.terraform.decoding import decode_json
 from connguard.terraform.interface import Resource, Root
 
+_POLICY = "aws_iam_policy"
+_ATTACHMENT = "aws_iam_role_policy_attachment"
 
-def policies_of(roles: Collection[str], root: Root) -> Iterator[Resource]:
+
+def policies_of(roles: Iterable[str], root: Root) -> Iterator[Resource]:
     """Those of the roles with these ids, and the documents that they are made from."""
-    if not roles:
-        return
+    for holder in (each for role in roles for each in _by_role(root).get(role, ())):
+        is_attachment = holder.type == _ATTACHMENT
+        for policy in referenced(holder.body.child("policy_arn"), root, _POLICY) if is_attachment else [holder]:
+            yield policy
+            yield from referenced(policy.body.entries().get("policy", ABSENT), root, "data.aws_iam_policy_document")
 
-    def is_theirs(policy: Resource) -> bool:
-        holders = (policy.body.child("role"), *policy.body.child("roles").elements())
-        is_inline = policy.id.partition(".policies[")[0] in roles  # in a CloudFormation role
-        return is_inline or any(ref.name in roles for holder in holders for ref in holder.refs)
 
-    policies = [*filter(is_theirs, (*root.resources("aws_iam_role_policy"), *root.resources("aws_iam_policy")))]
-    for attachment in filter(is_theirs, root.resources("aws_iam_role_policy_attachment")):
-        policies += referenced(attachment.body.child("policy_arn"), root, "aws_iam_policy")
-    for policy in policies:
-        yield policy
-        yield from referenced(policy.body.entries().get("policy", ABSENT), root, "data.aws_iam_policy_document")
+@lru_cache(maxsize=16)
+def _by_role(root: Root) -> Mapping[str, list[Resource]]:
+    """The policies and attachments of each."""
+    found = defaultdict(list)
+    for holder in (each for type in ("aws_iam_role_policy", _POLICY, _ATTACHMENT) for each in root.resources(type)):
+        named = (holder.body.child("role"), *holder.body.child("roles").elements())
+        inline_in = holder.id.partition(".policies[")[0]  # a CloudFormation role
+        for role in {inline_in, *(ref.name for name in named for ref in name.refs)}:
+            found[role].append(holder)
+    return found
 
 
 def granted(body: Value, *actions: str) -> Iterator[Value]:

@@ -12,11 +12,9 @@ from connguard.terraform.interface import Resource, Root
 
 def referenced(value: Value, root: Root, *types: str) -> list[Resource]:
     """The resources of these types behind a value, the one that it names directly first."""
-    indexes = [index for type in types if (index := _by_id(root, type))]
-    if not indexes:
-        return []
     refs = (ref for leaf in (value, *leaves(value)) for ref in leaf.refs)
     ids = dict.fromkeys(ref.name for ref in refs if ref.kind == RESOURCE)
+    indexes = [_by_id(root, type) for type in types] if ids else []
     return [index[id] for id in ids for index in indexes if id in index]
 
 

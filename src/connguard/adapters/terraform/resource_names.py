@@ -29,9 +29,16 @@ def referent(value: Value, root: Root, resource_type: str, attribute: str) -> Re
     """The resource that a value refers to, or whose `attribute` it spells."""
     referred = referenced(value, root, resource_type)
     spelling = _last_part(value)
-    candidates = (referred or root.resources(resource_type)) if spelling else ()
-    spelled = (each for each in candidates if _last_part(each.body.child(attribute)) == spelling)
-    return next(spelled, None) or next(iter(referred), None)
+    if len(referred) == 1 or not spelling:
+        return next(iter(referred), None)
+    if referred:
+        return next((each for each in referred if _last_part(each.body.child(attribute)) == spelling), referred[0])
+    return _by_name(root, resource_type, attribute).get(spelling)
+
+
+@lru_cache(maxsize=64)
+def _by_name(root: Root, resource_type: str, attribute: str) -> dict[str, Resource]:
+    return {_last_part(each.body.child(attribute)): each for each in reversed(root.resources(resource_type))}
 
 
 def parts_of(owner: Resource, attribute: str, root: Root, part_type: str, argument: str) -> Sequence[Resource]:

@@ -1,6 +1,7 @@
 """Parameters and secrets: where Terraform writes them, and where it reads them."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from connguard import catalog
 from connguard.adapters.platforms.env_entries import in_secret
@@ -17,13 +18,10 @@ _MOST_STEPS = 4  # a data source, a version, a secret, and a parameter that hold
 
 def written(resource: Resource, root: Root) -> Iterator[Fact]:
     """A parameter or a secret's version. It also answers for the secret to which it belongs."""
-    body = resource.body
-    content = next((key for key in _CONTENT if key in body.entries() and body.child(key).present), None)
-    if content is None:
-        return
-    chain, name = _chain(resource, root)
-    owners = [each.at() for each in chain[1:] if not _holds_content(each)]
-    yield Alias((resource.at(), *owners, secret_named(name)), lambda: _current(resource, body.child(content)))
+    if _holds_content(resource):
+        chain, name = _chain(resource, root)
+        owners = [each.at() for each in chain[1:] if not _holds_content(each)]
+        yield Alias((resource.at(), *owners, secret_named(name)), partial(_content, resource))
 
 
 def read(resource: Resource, root: Root) -> Iterator[Fact]:
@@ -66,8 +64,10 @@ def _holds_content(resource: Resource) -> bool:
     return any(key in resource.body.entries() for key in _CONTENT)
 
 
-def _current(resource: Resource, content: Value) -> Value:
+def _content(resource: Resource) -> Value:
     """Under ignore_changes the written value is a placeholder, though what it refers to still shows the link."""
-    if content.text() is not None and not content.refs and ignores(resource, *_CONTENT):
+    given = (resource.body.child(key) for key in _CONTENT if key in resource.body.entries())
+    content = next((value for value in given if value.present), Value(resource.source))
+    if not content.present or (content.text() is not None and not content.refs and ignores(resource, *_CONTENT)):
         return Unknown(resource.address, "is changed outside Terraform", content.source)
     return content

@@ -43,9 +43,7 @@ def in_env_file(tree: Tree, path: str, variables: Mapping[str, Value]) -> dict[s
 def from_template(tree: Tree, absent: str, services: Collection[str]) -> dict[str, Value]:
     """An env file that is not committed is copied from a template. Its service names stay; its sizes may be edited."""
     own, is_template = absent.rpartition("/")[2], re.compile(facts_about("compose")["env_templates"]).fullmatch
-    near = (
-        (home, name) for home in (folder_of(absent), tree.repository_of(absent)) for name in tree.folders.get(home, ())
-    )
+    near = ((home, name) for home in (folder_of(absent), tree.repository_of(absent)) for name in tree.names_in(home))
     path = next((join(home, name) for home, name in near if is_template(name.replace(own, ".env", 1))), None)
     found: dict[str, Value] = {}
     for name, value in tree.parsed(path, dotenv.sections)[""].items() if path else ():
