@@ -283,3 +283,64 @@ def test_the_shared_limit_differs_once_for_all_functions(tmp_path, account):
         account.function(name, DATABASE_URL=URL, DB_POOL_MAX="2")
     (message,) = said(live(tmp_path, "--aws"), "drift")
     assert "the unreserved concurrency is 1,000 in the files, and 500 live" in message
+
+
+SCHEDULE = """
+resource "aws_scheduler_schedule" "nightly" {
+  schedule_expression = "rate(1 day)"
+  target { arn = aws_lambda_function.api.arn }
+}
+"""
+
+
+def test_a_queue_that_is_in_no_file_adds_to_a_written_schedule(shop, account):
+    write(shop, {"schedule.tf": SCHEDULE})
+    account.function("api", 20, DATABASE_URL=URL, DB_POOL_MAX="2")
+    account.client("sqs").create_queue(QueueName="jobs")
+    queue = "arn:aws:sqs:us-east-1:123456789012:jobs"
+    account.client("lambda").create_event_source_mapping(FunctionName="api", EventSourceArn=queue)
+    assert (figure(report(shop), "peak"), figure(live(shop, "--aws"), "peak")) == ((2, 2), (40, 40))
+
+
+def test_a_running_function_is_read_from_its_handler(tmp_path, account):
+    function = FUNCTION.replace(', DB_POOL_MAX = "2"', "").replace(
+        "  environment", '  handler = "app.run"\n  filename = "${path.module}/code"\n  environment'
+    )
+    engine = "import os, sqlalchemy\nsqlalchemy.create_engine(os.environ['DATABASE_URL'], pool_size={}, max_overflow=0)"
+    code = {"code/app.py": engine.format(2), "code/other.py": engine.format(30), "code/requirements.txt": "sqlalchemy"}
+    write(tmp_path, CONFIG | code | {"main.tf": function})
+    account.function("api", 20, DATABASE_URL=URL)
+    scanned = live(tmp_path, "--aws")
+    assert (figure(report(tmp_path), "peak"), figure(scanned, "peak")) == ((40, 40), (40, 40))
+    assert not said(scanned, "drift")
+
+
+ADMITTED = """
+resource "aws_security_group" "api" {}
+resource "aws_security_group" "orders" {
+  ingress {
+    from_port       = 5432
+    to_port         = 5432
+    security_groups = [aws_security_group.api.id]
+  }
+}
+resource "aws_db_instance" "orders" {
+  identifier             = "orders"
+  engine                 = "postgres"
+  instance_class         = "db.r6g.large"
+  vpc_security_group_ids = [aws_security_group.orders.id]
+}
+resource "aws_lambda_function" "api" {
+  function_name                  = "api"
+  reserved_concurrent_executions = 20
+  vpc_config { security_group_ids = [aws_security_group.api.id] }
+}
+"""
+
+
+def test_a_client_that_only_a_security_group_gives_away_is_still_one(tmp_path, account):
+    write(tmp_path, {"main.tf": ADMITTED})
+    instance(account)
+    account.function("api", 70)
+    scanned = live(tmp_path, "--aws")
+    assert (figure(scanned, "peak", "orders"), scanned["exit"]) == ((0, None), 3)

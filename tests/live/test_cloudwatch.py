@@ -86,3 +86,20 @@ def test_a_refusal_is_a_gap_unless_no_history_is_asked_for(orders, account, faul
     assert scanned["exit"] == 3 and cause in said(scanned, "live-unread")[0]
     assert not said(scanned, "no-history")
     assert live(orders, "--aws", "--days", "0")["exit"] == 0
+
+
+@pytest.mark.parametrize("match", ["", ', match: ["orders.*"]'])
+def test_a_server_that_the_config_names_otherwise_has_its_history(account, tmp_path, match):
+    made = account.client("rds").create_db_instance(
+        DBInstanceIdentifier="orders", DBInstanceClass="db.t4g.small", Engine="postgres", **LOGIN
+    )
+    host = made["DBInstance"]["Endpoint"]["Address"]
+    account.function("api", 20, DB_HOST=host, DB_POOL_MAX="2")
+    function = f"""resource "aws_lambda_function" "api" {{
+      function_name = "api"
+      environment {{ variables = {{ DB_HOST = "{host}" }} }}
+    }}"""
+    write(tmp_path, {"connguard.yaml": f"databases:\n  main: {{max_connections: 170{match}}}\n", "main.tf": function})
+    record(account, "DatabaseConnections", "DBInstanceIdentifier", "orders", {1: 190})
+    scanned = live(tmp_path, "--aws")
+    assert (observed(scanned), scanned["exit"]) == ({"connections": 190}, 3)

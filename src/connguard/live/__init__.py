@@ -1,5 +1,6 @@
 """The budget checked against what is running. The clients' libraries are imported only when a flag asks for them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from connguard.live.snapshot import Snapshot
 from connguard.live.sources import Sources
 from connguard.model.census import Census
 from connguard.model.errors import UsageError
-from connguard.model.facts import Environment, Workload
+from connguard.model.facts import Database, Environment, Pooler, Workload
 from connguard.model.findings import Finding, Kind
 from connguard.model.fleet import Client, Fleet
 from connguard.model.history import HighWater
@@ -34,11 +35,11 @@ def live_scan(tree: Tree, request: Request, sources: Sources) -> LiveResult:
     facts = read(tree, request)
     assembly = assemble(facts)
     before = _only_fleet(judge(assembly, with_remedies=False))
-    fleet = before
+    fleet, new_ids = before, dict[str, str]()
     if sources.cluster or sources.account:
-        assembly, fleet = _overlaid(facts, before, _snapshot(sources, request))
+        assembly, fleet, new_ids = _overlaid(facts, before, _snapshot(sources, request))
     fleet, censuses = measured(fleet, sources.servers, sources.timeout)
-    history = _history(sources, assembly, fleet)
+    history = _history(sources, assembly, fleet, new_ids)
     findings = (*fleet.findings, *differences(before, fleet), *history.findings)
     heard = tuple(each for each in findings if not (each.kind is Kind.ADVICE and each.rule in fleet.muted))
     others = [each for each in assembly.fleets if each.name != before.name]
@@ -48,14 +49,15 @@ def live_scan(tree: Tree, request: Request, sources: Sources) -> LiveResult:
     return LiveResult(replace(result, status=status, environments=environments), censuses, history.marks)
 
 
-def _history(sources: Sources, assembly: Assembly, fleet: Fleet) -> History:
+def _history(sources: Sources, assembly: Assembly, fleet: Fleet, new_ids: Mapping[str, str]) -> History:
     history, progress = History(), assembly.facts.request.progress
     if sources.account and sources.days:
         from connguard.live.history.cloudwatch import read_cloudwatch
 
         progress("CloudWatch")
         facts = (fact for unit in assembly.facts.environments[0].units for fact in unit.facts)
-        history += read_cloudwatch(sources.account, facts, fleet, sources.days, sources.timeout)
+        by_id = {new_ids.get(each.id, each.id): each for each in facts if isinstance(each, Database | Pooler)}
+        history += read_cloudwatch(sources.account, by_id, fleet, sources.days, sources.timeout)
     if sources.prometheus:
         from connguard.live.history.prometheus import read_prometheus
 
@@ -80,8 +82,8 @@ def _snapshot(sources: Sources, request: Request) -> Snapshot:
     return snapshot
 
 
-def _overlaid(facts: Facts, before: Fleet, snapshot: Snapshot) -> tuple[Assembly, Fleet]:
-    """All fleets with the snapshot laid over one, and that one."""
+def _overlaid(facts: Facts, before: Fleet, snapshot: Snapshot) -> tuple[Assembly, Fleet, dict[str, str]]:
+    """All fleets with the snapshot laid over one; that one; and the written ids that running servers have taken."""
     name = before.name
     written = next((each for each in facts.environments if each.name == name), Environment(name, ()))
     others = [each for each in facts.environments if each is not written]
@@ -91,9 +93,9 @@ def _overlaid(facts: Facts, before: Fleet, snapshot: Snapshot) -> tuple[Assembly
     merged = merge.environment(facts.config.settings(written.configured_as, name))
     assembly = assemble(facts._replace(environments=[merged, *others]))
     fleet = next((each for each in assembly.fleets if each.name == name), before)
-    fleet = unwritten_workloads.with_known_names(fleet, before, merge.confirmed)
+    fleet, new_ids = unwritten_workloads.with_known_names(fleet, before, merge.confirmed)
     fleet = unwritten_workloads.without_replaced_releases(fleet, merge.releases())
-    return assembly, unwritten_workloads.without_strangers(fleet, before)
+    return assembly, unwritten_workloads.without_strangers(fleet, before), new_ids
 
 
 def _finished(environment: EnvironmentResult, before: Fleet) -> EnvironmentResult:

@@ -25,18 +25,23 @@ def grafted_workload(
     """`containers` are the written ones, and `code` is the folder that the files led to."""
     by_name = {container.name: container for container in containers}
     only = containers[0] if len(containers) == len(running.containers) == 1 else None
+    linked = (_linked(each, by_name.get(each.name, only)) for each in running.containers)
+    if running.is_function and only:  # its source is read from the files, where a bundler has not yet renamed it
+        linked = (replace(each, arguments=only.arguments) for each in linked)
     return replace(
         running,
         id=written.id,
         name=written.name,
         source=written.source,
-        containers=tuple(_linked(each, by_name.get(each.name, only)) for each in running.containers)
-        or tuple(containers),
+        aliases=written.aliases,
+        containers=tuple(linked) or tuple(containers),
         addresses=(*running.addresses, *(address for address in written.addresses if address.kind == RESOURCE)),
         template=(*running.template, *written.template),
         copies=written.copies if written.copies.is_exact else ONE,  # those in other regions are out of sight
         attachments=written.attachments,
+        admissions=written.admissions,
         code=written.code or ((code,) if code else ()),
+        dockerfile=written.dockerfile,
     )
 
 

@@ -21,7 +21,8 @@ class Scalers:
             if isinstance(fact, Scaler)
             for workload in self._running.first(fact.target)
         }
-        self._written_roles = {_role(scaler, twin) for scaler in self._scalers for _, twin in self._targets(scaler)}
+        invokers = (scaler for scaler in self._scalers if scaler.effect in (Effect.TRIGGERS, Effect.SCHEDULES))
+        self._invoked = {twin.id for scaler in invokers for _, twin in self._targets(scaler)}
 
     def revised(self, written: Scaler) -> Iterator[Scaler]:
         """Nothing if a running one takes its place. Invokers without a limit are not read, so they always stay."""
@@ -36,7 +37,7 @@ class Scalers:
         """A queue's limit caps a function only if the files tell what else invokes it."""
         targets = self._running.first(running.target)
         if running.effect is Effect.TRIGGERS and any(target.is_function for target in targets):
-            return _role(running, targets[0]) in self._written_roles
+            return targets[0].id in self._invoked
         return any(all(target is not each for each in left_out) for target in targets)
 
     def absent(self) -> Iterator[tuple[Scaler, Workload]]:

@@ -15,9 +15,12 @@ def without_replaced_releases(fleet: Fleet, releases: Mapping[str, set[str]]) ->
     return replace(fleet, clients=tuple(client for client in fleet.clients if client.id not in replaced))
 
 
-def with_known_names(fleet: Fleet, before: Fleet, confirmed: Collection[str]) -> Fleet:
-    """When a written server's clients turn out to use one running server, the two are the same."""
-    now = _targets(fleet)
+def with_known_names(fleet: Fleet, before: Fleet, confirmed: Collection[str]) -> tuple[Fleet, dict[str, str]]:
+    """When a written server's clients turn out to use one running server, the two are the same.
+
+    Also gives the id that each such running server now has.
+    """
+    now, new_ids = _targets(fleet), {}
     became: dict[str, set[str]] = defaultdict(set)
     for user, targets in _targets(before).items():
         if len(targets) == 1:
@@ -31,7 +34,8 @@ def with_known_names(fleet: Fleet, before: Fleet, confirmed: Collection[str]) ->
             if len(found) == 1:
                 is_doubtful = not named and any(old in targets for targets in now.values())
                 fleet = _renamed(fleet, found[0].id, _combined(fleet.servers.get(old, written), found[0], is_doubtful))
-    return fleet
+                new_ids[found[0].id] = old
+    return fleet, new_ids
 
 
 def without_strangers(fleet: Fleet, before: Fleet) -> Fleet:
