@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from connguard.budget import status_of
 from connguard.files.tree import Tree
-from connguard.live import unwritten_workloads
+from connguard.live import tidying
 from connguard.live.differences import differences, paired_clients
 from connguard.live.history import History, compared
 from connguard.live.measures import measured, target_named
@@ -93,9 +93,9 @@ def _overlaid(facts: Facts, before: Fleet, snapshot: Snapshot) -> tuple[Assembly
     merged = merge.environment(facts.config.settings(written.configured_as, name))
     assembly = assemble(facts._replace(environments=[merged, *others]))
     fleet = next((each for each in assembly.fleets if each.name == name), before)
-    fleet, new_ids = unwritten_workloads.with_known_names(fleet, before, merge.confirmed)
-    fleet = unwritten_workloads.without_replaced_releases(fleet, merge.releases())
-    return assembly, unwritten_workloads.without_strangers(fleet, before), new_ids
+    fleet, new_ids = tidying.with_known_names(fleet, before, merge.confirmed)
+    fleet = tidying.without_replaced_releases(fleet, merge.releases())
+    return assembly, tidying.without_strangers(fleet, before), new_ids
 
 
 def _finished(environment: EnvironmentResult, before: Fleet) -> EnvironmentResult:

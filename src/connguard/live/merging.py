@@ -39,7 +39,7 @@ class Merge:
         self._stored = {name for fact in snapshot.facts for name in _stored_as(fact)}
         self._templates = Index.of(fact for fact in facts if isinstance(fact, Template))
         self.confirmed = {thing.id for thing in things if id(thing) in self._twins}
-        self.missing = [thing for thing in things if id(thing) not in self._twins and self._is_covered(thing)]
+        self._missing = [thing for thing in things if id(thing) not in self._twins and self._is_covered(thing)]
 
     def environment(self, settings: Value) -> Environment:
         units = [
@@ -87,7 +87,7 @@ class Merge:
 
     def _remarks(self) -> Iterator[Finding]:
         is_whole = not any(isinstance(fact, Finding) and fact.kind is Kind.GAP for fact in self._snapshot.facts)
-        absent = [(each.id, each.name, each.source) for each in self.missing if self._matters(each.id)]
+        absent = [(each.id, each.name, each.source) for each in self._missing if self._matters(each.id)]
         absent += [
             (scaler.id, scaler.id, scaler.source)
             for scaler, workload in self._scalers.absent()
