@@ -39,8 +39,6 @@ if [[ ! -e "$venv/ready" ]]; then
   # A path file in place of a build, which would fetch a build backend.
   packages=$("$own_python" -I -c 'import sysconfig; print(sysconfig.get_path("purelib"), end="")')
   echo "$GITHUB_ACTION_PATH/src" >"$packages/connguard.pth"
-  # The first parse builds the HCL grammar's cache.
-  "$own_python" -I -c 'from connguard.formats.hcl.parser import grammar; grammar()'
   touch "$venv/ready"
 fi
 echo "python=$own_python" >>"$GITHUB_OUTPUT"

@@ -72,7 +72,8 @@ def built_base(folder: Path, request: Request) -> Base:
 
 def scan_against(base: Base, working: Tree, head: revisions.Revision, request: Request) -> Comparison:
     """`head` is `working` itself, or an overlay of it such as the index."""
-    wanted, request = request.environments, replace(request, environments=())  # any may be the heir to a debt
+    if wanted := request.environments:  # any other may be the heir to a debt
+        request = replace(request, environments=(), only_worst_remedies=False)
     tree, notes = head.tree, list(base.notes)
     after = gate.Side(tree, config.load(tree, request.paths, request.config), scan(tree, request))
     shown = only(wanted, after.result)

@@ -133,13 +133,4 @@ def _parts(thing: Any) -> Any:
 def _slots_of(kind: type) -> list[str]:
     if any("__slots__" not in vars(layer) for layer in kind.__mro__[:-1]):
         raise UnpackableError
-    return [name for layer in kind.__mro__[:-1] if not _is_out_of_sight(layer) for name in vars(layer)["__slots__"]]
-
-
-def _is_out_of_sight(layer: type) -> bool:
-    """Kept work cannot import the reader of CDK and Pulumi, so it gets at such a value's own slots only by a method."""
-    return layer.__module__.startswith("connguard.programs.") and all(
-        name in ("__module__", "__doc__", "__slots__", "__init__", "__firstlineno__", "__static_attributes__")
-        or name in vars(layer)["__slots__"]
-        for name in vars(layer)
-    )
+    return [name for layer in kind.__mro__[:-1] for name in vars(layer)["__slots__"]]

@@ -64,10 +64,11 @@ def command(
         click.echo("Nothing that is staged can change a connection count.")
         return
     base = base_dir or ref
+    shows_one_remedy = not verbose and format_name not in ("json", "markdown")
     tree, request = open_inputs(**inputs)
     view = view_of(tree, verbose)
     with progress_line() as progress:
-        request = replace(request, fail_on=fail_on, progress=progress)
+        request = replace(request, fail_on=fail_on, progress=progress, only_worst_remedies=shows_one_remedy)
         content = in_time(lambda request: _scanned(tree, request, view, settings, base, staged), tree, request, view)
     finish(content, format_name, output)
 

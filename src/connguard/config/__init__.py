@@ -3,21 +3,21 @@
 import os
 import posixpath
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
 
 from connguard.cache import remembered
-from connguard.files.tree import Tree, folder_of, join
+from connguard.files.tree import Tree, folder_of, join, upward
 from connguard.formats import yaml
 from connguard.model.errors import UnreadableError, UsageError
+from connguard.model.records import record
 from connguard.model.source import Origin
 from connguard.model.values import ABSENT, Value, merged
 
 FILE_NAMES = ("connguard.yaml", "connguard.yml")
 
 
-@dataclass(slots=True)
+@record
 class Config:
     tree: Tree
     file: str | None = None
@@ -77,11 +77,8 @@ def parse(text: str, file: str) -> Value:
 
 
 def _find(tree: Tree, path: str) -> str | None:
-    home = tree.repository_of(path)
-    while True:
-        present = tree.folders.get(path, ()), tree.on_disk(path)  # a .gitignore of `*.yaml` takes in the config too
-        if names := [name for listing in present for name in listing if name.lower() in FILE_NAMES]:
-            return join(path, min(names, key=str.swapcase))  # the usual spelling first
-        if path == home:
-            return None
-        path = folder_of(path)
+    for folder in upward(tree, path):
+        present = *tree.names_in(folder), *tree.on_disk(folder)  # a .gitignore of `*.yaml` takes in the config too
+        if names := [name for name in present if name.lower() in FILE_NAMES]:
+            return join(folder, min(names, key=str.swapcase))  # the usual spelling first
+    return None

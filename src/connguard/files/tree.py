@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from hashlib import sha256
@@ -296,6 +296,15 @@ def why_withheld(text: str) -> str:
     if text.startswith("version https://git-lfs"):
         return "it is a Git LFS pointer, and `git lfs pull` fetches its content"
     return "it is encrypted, and has to be decrypted before the scan" if text.startswith(_CIPHERTEXT) else ""
+
+
+def upward(tree: Tree, folder: str) -> Iterator[str]:
+    """A folder and those above it, to its repository's root."""
+    top = tree.repository_of(folder)
+    while folder not in (top, "."):
+        yield folder
+        folder = folder_of(folder)
+    yield top
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -63,7 +63,10 @@ def outline(text: str, file: str, first_line: int = 1) -> Outline:
     for type, labels, lines_before, column, start, end in spans:
         place, written = (file, first_line + lines_before, column), text[start:end]
         sections.append(Section(type, labels, place, written, partial(_only_block, written, place)))
-    return Outline(sections, fault and syntax_error(Passage(text, (file, first_line, 1)), *fault))
+    if not fault:
+        return Outline(sections)
+    whole = Passage(text, (file, first_line, 1))
+    return Outline(sections, syntax_error(whole, whole.place(fault[0]), fault[1]))
 
 
 def _spans(text: str) -> tuple[list[_Span], tuple[int, str] | None]:

@@ -2,12 +2,13 @@
 
 import re
 
+from connguard.model import limits
+
 _SIMPLE_STRING = r'"(?:[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%]\{[^{}"#/<]*+\}|[$%](?!\{))*+"'
 _FLAT = rf'[^"#/<{{}}]++|{_SIMPLE_STRING}|#.*+|//.*+|/(?!\*)|<(?!<)'
 _CODE = re.compile(rf"(?:{_FLAT}|\{{(?:{_FLAT})*+\}})*+")
 _STRING = re.compile(r'(?:[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%](?!\{))*+')
 _HEREDOC = re.compile(r"<<-?([\w.-]+)\n")
-_LAYOUT = re.compile(r'#.*|//.*|/\*|<<|\{(?:\s|#.*+)*+for\s|["\n(){}\[\]]')
 
 
 class UnclosedError(Exception):
@@ -18,8 +19,19 @@ class UnclosedError(Exception):
 
 def closing_brace(text: str, start: int) -> int:
     """The offset of the brace that closes the one just before `start`."""
-    opened, at = [start - 1], start
+    return _closing(text, start - 1, len(text))
+
+
+def closing_quote(text: str, opening: int) -> int:
+    """Each level of a string is scanned again as it is parsed, so it may not nest without limit."""
+    return _closing(text, opening, 2 * limits.NESTING_DEPTH)
+
+
+def _closing(text: str, opening: int, deepest: int) -> int:
+    opened, at = [opening], opening + 1
     while opened:
+        if len(opened) > deepest:
+            raise RecursionError
         in_string = text[opened[-1]] == '"'
         at = _past(_STRING if in_string else _CODE, text, at)
         mark = text[at : at + 1]
@@ -32,37 +44,9 @@ def closing_brace(text: str, start: int) -> int:
         elif mark in '"{':
             opened.append(at)
         else:
-            at = _past_comment_or_heredoc(text, at) - 1
+            at = past_comment_or_heredoc(text, at) - 1
         at += 1
     return at - 1
-
-
-def without_layout(text: str) -> str:
-    """The same offsets, with comments and the line breaks that mean nothing made spaces.
-
-    HCL allows them anywhere inside brackets and interpolations; python-hcl2's grammar only in the usual places.
-    """
-    letters, at = list(text), 0
-    opened: list[str] = []
-    while at < len(text):
-        if opened[-1:] == ['"']:
-            at = _past(_STRING, text, at)
-            interpolates = text[at : at + 1] in ("$", "%")
-            opened[-1:] = ['"', "("] if interpolates else []
-            at += 2 if interpolates else 1
-            continue
-        if not (found := _LAYOUT.search(text, at)):
-            break
-        mark, start = found[0], found.start()
-        at = _past_comment_or_heredoc(text, start) if mark in ("/*", "<<") else found.end()
-        if mark[0] in "#/" or (mark == "\n" and opened[-1:] not in ([], ["{"])):
-            letters[start:at] = " " * (at - start)
-        elif mark[0] in '"([{':
-            opened.append(mark)
-            at = start + 1
-        elif mark in ")]}":
-            del opened[-1:]
-    return "".join(letters)
 
 
 def _past(pattern: re.Pattern[str], text: str, at: int) -> int:
@@ -70,7 +54,7 @@ def _past(pattern: re.Pattern[str], text: str, at: int) -> int:
     return found.end() if found else at
 
 
-def _past_comment_or_heredoc(text: str, at: int) -> int:
+def past_comment_or_heredoc(text: str, at: int) -> int:
     if text[at] == "/":
         if (end := text.find("*/", at + 2)) < 0:
             raise UnclosedError("a comment", at)

@@ -21,11 +21,13 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
 
 Place = tuple[str, int, int]  # file, line, column
 Node = tuple[Any, ...]
+NOT_HCL = "it is not valid HCL"
 
 
 class Block(NamedTuple):
@@ -54,6 +56,10 @@ class Passage:
 
     def error(self, cause: str, offset: int) -> UnreadableError:
         return UnreadableError(cause, Source(*self.place(min(offset, len(self.text)))))
+
+
+def too_deep(place: Place) -> UnreadableError:
+    return UnreadableError(f"it nests past the limit of {limits.NESTING_DEPTH} levels", Source(*place))
 
 
 def dotted(node: Node) -> str | None:

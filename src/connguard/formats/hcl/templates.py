@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from connguard.formats.hcl.scanning import UnclosedError, closing_brace
-from connguard.formats.hcl.syntax import Node, Passage, Place
+from connguard.formats.hcl.syntax import Node, Passage, Place, too_deep
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
@@ -99,7 +99,7 @@ def _dedent(segments: list[_Segment]) -> None:
 def _assemble(segments: Iterator[_Segment], start: Place, ends: tuple[str, ...], depth: int) -> tuple[Node, str]:
     """The template up to one of the keywords `ends`, and which of them it was."""
     if depth > limits.NESTING_DEPTH:
-        raise UnreadableError(f"it nests past the limit of {limits.NESTING_DEPTH} levels", Source(*start))
+        raise too_deep(start)
     parts: list[Node] = []
     ending = ""
     for kind, place, content, _ in segments:
