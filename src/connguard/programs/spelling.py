@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from connguard.adapters.cloudformation.stack import snake_case
 from connguard.catalog import table
 from connguard.model.values import List, Map, Unknown, Value
 from connguard.programs.things import plain
 
+_Keys = Callable[[str, Value], Iterable[str]]  # how an entry is spelled
 _IDENTIFIER = re.compile(r"[a-z]\w*")
 
 
@@ -38,14 +40,22 @@ def as_cloudformation(props: Value) -> Value:
     return _respelled(props, lambda key, value: (key[0].upper() + camel_case(key)[1:],))
 
 
-def _respelled(value: Value, keys: Callable[[str, Value], Iterable[str]]) -> Value:
+def _respelled(whole: Value, keys: _Keys) -> Value:
+    @cache  # the options of an unknown share their parts
+    def respelled(value: Value) -> Value:
+        return _with_keys(value, keys, respelled)
+
+    return respelled(whole)
+
+
+def _with_keys(value: Value, keys: _Keys, respelled: Callable[[Value], Value]) -> Value:
     if isinstance(value, Unknown) and value.options:
         copy = value.with_refs(())
-        copy.options = tuple(_respelled(option, keys) for option in value.options)
+        copy.options = tuple(map(respelled, value.options))
         return copy
     if isinstance(value, List):
-        rest = value.unlisted and _respelled(value.unlisted, keys)
-        items = [_respelled(item, keys) for item in value.items if item.present]
+        rest = value.unlisted and respelled(value.unlisted)
+        items = [respelled(item) for item in value.items if item.present]
         return List(items, value.source, value.refs, rest if isinstance(rest, Unknown) else None)
     if not isinstance(value, Map):
         return value
@@ -53,6 +63,6 @@ def _respelled(value: Value, keys: Callable[[str, Value], Iterable[str]]) -> Val
     for key, item in value.items.items():
         is_verbatim = plain(key) in table("programs")["verbatim"] and (not isinstance(item, List) or "ontainer" in key)
         if item.present:
-            spelled = item if is_verbatim else _respelled(item, keys)
+            spelled = item if is_verbatim else respelled(item)
             entries |= dict.fromkeys(keys(key, item) if _IDENTIFIER.fullmatch(key) else (key,), spelled)
     return Map(entries, value.source, value.refs, value.unlisted)

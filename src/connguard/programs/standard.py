@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from connguard.code import operators
@@ -17,7 +17,7 @@ from connguard.model.errors import UnreadableError
 from connguard.model.values import List, Map, Partial, Scalar, Unknown, Value, interpolate
 from connguard.programs import files
 from connguard.programs.inputs import VARIABLE, named
-from connguard.programs.things import Reference, frozen, prop, refs_in
+from connguard.programs.things import Reference, frozen, plain, prop, refs_in
 from connguard.terraform.decoding import decode_yaml
 
 if TYPE_CHECKING:
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 
 Meaning = Callable[["Recording", Call], Value | None]
 _PLACE = re.compile(r"\{(\w*)\}")
-_CASES: Mapping[str, Callable[[str], str]] = {"upper": str.upper, "capitalize": str.capitalize, "title": str.title}
 
 
 def _same(run: "Recording", call: Call) -> Value:
@@ -70,33 +69,38 @@ def _formatted(run: "Recording", call: Call) -> Value | None:
     return interpolate(layout, _PLACE, filling) if isinstance(layout, Scalar | Partial) else None
 
 
-def _text(change: Callable[..., str], run: "Recording", call: Call) -> Value | None:
-    given = [one.value if isinstance(one, Scalar) else None for one in call.arguments]
+def _on_text(change: Callable[..., str | Sequence[str]], call: Call) -> Value | None:
+    """`change` takes the text and the call's arguments, and gives a text or several."""
+    arguments = (*call.arguments, *call.keywords.entries().values())
+    given = [one.value if isinstance(one, Scalar) else None for one in arguments]
 
     def changed(one: Value) -> Value:
-        try:
-            if one.text() is not None and None not in given:
-                return Scalar(change(call, one.spelling(), *given), one.source, one.refs)
-        except (TypeError, ValueError):
-            pass
+        if one.text() is not None and None not in given:
+            with suppress(TypeError, ValueError):
+                result = change(one.spelling(), *given)
+                if isinstance(result, str):
+                    return Scalar(result, one.source, one.refs)
+                return Array([Scalar(piece, one.source, one.refs) for piece in result], one.source)
         return Unknown(one.spelling().strip("${}") or "the text", "is not known", call.source, one.refs)
 
     return None if isinstance(call.receiver, Map | List) else lift(changed, call.receiver)
 
 
-def _replaced(call: Call, text: str, old: str, new: str) -> str:
-    return text.replace(old, new, -1 if call.source.file.endswith(".py") or call.suffix != ".replace" else 1)
+def _of_str(run: "Recording", call: Call) -> Value | None:
+    """A method of Python's `str`."""
+    return _on_text(getattr(str, plain(call.suffix[1:])), call)
 
 
-def _stripped(call: Call, text: str, ends: str | None = None) -> str:
-    return text.rstrip(ends) if call.suffix == ".rstrip" else text.lstrip(ends)
+def _replaced(run: "Recording", call: Call) -> Value | None:
+    is_once = not call.source.file.endswith(".py") and call.suffix == ".replace"
+    return _on_text(lambda text, old, new, count=1 if is_once else -1: text.replace(old, new, count), call)
 
 
 def _sliced(run: "Recording", call: Call) -> Value | None:
     ends = [one.integer() for one in call.arguments]
     if isinstance(whole := call.receiver, List) and not whole.unlisted and None not in ends:
         return Array(whole.items[slice(*(*ends, None, None)[:2])], whole.source)
-    return _text(lambda call, text, start=0, end=None: text[start:end], run, call)
+    return _on_text(lambda text, start=0, end=None: text[start:end], call)
 
 
 def _length(run: "Recording", call: Call) -> Value | None:
@@ -258,13 +262,13 @@ MEANINGS: Mapping[str, Meaning] = {
     "path": _path,
     "popped": _popped,
     "read": _read,
-    "replaced": partial(_text, _replaced),
+    "replaced": _replaced,
     "same": _same,
     "search_path": _search_path,
     "validated": _validated,
     "length": _length,
     "sliced": _sliced,
-    "stripped": partial(_text, _stripped),
-    "letter": partial(_text, lambda call, text, at: text[at : at + 1]),
-    "cased": partial(_text, lambda call, text: _CASES.get(call.suffix[1:], str.upper)(text)),
+    "letter": lambda run, call: _on_text(lambda text, at: text[at : at + 1], call),
+    "of_str": _of_str,
+    "upper": lambda run, call: _on_text(str.upper, call),
 }

@@ -39,5 +39,5 @@ def included_variables(tree: Tree, path: str, text: str) -> Scope:
 def _variables(text: str, path: str) -> Scope:
     shell = Shell({}, None)
     with suppress(UnreadableError):
-        shell.run(Scalar(text), locator(text, path, text))
+        shell.run(Scalar(text), locator(text, path, text), with_idle=False)
     return shell.scope

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from connguard.formats.fragments import Fragments, joined
+from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
 from connguard.model.values import Scalar
 from connguard.scripts.questions import searchable
@@ -30,9 +31,19 @@ class Part:
     def mentions(self) -> str:
         return mentions_of(self._text, self._scope)
 
-    @cached_property
+    @property
     def outcome(self) -> Outcome:
-        return self._work()
+        """Raises UnreadableError past a limit."""
+        if isinstance(self._result, UnreadableError):
+            raise self._result
+        return self._result
+
+    @cached_property
+    def _result(self) -> Outcome | UnreadableError:
+        try:
+            return self._work()
+        except UnreadableError as error:
+            return error
 
 
 class Section:

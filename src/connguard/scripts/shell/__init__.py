@@ -93,8 +93,8 @@ class Shell:
         """Text of that length which is the value wherever it stands, even within single quotes."""
         return self._words.standing_for(value, length)
 
-    def run(self, script: Value, locate: Locate | None = None) -> list[Command]:
-        """Raises UnreadableError past a limit."""
+    def run(self, script: Value, locate: Locate | None = None, with_idle: bool = True) -> list[Command]:
+        """`with_idle`: also those of functions that it never calls. Raises UnreadableError past a limit."""
         from ast_grep_py import SgRoot
 
         text = self._words.mask.hide(script).encode(errors="replace").decode()
@@ -110,7 +110,7 @@ class Shell:
         try:
             commands = list(self._walk(program, self.scope))
             # Something that sources the script, or a trap, may call the rest.
-            idle = (name for name in list(self._functions) if name not in self._called)
+            idle = (name for name in list(self._functions) if with_idle and name not in self._called)
             return [*(each for name in idle for each in self._call(name, None, dict(self.scope))), *commands]
         except RecursionError:
             raise UnreadableError("the script nests too deeply", locate(0)) from None
