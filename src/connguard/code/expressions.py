@@ -40,7 +40,7 @@ class Expressions(ABC):
         self.fallbacks: dict[str, Value] = {}  # for variables, declared apart from where they are read
         self._environments = catalog.table("source")["environments"]
         self._meanings: dict[str, Callable[[Node, Scope], Value]] = {}  # by `op`
-        self._steps = 0
+        self.steps = 0
         self._allowance = policy.most_steps
         self._last_step = policy.most_steps
 
@@ -56,8 +56,8 @@ class Expressions(ABC):
 
     def evaluate(self, node: Node, scope: Scope) -> Value:
         """The result may be lazy."""
-        self._steps += 1
-        if self._steps > self._last_step:
+        self.steps += 1
+        if self.steps > self._last_step:
             raise UnreadableError(f"reading it is past the limit of {self._allowance:,} steps", node.source)
         if (meaning := self._meanings.get(node.op)) is None:
             meaning = self._meanings[node.op] = getattr(self, f"on_{node.op}", self.on_opaque)
@@ -68,7 +68,7 @@ class Expressions(ABC):
 
     def contained(self, read: Callable[[], Value], file: str, steps: int, function: Function | None = None) -> Value:
         """Gives `read` steps of its own. If it fails, only its result is lost."""
-        start, outer, most = self._steps, (self._allowance, self._last_step), self.policy.most_steps_in_all
+        start, outer, most = self.steps, (self._allowance, self._last_step), self.policy.most_steps_in_all
         self._allowance, self._last_step = (steps, start + steps) if start + steps < most else (most, most)
         try:
             with self.memory.aside(self.memory.way):
@@ -77,11 +77,7 @@ class Expressions(ABC):
             self.policy.on_unread(failure := unreadable(error, file), function)
             return failure
         finally:
-            self._allowance, self._last_step = outer[0], min(outer[1] + self._steps - start, most)
-
-    @property
-    def is_spent(self) -> bool:
-        return self._steps > self.policy.most_steps_in_all
+            self._allowance, self._last_step = outer[0], min(outer[1] + self.steps - start, most)
 
     def value(self, node: Node, scope: Scope) -> Value:
         value = self.evaluate(node, scope)

@@ -247,7 +247,7 @@ class Interpreter(Classes):
         if self.policy.follows(function.text):
             return run()
         # Each helper has a share of steps for all its calls, so that the much used ones cannot starve the rest.
-        start, left = self._steps, self.policy.most_steps_for_a_helper - self._spent.get(function, 0)
+        start, left = self.steps, self.policy.most_steps_for_a_helper - self._spent.get(function, 0)
         is_outermost = not self._stack or self.policy.follows(self._stack[-1].text)
         try:
             if left <= 0:
@@ -256,7 +256,7 @@ class Interpreter(Classes):
                 return unfollowed(function.source, f"{closure.name}()")
             return self.contained(run, function.source.file, left, function) if is_outermost else run()
         finally:
-            self._spent[function] = self._spent.get(function, 0) + self._steps - start
+            self._spent[function] = self._spent.get(function, 0) + self.steps - start
 
     def _spoil(self, values: Sequence[Value], doubt: Unknown) -> None:
         """They are passed to something that may change them."""

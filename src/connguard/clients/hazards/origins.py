@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from connguard.catalog.words import squeezed
 from connguard.clients.hazards.bindings import DEFINITION, bindings_in
 from connguard.clients.hazards.material import Material
 from connguard.clients.hazards.source_text import FILLER, SourceText, Span, pattern
-from connguard.containers.connection_strings import squeezed
 from connguard.containers.variable_names import Role, classify
 
 _MOST_STEPS = 80

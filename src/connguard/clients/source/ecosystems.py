@@ -66,10 +66,8 @@ def processes_of(context: Context, started: Range) -> Range:
     if started.origin is Origin.ASSUMED and len(running) == 1 and (title := _row(running[0]).get("one_process")):
         return ranges.default(1, "processes", title, started.source).playing(ranges.Role.PROCESSES)
     for language in filter(None, map(_importing, running)):
-        own = started_in(context, language)
-        started = with_started(
-            own.workers if own.workers.high and started.origin is Origin.ASSUMED else started, own.helpers
-        )
+        workers = started_in(context, language, "workers") if started.origin is Origin.ASSUMED else ranges.ZERO
+        started = with_started(workers if workers.high else started, started_in(context, language, "helpers"))
     return started
 
 

@@ -1,14 +1,14 @@
 """Which of an application's functions are run to find its pools, and how often each may run."""
 
 import math
-import re
+from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import partial
 
 from connguard import catalog
 from connguard.clients.source import singletons
 from connguard.clients.source.openings import HANDED, REQUEST, USED
+from connguard.clients.source.plan import Plan
 from connguard.clients.source.project import pattern
 from connguard.clients.source.singletons import Guard
 from connguard.code.imports import Imports
@@ -22,21 +22,6 @@ from connguard.code.texts import text_of
 from connguard.code.values import PARAMETER, RECOVERY, Call, Turn, clock, force, unfollowed
 from connguard.model.ranges import Range
 from connguard.model.values import ABSENT, Map, Unknown, Value, alternatives
-
-_MATTERS = re.compile(r"\w\] *=(?!=)|\.(?:set|put|\w*Store|end|destroy|dispose|\$?disconnect|[cC]lose)\w*\(")
-
-
-@dataclass(frozen=True, slots=True)
-class Plan:
-    """What has to be read of a program, whatever the env."""
-
-    files: tuple[str, ...] = ()
-    leading: re.Pattern[str] = re.compile(r"(?!)")  # matches the text of whatever may open a pool
-    called: frozenset[Function] = frozenset()  # not to be entered by themselves
-    unused: frozenset[Function] = frozenset()  # nothing in this program refers to them
-    unnamed: frozenset[Function] = frozenset()  # the same, but something that was not read may
-    handlers: frozenset[Function] = frozenset()  # called for each request
-    widely_used: frozenset[Function] = frozenset()  # from more places than are read
 
 
 class TowardPools(Policy):
@@ -58,11 +43,15 @@ class TowardPools(Policy):
         self.keyed: list[range] = []  # runs of a cached function with arguments that may be anything
         self.unread: list[tuple[Unknown, bool]] = []  # with whether it may open a pool
         self.returned: list[Value] = []  # by the functions that nothing was seen to call
+        self._leads: dict[str, bool] = {}
         self._waiting: list[Closure] = []
-        self._handed: dict[object, tuple[Closure, tuple[Turn, ...]]] = {}
+        self._handed: set[object] = set()
+        self._unentered: deque[tuple[Closure, tuple[Turn, ...]]] = deque()  # of those, each with the way into it
 
     def follows(self, text: str) -> bool:
-        return _matches(self.plan.leading, text)
+        if (leads := self._leads.get(text)) is None:
+            leads = self._leads[text] = self.plan.leads_to_a_pool(text)
+        return leads
 
     def on_function(self, closure: Closure) -> None:
         if closure.function.source.file in self._files and self.follows(closure.function.text):
@@ -105,7 +94,9 @@ class TowardPools(Policy):
             is_request = call.name in words["routes"] or self.is_handler(function)
             kind = RECOVERY if is_recovery else REQUEST if is_request else HANDED
             way = (*call.way, Turn(next(clock), 0, not is_recovery, function.source, kind))
-            self._handed.setdefault((function, closure.scope.variables.born, call.way[0]), (closure, way))
+            if (key := (function, closure.scope.variables.born, call.way[0])) not in self._handed:
+                self._handed.add(key)
+                self._unentered.append((closure, way))
 
     def is_handler(self, function: Function) -> bool:
         words = catalog.table("source")["per_request"]
@@ -117,20 +108,20 @@ class TowardPools(Policy):
             or bool(pattern("per_request", "signatures").search(f"{function.value} {function.text.partition('{')[0]}"))
         )
 
-    def run_uncalled(self) -> None:
+    def run_uncalled(self, is_sought: Callable[[Function], bool] = bool) -> None:
         """Enters the functions that were handed to something, and then those that nothing was seen to call."""
-        entered: set[object] = set()
-        while True:
+        entered: set[Function] = set()
+        while self._unentered or self._waiting:
             self._unfill_places()
-            if key := next((key for key in self._handed if key not in entered), None):
-                closure, way = self._handed[key]
-                entered.add(key)
-                self.reader.rehearse(closure, partial(tuple, way))
-            elif not self._waiting:
-                return
+            if self._unentered:
+                closure, way = self._unentered.popleft()
+                if is_sought(closure.function):
+                    self.reader.rehearse(closure, partial(tuple, way))
             elif (function := (closure := self._waiting.pop()).function) not in entered and self._is_root(function):
                 entered.add(function)
-                self.reader.rehearse(closure, partial(self._way_into, function))
+                if is_sought(function):
+                    self.reader.rehearse(closure, partial(self._way_into, function))
+        self._unfill_places()
 
     def _is_root(self, function: Function) -> bool:
         is_routed = function in self.plan.handlers or (bool(function.decorators) and self.is_handler(function))
@@ -211,9 +202,7 @@ class TowardPools(Policy):
             or function.value == CONSTRUCTOR
         ):
             return math.inf
-        marks = (*self.plan.leading.finditer(function.text), *_MATTERS.finditer(function.text))
-        end = max((found.end() for found in marks), default=0)
-        return function.source.line + function.text.count("\n", 0, end)
+        return self.plan.last_line_of(function)
 
 
 def is_registered(function: Function) -> bool:
@@ -223,8 +212,3 @@ def is_registered(function: Function) -> bool:
 
 def _any_arguments(function: Function) -> Map:
     return Map({}, unlisted=Unknown("a parameter", PARAMETER, function.source))
-
-
-@lru_cache(maxsize=65536)
-def _matches(leading: re.Pattern[str], text: str) -> bool:
-    return leading.search(text) is not None

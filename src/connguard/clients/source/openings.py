@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from connguard.catalog.libraries import Library
+from connguard.catalog.words import squeezed
 from connguard.clients.source.project import Project, pattern
 from connguard.code.values import Turn, from_variables, is_nan, lift, supplier_of, variables_of
-from connguard.containers.connection_strings import squeezed
 from connguard.containers.endpoints import read_connection
 from connguard.formats.masked import Mask
 from connguard.model import ranges

@@ -6,7 +6,8 @@ from functools import partial, reduce
 
 from connguard import catalog
 from connguard.catalog import Row
-from connguard.clients.source.following import Plan, TowardPools
+from connguard.clients.source.following import TowardPools
+from connguard.clients.source.plan import Plan
 from connguard.clients.source.singletons import is_fixed
 from connguard.code.builtins import or_else
 from connguard.code.imports import Imports
@@ -101,6 +102,11 @@ class Sites(TowardPools):
         self.hooks |= dict.fromkeys(catalog.table("source")["single_use"], self._use_once)
         self.hooks |= dict.fromkeys(catalog.table("source")["keyed_stores"], self._store)
         self.hooks |= dict.fromkeys(catalog.table("source")["closers"], self._close)
+
+    def read_files(self, is_sought: Callable[[Function], bool] = bool) -> None:
+        for file in self.plan.files:
+            self.reader.imported(self.reader.imports.unit_of(file))
+        self.run_uncalled(is_sought)
 
     def meaning(self, call: Call) -> Hook | None:
         if isinstance(call.receiver, Handle) and call.suffix in catalog.table("source")["queries"]:

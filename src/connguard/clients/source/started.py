@@ -1,15 +1,16 @@
 """The processes and threads that an application's own code starts."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from connguard.clients.source.lifetimes import settled_sites
 from connguard.clients.source.markers import marks_in
 from connguard.clients.source.openings import PROGRAM, Context, Opening
+from connguard.clients.source.plan import Plan
 from connguard.clients.source.pool_calls import Site
 from connguard.clients.source.pool_search import read_sites
-from connguard.clients.source.program import Program
-from connguard.clients.source.project import pattern
+from connguard.clients.source.program import Program, program_of
+from connguard.clients.source.project import once, pattern
+from connguard.clients.source.survey import Survey
 from connguard.clients.source.totals import figure_of
 from connguard.code.builtins import cpus
 from connguard.code.expressions import Expressions
@@ -20,23 +21,24 @@ from connguard.model.ranges import ONE, ZERO, Range
 from connguard.model.source import Origin
 
 
-class Started(NamedTuple):
-    workers: Range = ZERO  # copies of the whole program, in place of one
-    helpers: Range = ZERO  # processes beside each of those, which may connect
-    threads: Range = ZERO  # that may use a connection of their own
-
-
-def started_in(context: Context, language: str) -> Started:
-    program, reading = read_sites(context, language, "start_markers")
-    sites = settled_sites([site for site in reading.found() if "starts" in site.pattern], reading, program)
+def started_in(context: Context, language: str, kind: str) -> Range:
+    """Of "workers", copies of the program in place of one; "helpers", processes beside each; or "threads"."""
+    program = program_of(context, language)
+    if not (plan := _plan(program, kind)).files:
+        return ZERO
+    reading = read_sites(context, program, plan)
+    found = [site for site in reading.found() if site.pattern.get("starts") == kind]
+    sites = settled_sites(found, reading, program)
     sites = [site for site in sites if not any(turn.kind == RECOVERY for turn in site.call.way)]
-    figures = {}
-    for kind in Started._fields:
-        own = [site for site in sites if site.pattern["starts"] == kind and _may_connect(site, program)]
-        figures[kind] = figure_of([_as_opening(site, reading.reader) for site in own]) if own else ZERO
-    started = Started(**figures)
+    count = figure_of([_as_opening(site, reading.reader) for site in sites]) if sites else ZERO
     has_primary = any(site.pattern.get("primary_may_connect") for site in sites)
-    return started._replace(workers=_or_more(started.workers, ONE)) if has_primary and started.workers.high else started
+    return _or_more(count, ONE) if has_primary and count.high else count
+
+
+@once
+def _plan(program: Program, kind: str) -> Plan:
+    marked = program.tree.search(program.paths, marks_in, program.language, f"starting_{kind}")
+    return Survey(program, {file: marked[file] for file in marked if _may_connect(program, file, kind)}).plan()
 
 
 def with_started(count: Range, more: Range) -> Range:
@@ -50,10 +52,9 @@ def _or_more(count: Range, more: Range, cited: Range | None = None) -> Range:
     return Range(count.low, count.high + more.high, Origin.UNKNOWN, cited.label, cited.source, why)
 
 
-def _may_connect(site: Site, program: Program) -> bool:
-    """Whether the code that it runs can get to a database."""
-    file, kind = site.call.source.file, site.pattern["starts"]
-    scripts = _scripts_of(site, program) if site.pattern.get("runs_a_script") else [file]
+def _may_connect(program: Program, file: str, kind: str) -> bool:
+    """Whether what a file starts can get to a database."""
+    scripts = _scripts_of(program, file) if program.language == "javascript" else [file]
     if kind == "workers" or matching(program.tree, scripts, pattern("uses_models").pattern):
         return True
     if kind == "threads":
@@ -61,9 +62,8 @@ def _may_connect(site: Site, program: Program) -> bool:
     return bool(program.tree.search(program.graph.reached_from(scripts), marks_in, program.language, "markers"))
 
 
-def _scripts_of(site: Site, program: Program) -> Sequence[str]:
+def _scripts_of(program: Program, file: str) -> Sequence[str]:
     """The files that the starting file names in a string; itself if it names none."""
-    file = site.call.source.file
     stems = pattern("script_name").findall(text_of(program.tree, file))
     return [path for path in program.graph.paths if path.rpartition("/")[2].rpartition(".")[0] in stems] or [file]
 

@@ -12,6 +12,6 @@ from connguard.clients.source.started import started_in, with_started
 def read(context: Context) -> Iterator[Opening]:
     if "django" in context.project.dependencies or not context.project.manifests("python"):
         threads = context.threads or library("django").default_size(None)
-        more = started_in(context, "python").threads
+        more = started_in(context, "python", "threads")
         yield from django.read(context._replace(threads=with_started(threads, more)) if more.high else context)
     yield from read_source(context, "python")
