@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from support import run, write
+from support import named, report, run, write
 from support.layouts import CONFIG, deployment, peaks, places, said, scan
 
 from connguard.formats import placeholders, yaml
@@ -97,3 +97,12 @@ def test_a_stack_is_a_gap(tmp_path, name):
     assert "is a stack, which is not read" in said(
         scan(tmp_path, {"api.yaml": deployment(), name: ""}), "orphan-values"
     )
+
+
+def test_a_definition_before_a_workload_moves_no_line(tmp_path):
+    definition = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\nspec: {group: [broken\n---\n"
+    pod = "{spec: {containers: [{name: api, env: [{name: DB_HOST, value: db}]}]}}"
+    api = f"apiVersion: apps/v1\nkind: Deployment\nmetadata: {{name: api}}\nspec:\n  replicas: 7\n  template: {pod}\n"
+    write(tmp_path, {"all.yaml": definition + api})
+    instances = named(report(tmp_path), "workload", "api")["instances"]
+    assert (instances["high"], instances["source"]["line"]) == (7, 9)

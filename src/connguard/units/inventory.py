@@ -5,7 +5,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from connguard.files.tree import Tree, folder_of, join
-from connguard.formats.kustomization import FILE_NAMES
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding
 from connguard.units.deploy_time import as_deployed
@@ -25,7 +24,7 @@ class Inventory(NamedTuple):
 
 def take_inventory(scope: Scope, module_of: Callable[[str], str | None]) -> Inventory:
     """`module_of` gives the local module that a Terragrunt unit runs."""
-    modules = frozenset(filter(None, map(module_of, _folders_with(scope, TERRAGRUNT_FILES))))
+    modules = frozenset(filter(None, map(module_of, scope.folders_with(TERRAGRUNT_FILES))))
     return _inventory(scope, loose_files(scope), modules)
 
 
@@ -35,7 +34,7 @@ def _inventory(scope: Scope, loose: Sequence[str], terragrunt_modules: frozenset
     if any(map(is_terraform, scope.files)):
         from connguard.units.find.terraform import find_roots
 
-        units = _folders_with(scope, TERRAGRUNT_FILES)
+        units = scope.folders_with(TERRAGRUNT_FILES)
         roots, notes = find_roots(scope, terragrunt_modules.union(units))
         plans = [*inventory.plans, *(Plan(Tool.TERRAGRUNT, folder) for folder in units), *roots]
         inventory = inventory._replace(plans=plans, findings=notes)
@@ -46,12 +45,12 @@ def _manifests(scope: Scope, loose: Sequence[str]) -> Inventory:
     """Kustomize roots, then the charts that those do not include, then the files that belong to neither."""
     plans: list[Plan] = []
     kustomizations = included = charts = frozenset[str]()
-    if folders := _folders_with(scope, FILE_NAMES):
+    if any("kustomization" in path.lower() for path in scope.files):
         from connguard.units.find.kustomize import find_kustomizations
 
-        plans, kustomizations, included = find_kustomizations(scope.tree, folders)
+        plans, kustomizations, included = find_kustomizations(scope)
         loose = [path for path in loose if path not in included]
-    if charts := frozenset(_folders_with(scope, ["Chart.yaml"])):
+    if charts := frozenset(scope.folders_with(["Chart.yaml"])):
         from connguard.units.find.helm import find_charts, is_chart_part
 
         plans += find_charts(scope, charts, included)
@@ -59,11 +58,6 @@ def _manifests(scope: Scope, loose: Sequence[str]) -> Inventory:
     strays = (path for path in loose if path not in scope.named and enclosing(folder_of(path), kustomizations))
     plans += _without_linked(scope.tree, _of_files(scope, loose))
     return Inventory(plans, frozenset(strays), included, charts)
-
-
-def _folders_with(scope: Scope, names: Sequence[str] | frozenset[str]) -> list[str]:
-    wanted = frozenset(names)
-    return [folder for folder, present in scope.folders.items() if not wanted.isdisjoint(present)]
 
 
 def _of_files(scope: Scope, paths: Sequence[str]) -> list[Plan]:

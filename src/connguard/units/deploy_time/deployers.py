@@ -4,8 +4,8 @@ import re
 
 from connguard import catalog
 from connguard.catalog.environments import PRODUCTION, listed
-from connguard.files.seen import matches, question
-from connguard.scripts.index import is_script
+from connguard.files.seen import matches
+from connguard.scripts.kinds import is_own_script
 from connguard.units.find.scope import Scope
 from connguard.units.path_words import environment_in, words
 
@@ -24,12 +24,7 @@ def has_a_deployer(scope: Scope) -> bool:
 
 def has_scripts(scope: Scope) -> bool:
     """They may lie outside the scanned paths."""
-    return bool(scope.tree.where(None, _is_script))
-
-
-@question
-def _is_script(path: str) -> bool:
-    return is_script(path)
+    return bool(scope.tree.where(None, is_own_script))
 
 
 def files_of(scope: Scope, tool: str) -> list[str]:

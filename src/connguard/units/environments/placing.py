@@ -25,7 +25,10 @@ ALONE = "it names no environment, and nothing near it names a lasting one"
 
 def place(units: Sequence[Found], unnamed_production: str = PRODUCTION) -> dict[str, list[Found]]:
     """`unnamed_production` is what to call production if no path names it."""
-    layout = _Layout(units)
+    names = list(environments_by_path(units))
+    if not any(names):
+        return {DEFAULT: [replace(unit, why=ALONE) for unit in units]} if units else {}
+    layout = _Layout(units, names)
     production = PRODUCTION if PRODUCTION in layout.groups else unnamed_production
     layout.place_siblings()
     layout.place_counterparts(production)
@@ -34,14 +37,14 @@ def place(units: Sequence[Found], unnamed_production: str = PRODUCTION) -> dict[
 
 
 class _Layout:
-    def __init__(self, units: Sequence[Found]) -> None:
+    def __init__(self, units: Sequence[Found], names: Sequence[str]) -> None:
         self.groups: dict[str, list[Found]] = {}
         self._members = dict(zip(units, members_of(units), strict=True))
         self._deployed: dict[str, set[object]] = defaultdict(set)
         self._below: dict[Place, set[str]] = defaultdict(set)  # the environments that lie below each folder
         self._lasting: set[Place] = set()  # the folders below which one is named in earnest
         self._unplaced: list[Found] = []
-        for unit, name in zip(units, environments_by_path(units), strict=True):
+        for unit, name in zip(units, names, strict=True):
             if name:
                 self._settle(unit, name, NAMED)
             else:

@@ -22,14 +22,16 @@ def members_of(units: Sequence[Found]) -> list[Member]:
     for workload in (workload for unit in units for workload in unit.workloads):
         if identity := identity_of(workload):
             namesakes[identity.kind, identity.name].append(workload)
-    images: dict[Address | None, set[str]] = defaultdict(set)
-    for workload in (workload for alike in namesakes.values() for workload in alike):
+    images: dict[Address | None, set[str]] = defaultdict(set)  # of the workloads that only their images can tell apart
+    for workload in (workload for alike in namesakes.values() if alike[1:] for workload in alike):
         images[identity_of(workload)] |= _image_names(workload)
 
     def keys(workload: Workload) -> set[Hashable]:
         """An image that is not known may be any of them."""
         identity = identity_of(workload)
-        return {(identity, each) for each in _image_names(workload) or images[identity] or [""]} if identity else set()
+        if not images.get(identity):
+            return {identity} if identity else set()
+        return {(identity, each) for each in _image_names(workload) or images[identity]}
 
     members = []
     for unit in units:

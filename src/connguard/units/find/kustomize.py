@@ -1,12 +1,13 @@
 """Kustomize roots, and what they include."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from connguard.files.tree import Tree, folder_of
 from connguard.formats import kustomization
 from connguard.model.errors import UnreadableError
 from connguard.model.values import ABSENT, Value
+from connguard.units.find.scope import Scope
 from connguard.units.path_words import environment_in, is_borrowed
 from connguard.units.plan import Plan, Tool
 
@@ -17,8 +18,8 @@ class Kustomizations(NamedTuple):
     included: frozenset[str]  # files and folders, charts and their values among them
 
 
-def find_kustomizations(tree: Tree, present: Sequence[str]) -> Kustomizations:
-    """`present` are the folders with a file of such a name."""
+def find_kustomizations(scope: Scope) -> Kustomizations:
+    tree, present = scope.tree, scope.folders_with(kustomization.FILE_NAMES)
     folders = [folder for folder in present if kustomization.file_in(tree, folder)]
     folders = [folder for folder in folders if not _only_lists_environments(tree, folder)]
     includers: dict[str, set[str]] = {}

@@ -60,6 +60,11 @@ class Scope:
     def _listing(self) -> _Listing:
         return self.tree.derived((_Listing, self.bounds), lambda tree: _listed(Scope(tree, self.bounds)))
 
+    def folders_with(self, names: Iterable[str]) -> list[str]:
+        """Those that hold a file with one of the names."""
+        wanted = frozenset(names)
+        return [folder for folder, present in self.folders.items() if not wanted.isdisjoint(present)]
+
     def holds(self, path: str) -> bool:
         """For a file of any kind."""
         tops = (top for top in self.named if is_within(path, top))

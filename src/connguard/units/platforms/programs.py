@@ -11,28 +11,26 @@ from connguard.catalog import Row, table
 from connguard.config import Config
 from connguard.files.kept import kept
 from connguard.files.tree import Tree, folder_of, is_within, join
-from connguard.formats.fragments import joined
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
 from connguard.model.findings import Finding, unreadable
 from connguard.model.values import Scalar, Value
-from connguard.programs.outcome import Launch, Outcome
-from connguard.scripts import index
-from connguard.units.find.scope import Scope
+from connguard.units.deploy_time.deployers import has_scripts
+from connguard.units.find.scope import Scope, kept_by_scope
 from connguard.units.path_words import environment_in
 from connguard.units.synthesized import configured_paths, output_of
 
 if TYPE_CHECKING:
+    from connguard.programs.outcome import Launch, Outcome
     from connguard.programs.program import Program
 
 _SOURCE = (".ts", ".js", ".mjs", ".py")
-_MAY_BE_ONE = ("cdk.json", "cdktf.json", "Pulumi.yaml", "Pulumi.yml", "sst.config.ts", "sst.config.js")
 
 
 def find_programs(scope: Scope, config: Config) -> Iterator[Deployment]:
     """One that cannot be followed, such as a program in Go, yields nothing and is named as a file without a reader."""
-    files = [path for path in scope.files if path.endswith(_MAY_BE_ONE)]
-    started = _started_by_scripts(scope, files)
+    files = program_files(scope)
+    started = _started_by_scripts(scope)
     for tool in table("programs")["tools"] if files or started else ():
         own = {path: folder_of(path) for path in files if re.fullmatch(tool["file"], path.rpartition("/")[2])}
         own |= started if tool["program"] == "cdk" else {}
@@ -47,15 +45,25 @@ def find_programs(scope: Scope, config: Config) -> Iterator[Deployment]:
                 yield Deployment(tool["title"], path, partial(_gap, broken))
 
 
-def _started_by_scripts(scope: Scope, files: list[str]) -> dict[str, str]:
+def program_files(scope: Scope) -> list[str]:
+    return list(filter(re.compile(table("apps")["deploying_programs"]).search, scope.files))
+
+
+@kept_by_scope
+def _started_by_scripts(scope: Scope) -> dict[str, str]:
     """Apps without a cdk.json, which `cdk --app` names, each with the folder in which it runs."""
+    if not has_scripts(scope):
+        return {}
+    from connguard.formats.fragments import joined
+    from connguard.scripts import index
+
     found = {}
     for call in index.running(scope.tree, "cdk", "--app"):
         folder = call.path(scope.tree, Scalar("."), scope.tree.is_folder)
         apps = call.arguments(table("programs")["tools"][0]["switches"]).all("--app")
         names = (word for app in apps for word in joined(app).spelling().split())
         for path in (call.path(scope.tree, Scalar(name), scope.holds) for name in names if name.endswith(_SOURCE)):
-            if path and folder and join(folder, "cdk.json") not in files:
+            if path and folder and not scope.holds(join(folder, "cdk.json")):
                 found[path] = folder
     return found
 
@@ -72,7 +80,7 @@ def _deployments(scope: Scope, config: Config, path: str, tool: Row, folders: di
     configured = {name: entry.child("env") for name, entry in environments.items() if entry.child("env").present}
     program = tool["program"], folders[path]
 
-    def read(name: str, outcome: Outcome, env: Variables) -> Iterator[Fact]:
+    def read(name: str, outcome: "Outcome", env: Variables) -> Iterator[Fact]:
         if not outcome.asked.isdisjoint(env):
             outcome = kept(scope.tree, path, _outcome_under, *program, outcome.launch, dict(env), name) or outcome
         return facts_of(scope.tree, path, tool["library"], outcome)
@@ -83,15 +91,15 @@ def _deployments(scope: Scope, config: Config, path: str, tool: Row, folders: di
 
 def _outcomes(
     tree: Tree, path: str, tool: str, folder: str, folders: Sequence[str], configured: Mapping[str, Value]
-) -> list[tuple[str, str, Outcome]]:
+) -> list[tuple[str, str, "Outcome"]]:
     outcomes = list(_program(tree, path, tool, folder).outcomes(folders, configured))
     gc.collect(0)  # the interpreter's scopes hold one another, and a repository may have a hundred programs
     return outcomes
 
 
 def _outcome_under(
-    tree: Tree, path: str, tool: str, folder: str, launch: Launch, env: Variables, environment: str
-) -> Outcome | None:
+    tree: Tree, path: str, tool: str, folder: str, launch: "Launch", env: Variables, environment: str
+) -> "Outcome | None":
     return _program(tree, path, tool, folder).outcome_under(launch, env, environment)
 
 

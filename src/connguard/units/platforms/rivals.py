@@ -1,22 +1,21 @@
 """Whether something that is surely deployed already runs what a lesser file describes."""
 
-import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
-from connguard import catalog
 from connguard.adapters.apps.builds import BUILT, is_a_server
 from connguard.adapters.apps.deployment import Standing
 from connguard.clients.settings.sql_evidence import has_own_sign
 from connguard.clients.settings.unread_inputs import endpoints_among
-from connguard.clients.source_folder.finder import SourceFinder
 from connguard.containers import images
-from connguard.model.containers import EnvFrom, Runtime
+from connguard.model.containers import Container, EnvFrom, Runtime
 from connguard.model.facts import Fact, Unread, Workload
 from connguard.model.findings import Finding, Kind
 from connguard.units.find.scope import Scope
 from connguard.units.found import Found
+from connguard.units.platforms.programs import program_files
 
 
 class Program(NamedTuple):
@@ -34,7 +33,9 @@ class Rivals:
 
     def first(self) -> str:
         """The name of anything that may be a client; empty if there is none."""
-        return next((rival.owner for rival in self._found()), "")
+        workloads = (fact for fact in self._facts if isinstance(fact, Workload))
+        told = (each.name for each in workloads if any(map(has_own_sign, _applications(each))))  # no source is needed
+        return next(chain(told, (rival.owner for rival in self._found())), "")
 
     def displacing(self, facts: Sequence[Fact], standing: Standing) -> str:
         """The name of what takes the place of these facts; empty if they count."""
@@ -58,20 +59,17 @@ class Rivals:
                 yield Program(fact.name)
             elif isinstance(fact, Finding) and fact.kind is Kind.GAP:
                 yield Program(fact.subject)
-        is_a_program = re.compile(catalog.table("apps")["deploying_programs"]).search
-        yield from map(Program, filter(is_a_program, self._scope.files))
+        yield from map(Program, program_files(self._scope))
 
 
 def programs_of(scope: Scope, facts: Sequence[Fact]) -> Iterator[Program]:
     from connguard.clients.source import libraries_of
+    from connguard.clients.source_folder.finder import SourceFinder
 
     workloads = [fact for fact in facts if isinstance(fact, Workload)]
     finder = SourceFinder(scope.tree, workloads)
     for workload in workloads:
-        for container in workload.containers:
-            image = container.image.spelling()
-            if images.is_bystander(image) or is_a_server(image):
-                continue
+        for container in _applications(workload):
             is_plain = workload.dockerfile == "" and workload.code and scope.tree.is_folder(workload.code[0])
             bare = Runtime(container.name, container.source, container.image)
             folder = workload.code[0] if is_plain else finder.find(bare, workload, None).folder
@@ -82,5 +80,11 @@ def programs_of(scope: Scope, facts: Sequence[Fact]) -> Iterator[Program]:
                 or (folder is None and any(isinstance(e, EnvFrom) for e in container.env))
             )
             if uses_sql or is_told:
-                name = images.repository(image).rpartition("/")[2]
+                name = images.repository(container.image.spelling()).rpartition("/")[2]
                 yield Program(workload.name, folder, "" if "$" in name or name.startswith(BUILT) else name)
+
+
+def _applications(workload: Workload) -> Iterator[Container]:
+    for container in workload.containers:
+        if not (images.is_bystander(image := container.image.spelling()) or is_a_server(image)):
+            yield container

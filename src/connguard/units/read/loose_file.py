@@ -53,7 +53,9 @@ def _content(text: str, path: str) -> _Content:
 def _documents(text: str, path: str, env: Value = ABSENT, substitutions: Value = ABSENT) -> list[Value | yaml.Broken]:
     from connguard.formats import branches, placeholders
 
-    return branches.documents(text, lambda chosen: placeholders.documents(chosen, path, env, substitutions))
+    return branches.documents(
+        kinds.without_definitions(text), lambda chosen: placeholders.documents(chosen, path, env, substitutions)
+    )
 
 
 def _sound(documents: list[Value | yaml.Broken], path: str) -> Iterator[Fact | Value]:

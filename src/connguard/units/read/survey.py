@@ -20,10 +20,9 @@ from connguard.units.file_names import is_terraform, is_yaml
 from connguard.units.find.scope import Scope, kept_by_scope
 from connguard.units.found import Found
 from connguard.units.inventory import take_inventory
+from connguard.units.kinds import is_manifest
 from connguard.units.path_words import DEFAULT, environment_in, shared_depth
 from connguard.units.plan import Plan, Tool
-from connguard.units.read.gitops.claims import Claims
-from connguard.units.read.gitops.folders import is_manifest
 from connguard.units.read.gitops.generated import generated_applications, repeated
 from connguard.units.read.reader import Reader, Reading
 
@@ -61,15 +60,23 @@ class Survey:
         """What a Flux or Argo CD object deploys is read as that object says, and not also by itself."""
         read: list[Found] = []
         for _, batch in groupby(sorted(plans, key=lambda plan: plan.tool.value), lambda plan: plan.tool):
-            claims = Claims(self.scope.tree, [unit.plan for unit in read])
-            waiting = [plan for plan in batch if claims.leave(plan) and not self._is_helmfiles(plan)]
+            stands = self._standing(read)
+            waiting = [plan for plan in batch if stands(plan) and not self._is_helmfiles(plan)]
             while waiting:
                 self.reader.render_ahead(waiting, lambda plan: self.settings_for(plan.environment))
                 waiting = [child for plan in waiting for child in self._read(plan, read)]
-        claims = Claims(self.scope.tree, [unit.plan for unit in read])
-        found = [unit for unit in read if unit.facts and claims.leave(unit.plan) and not self._is_consumed(unit)]
+        stands = self._standing(read)
+        found = [unit for unit in read if unit.facts and stands(unit.plan) and not self._is_consumed(unit)]
         _match_outputs_to_roots(found)
         return found
+
+    def _standing(self, read: Sequence[Found]) -> Callable[[Plan], bool]:
+        """Whether a unit still stands by itself, beside those that objects deploy."""
+        if not any(unit.plan.parent for unit in read):
+            return lambda plan: True
+        from connguard.units.read.gitops.claims import Claims
+
+        return Claims(self.scope.tree, [unit.plan for unit in read]).leave
 
     def _is_consumed(self, unit: Found) -> bool:
         """A template that Terraform fills in is a part of that root."""

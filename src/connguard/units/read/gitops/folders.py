@@ -2,10 +2,9 @@
 
 from connguard.files.tree import Tree, folder_of
 from connguard.formats import kustomization
-from connguard.model.errors import UnreadableError
-from connguard.units import kinds
 from connguard.units.file_names import is_yaml
 from connguard.units.find.scope import enclosing
+from connguard.units.kinds import is_manifest
 
 
 def contents(tree: Tree, folder: str, recurse: bool = True) -> list[str]:
@@ -20,10 +19,3 @@ def contents(tree: Tree, folder: str, recurse: bool = True) -> list[str]:
         *(path for path in loose if not enclosing(folder_of(path), nested) and is_manifest(tree, path)),
         *outermost,
     ]
-
-
-def is_manifest(tree: Tree, path: str) -> bool:
-    try:
-        return tree.ask(path, kinds.mentions_kind)
-    except UnreadableError:
-        return True  # reading it reports the cause

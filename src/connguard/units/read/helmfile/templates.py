@@ -11,12 +11,12 @@ from connguard.files.tree import Tree
 from connguard.formats import yaml
 from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, Map, Scalar, Value, keyed_leaves, merged, plain
+from connguard.model.values import ABSENT, Map, Scalar, Value, merged, plain
 from connguard.render import go_templates
 from connguard.render.complaints import cause_in
 from connguard.render.numbers import EVERY_LINE, Markers
 from connguard.render.tracing import OUTPUT, Tracer
-from connguard.units.values_files import nested
+from connguard.units.values_files import nested, sizes_in
 
 _REFERENCE = re.compile(r"\.(?:State)?Values((?:\.\w+)+)")
 _OPEN_CHOICE = re.compile(
@@ -65,7 +65,7 @@ class Templates:
             return [*self.documents(pages[: len(pages) // 2]), *self.documents(pages[len(pages) // 2 :])]
         markers, twins = Markers(self.tree, EVERY_LINE), [ABSENT] * len(pages)
         with suppress(UnreadableError):
-            if any(map(_has_size, documents)):
+            if any(map(sizes_in, documents)):
                 marked = [_marked(page, markers) for page in pages]
                 twins = [_parsed(text, page) for text, page in zip(self.texts(marked), pages, strict=True)]
         return [
@@ -114,18 +114,6 @@ def _parsed(text: str, page: Page) -> Value:
     except UnreadableError as error:
         raise UnreadableError(f"once rendered, {error.cause}", Source(page.file)) from None
     return reduce(merged, (layer for layer in layers if isinstance(layer, Map)), ABSENT)
-
-
-def _has_size(value: Value, key: str = "") -> bool:
-    return any(
-        any(
-            _has_size(item, f"{path[-1:]} {item.child('name').spelling()}")
-            for item in leaf.elements()
-            if item is not leaf
-        )
-        or (leaf.integer() is not None and bool(mention().search(f"{key} {'.'.join(path[-2:])}")))
-        for path, leaf in keyed_leaves(value)
-    )
 
 
 def _marked(page: Page, markers: Markers) -> Page:
