@@ -10,7 +10,7 @@ from connguard.files.listing import open_tree
 from connguard.formats.lines import place_of_line
 from connguard.model import limits
 from connguard.model.values import ABSENT
-from connguard.render import programs
+from connguard.render import sandbox
 from connguard.units.plan import Plan, Tool
 from connguard.units.read.rendered import read_rendered
 
@@ -114,8 +114,8 @@ def test_the_base_is_rendered_from_its_commit_and_unchanged_charts_once(tmp_path
     base = commit(tmp_path, {"connguard.yaml": CONFIG, **chart(name="changed"), **chart("same", "same")})
     write(tmp_path, {"chart/values.yaml": "replicas: 40\npool: 5\n"})
     rendered = []
-    render = programs._run
-    monkeypatch.setattr(programs, "_run", lambda command, *rest: rendered.append(command[-2]) or render(command, *rest))
+    render = sandbox.run
+    monkeypatch.setattr(sandbox, "run", lambda command, *rest: rendered.append(command[-2]) or render(command, *rest))
     assert run(tmp_path, "scan", "--base", base).exit_code == 1
     assert rendered.count("same") == 2  # for the figures, and for the markers
 

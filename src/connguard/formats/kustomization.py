@@ -25,7 +25,7 @@ WITHOUT_PATHS = frozenset(
 
 def file_in(tree: Tree, folder: str) -> str | None:
     """Flux's object of the same name is no kustomization file."""
-    for name in sorted(FILE_NAMES.intersection(tree.folders.get(folder, ()))):
+    for name in sorted(FILE_NAMES.intersection(tree.names_in(folder))):
         try:
             if "fluxcd.io" in tree.parsed(join(folder, name), yaml.document).child("apiVersion").spelling():
                 continue

@@ -54,7 +54,7 @@ class Reader(Interpreter):
 
     def _member(self, owner: Value, key: Value, source: Source) -> Value:
         name, inputs = key.text(), self._recording.inputs
-        if isinstance(owner, Map):
+        if isinstance(owner, Map) and key.refs:
             inputs.meet(key.refs, owner.items, is_table=True)
         if name is None:
             return super()._member(owner, key, source)
@@ -98,8 +98,8 @@ class Reader(Interpreter):
 
     def on_member(self, node: Node, scope: Scope) -> Value:
         """Python raises an error for what is missing, so something that was not followed has filled it in."""
-        owner, key = (self.value(part, scope) for part in node.parts)
-        is_missing = type(owner) is Map and not owner.unlisted and (key.text() or "") not in {"", *owner.items}
+        owner, key = self.value(node.parts[0], scope), self.value(node.parts[1], scope)
+        is_missing = type(owner) is Map and not owner.unlisted and key.text() and key.text() not in owner.items
         found = self.member(owner, key, node.source)
         if is_missing and node.source.file.endswith(".py") and not force(found).present:
             return Unknown(key.spelling(), "is filled in by a library", node.source)

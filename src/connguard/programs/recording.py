@@ -50,6 +50,7 @@ class Recording(Policy):
         self.reader = Reader(self.imports, self)
         self.things: list[Thing] = []
         self.lost: list[Unknown] = []  # what was not followed, and may make a workload
+        self._by_name: dict[str, Hook | None] = {}
         self._uses: Counter[str] = Counter()
         for calls in (table("programs")["calls"], table("programs")[self.library]["calls"]):
             for meaning, names in calls.items():
@@ -74,20 +75,23 @@ class Recording(Policy):
         return "/".join(thing.path)
 
     def meaning(self, call: Call) -> Hook | None:
+        if call.name not in self._by_name:
+            self._by_name[call.name] = self._named_meaning(call)
+        return self._by_name[call.name] or (None if meanings_of(call) else self._foreign)
+
+    def _named_meaning(self, call: Call) -> Hook | None:
+        """A function of the library is not taken for a method that has the same last name."""
         name = self.library_name(call.name)
         hook = next(filter(None, map(self.hooks.get, (*_endings(name), plain(call.name), plain(call.suffix)))), None)
         if hook and (not name or hook is not self.hooks.get(plain(call.suffix))):
             return hook
-        if name:
-            return partial(self._of_library, name)
-        return None if meanings_of(call) else self._foreign
+        return partial(self._of_library, name) if name else None
 
     def method(self, call: Call) -> Value:
         """A call on one of the library's objects."""
         owner = call.receiver
         assert isinstance(owner, Reference)
-        classes = (plain(name + call.name) for name in (owner.thing.kind.rpartition(".")[2], ""))
-        keys = list(classes)
+        keys = [plain(name + call.name) for name in (owner.thing.kind.rpartition(".")[2], "")]
         for hook in filter(None, map(self.hooks.get, keys)):
             if result := hook(call):
                 return result
@@ -131,7 +135,7 @@ class Recording(Policy):
         """A path with an input in it: the files that fit it say which values that input has."""
         if isinstance(path, Partial) and len(holes := [one for one in path.parts if isinstance(one, Unknown)]) == 1:
             start, _, end = path.spelling().replace(holes[0].spelling(), "\0").partition("\0")
-            if prefix := self.tree.resolve(folder, f"{start}\0".replace("\0", "*")):
+            if prefix := self.tree.resolve(folder, f"{start}*"):
                 fits = re.compile(rf"{re.escape(prefix[:-1])}([\w-]+){re.escape(end)}(?:\.\w+|/index\.\w+)?")
                 home = prefix.rpartition("/")[0] or "."
                 names = (*self.tree.below(home), *(f"{home}/{name}" for name in self.tree.on_disk(home)))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache, partial
+from functools import lru_cache
 
 from connguard.adapters.cloudformation.stack import snake_case
 from connguard.catalog import Row, table
@@ -120,11 +120,15 @@ def refs_in(*values: Value) -> Refs:
 
 def frozen(value: Value, depth: int = _DEEPEST) -> Value:
     """A copy that later statements do not change. What lies too deep in it, or past a limit of size, is unknown."""
+    if isinstance(value, Scalar | Reference):
+        return value
     made = 0
     settled: dict[tuple[Value, int], Value] = {}  # unknowns whose copy costs none of the limit, by the depth left
 
     def copy(value: Value, depth: int, inside: tuple[int, ...]) -> Value:
         nonlocal made
+        if type(value) is Scalar:
+            return value
         value = force(value)
         if found := reference_in(value):
             return found
@@ -142,13 +146,14 @@ def frozen(value: Value, depth: int = _DEEPEST) -> Value:
         made += depth > 0
         if depth <= 0 or made > _MOST_PARTS + 1 or id(value.items) in inside or isinstance(value, Class | Module):
             return unfollowed(value.source)
-        inner = partial(copy, depth=depth - 1, inside=(*inside, id(value.items)))
+        depth, inside = depth - 1, (*inside, id(value.items))
         if isinstance(value, List):
-            rest = value.unlisted and inner(value.unlisted)
-            items = list(map(inner, value.items))
+            rest = value.unlisted and copy(value.unlisted, depth, inside)
+            items = [copy(item, depth, inside) for item in value.items]
             return List(items, value.source, value.refs, rest if isinstance(rest, Unknown) else None)
-        fields = [(key, one) for key, one in value.items.items() if not _is_a_method(one)]
-        return Map({key: inner(item) for key, item in fields}, value.source, value.refs, value.unlisted)
+        entries = list(value.items.items())  # what is lazy in it may still write to it
+        fields = {key: copy(one, depth, inside) for key, one in entries if not _is_a_method(one)}
+        return Map(fields, value.source, value.refs, value.unlisted)
 
     return copy(value, depth, ())
 

@@ -3,7 +3,6 @@
 import io
 import posixpath
 import re
-import tarfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -143,6 +142,8 @@ def _packed(job: Job, chart: Chart, files: dict[str, bytes]) -> Iterator[tuple[s
 
 
 def _unpack(job: Job, data: bytes, path: str) -> Iterator[tuple[str, bytes]]:
+    import tarfile  # slow to load
+
     try:
         with tarfile.open(fileobj=io.BytesIO(data), mode="r:gz") as archive:
             for member in archive:

@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 from connguard.model.errors import UnreadableError
 from connguard.render import programs
+from connguard.render.actions import ACTION, STRING
 from connguard.render.job import as_json
 
-_ACTION = re.compile(r"\{\{(?!-?\s*/\*)(?:`[^`]{0,2000}+`|(?!\}\}|\{\{).)*+\}\}", re.DOTALL)
+_ACTION = re.compile(ACTION)
 _TOKEN = re.compile(
-    r'"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?P<pipe>\|\s*+)?(?<![.$\w])'
+    rf"{STRING}|(?P<pipe>\|\s*+)?(?<![.$\w])"
     r"(?P<function>requiredEnv|env|envExec|exec|fetchSecretValue|expandSecretRefs|readFile|isFile|getOrNil|get)\b"
     r'(?:\s++"(?P<text>[^"\\]*+)")?'
 )

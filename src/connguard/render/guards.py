@@ -2,19 +2,14 @@
 
 import re
 
+from connguard.catalog import table
 from connguard.catalog.sizes import mention
+from connguard.render.actions import ACTION, STRING, VALUES_KEY
 
-_ACTION = re.compile(r"\{\{(?!-?\s*/\*)(?:(?!\}\}|\{\{).)*+\}\}", re.DOTALL)
-_TEXT = r'"(?:[^"\\]|\\.)*+"|`[^`]*+`'
-_MESSAGE = rf'{_TEXT}|\((?:{_TEXT}|\([^()]*+\)|[^()"`])*+\)|\$\w+'
-_GUARD = re.compile(rf"{_TEXT}|(?<![.$\w])(?:(?P<fail>fail)\b|required\s++(?P<message>{_MESSAGE}))")
-_KEY = re.compile(r"\.Values\.([\w.]+)")
+_ACTION = re.compile(ACTION)
+_MESSAGE = rf'{STRING}|\((?:{STRING}|\([^()]*+\)|[^()"`])*+\)|\$\w+'
+_GUARD = re.compile(rf"{STRING}|(?<![.$\w])(?:(?P<fail>fail)\b|required\s++(?P<message>{_MESSAGE}))")
 _ENCODED = re.compile(r"(\.Values\.([\w.]++))(?=\s*+\|\s*+b64enc\b)")  # which refuses an empty value
-# What a pipeline keeps out of the repository, or makes anew for each release.
-_PASSED = re.compile(
-    r"(?i)secret|passw|token|key|salt|credential|image|tag|digest|url|uri|host|domain|e-?mail|licen[cs]e"
-)
-_DATABASE = re.compile(r"(?i)db|database|sql|postgres|maria|dsn")
 
 
 def unguarded(template: bytes, every: bool) -> bytes:
@@ -24,16 +19,20 @@ def unguarded(template: bytes, every: bool) -> bytes:
 
 
 def _disarmed(action: str, every: bool) -> str:
-    key = next(iter(_KEY.findall(action)), "")
+    key = next(iter(re.findall(VALUES_KEY, action)), "")
 
     def harmless(guard: re.Match[str]) -> str:
         about = action if guard["fail"] or not key else key
-        is_passed = _PASSED.search(about) and not mention().search(about)
+        is_passed = _is_passed(about) and not mention().search(about)
         # A `fail` may stand where the database's variables would have been.
-        if guard["fail"] and (every or (is_passed and not _DATABASE.search(about))):
+        if guard["fail"] and (every or (is_passed and not re.search(table("charts")["of_a_database"], about))):
             return 'and ""'
         if guard["message"] and (is_passed or (every and not mention().search(about))):
             return f'default "${{{key or "required"}}}"'
         return guard[0]
 
-    return _GUARD.sub(harmless, _ENCODED.sub(r'\1 | default "${\2}"', action) if _PASSED.search(key) else action)
+    return _GUARD.sub(harmless, _ENCODED.sub(r'\1 | default "${\2}"', action) if _is_passed(key) else action)
+
+
+def _is_passed(about: str) -> bool:
+    return re.search(table("charts")["passed_by_pipelines"], about) is not None

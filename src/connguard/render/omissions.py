@@ -4,8 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from connguard.catalog import table
 from connguard.catalog.sizes import mention
 from connguard.model.values import List, Map, Unknown, Value
+from connguard.render.actions import VALUES_KEY
 from connguard.render.guards import unguarded
 
 _NIL = re.compile(r"at <\$?\.Values\.([\w.]+)>:\s+nil pointer evaluating interface \{\}\.(\w+)")
@@ -15,10 +17,8 @@ _NO_TEMPLATE = re.compile(r'no template "([\w-]+)\.[\w.-]+" associated')
 _SUBCHART = re.compile(r"/charts/([\w-]+)(?=/)")
 _PLACE = re.compile(r"[\w./-]+/templates/")
 _ACTION = re.compile(r"\{\{-?\s*([^{}]{1,1000})\}\}")
-_KEY = re.compile(r"\.Values\.([\w.]+)")
+_KEY = re.compile(VALUES_KEY)
 _CONTROL = re.compile(r"(?:else\s+)?(?:if|with|range)\b")
-# Leaving out one of these could hide a workload or a size, and what is left would pass for exact.
-_DECISIVE = re.compile(f"(?i)enable|scal|conn|env|config|render|values|{mention().pattern}")
 _OF_VARIABLES = re.compile(r"(?i)\.(?:\w*[-_.])?(?:env|envs|env[-_]?vars|env[-_]?from|environment)\Z")
 
 
@@ -57,7 +57,7 @@ class Omissions(NamedTuple):
         if nil := _NIL.search(complaint):
             keys = _read_below(f"{nil[1]}.".rpartition(f".{nil[2]}.")[0], actions)
         elif null := _NULL.search(complaint):  # a key that is left empty is handed to a function
-            keys = [] if _DECISIVE.search(null[1]) else [null[1]]
+            keys = [] if _is_decisive(null[1]) else [null[1]]
         elif required := _REQUIRED.search(complaint):
             asking = (action for action in actions if f'"{required[1]}"' in action and "required" in action)
             keys = _KEY.findall(next(asking, "").replace(f'"{required[1]}"', ""))[:1]
@@ -73,6 +73,10 @@ class Omissions(NamedTuple):
         return found if found[:3] != self[:3] else None
 
 
+def _is_decisive(name: str) -> bool:
+    return re.search(f"(?i){table('charts')['decisive']}|{mention().pattern}", name) is not None
+
+
 def _with_unread_env(container: Value, template: str) -> Value:
     unread = Unknown(f"the template {template}", "is in a chart that is not in the repository", container.source)
     return Map(
@@ -86,10 +90,10 @@ def _read_below(missing: str, actions: Sequence[str]) -> list[str]:
     for action in actions:
         keys = {key for key in _KEY.findall(action) if key.startswith(f"{missing}.")}
         (tested if _CONTROL.match(action) or "toYaml" in action else printed).update(keys)
-    return [] if any(map(_DECISIVE.search, tested)) else sorted(printed - tested)
+    return [] if any(map(_is_decisive, tested)) else sorted(printed - tested)
 
 
 def _included_from(library: str, actions: Sequence[str]) -> list[str]:
     calls = re.findall(rf'\b(include|template|define)\s+"({re.escape(library)}\.[\w.-]+)"', "\n".join(actions))
     names = {name for _, name in calls} - {name for verb, name in calls if verb == "define"}
-    return [] if any(_DECISIVE.search(name) and not _OF_VARIABLES.search(name) for name in names) else sorted(names)
+    return [] if any(_is_decisive(name) and not _OF_VARIABLES.search(name) for name in names) else sorted(names)
