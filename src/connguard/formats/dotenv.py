@@ -6,7 +6,7 @@ from connguard.model.source import Source
 from connguard.model.values import Scalar, Value
 
 _SECTION = re.compile(r"\s*\[([^\]]+)\]\s*")
-_SETTING = re.compile(r"""\s*+(?:export\s++)?([\w.-]++)\s*+[=:]\s*+(?:"([^"]*+)"\s*+(?:#.*)?|'([^']*+)'\s*+|(.*))""")
+_SETTING = re.compile(r"""\s*+(?:export\s++)?([\w.-]++)\s*+[=:]\s*+(?:(?:"([^"]*+)"|'([^']*+)')\s*+(?:#.*)?|(.*))""")
 
 
 def sections(text: str, file: str) -> dict[str, dict[str, Value]]:
@@ -17,6 +17,6 @@ def sections(text: str, file: str) -> dict[str, dict[str, Value]]:
         if header := _SECTION.fullmatch(line):
             current = found.setdefault(header[1].strip(), {})
         elif setting := _SETTING.fullmatch(line):
-            value = setting[2] or setting[3] or re.split(r"\s[#;]\s", setting[4] or "")[0].strip()
+            value = setting[2] or setting[3] or re.split(r"\s(?:#|;\s)", setting[4] or "")[0].strip()
             current[setting[1]] = Scalar(value, Source(file, number))
     return found

@@ -9,4 +9,4 @@ _STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*+")|//.*|/\*(?s:.*?)(?:\*/|
 
 
 def document(text: str, path: str) -> Value:
-    return yaml.document(_STRING_OR_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text), path)
+    return yaml.document(_STRING_OR_COMMENT.sub(lambda found: found[1] or re.sub(".", " ", found[0]), text), path)
