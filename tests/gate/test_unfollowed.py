@@ -90,6 +90,12 @@ SIZES = [
     ("billing/src/tools/db.py", "engine = sqlalchemy.create_engine(url, pool_size=@)\n"),
     (".pipeline/config.js", "module.exports = { prod: { backendReplicas: @ } };\n"),
     ("infra/config.ts", "export const billing = {\n  cpu: 256,\n  maxCount: @,\n};\n"),
+    ("billing/config.edn", "{:db {:url #env URL ; the main one\n      :maximum-pool-size #long #or [#env N @]}}"),
+    ("billing/db.clj", "(hikari/make-datasource {:jdbc-url url :maximum-pool-size @})"),
+    ("billing/tiers.desc", "free:\n  cpu: 1\n  workers: 1\npremium:\n  cpu: 2\n  workers: @\n"),
+    ("billing/plans.desc", "free:\n  pool_size: 1\npremium:\n  pool_size: @\n"),
+    (".github/workflows/warm.yml", "jobs:\n  warm:\n    steps:\n      - run: replicas=@ ./write-manifest\n"),
+    (".github/workflows/go.yml", "jobs:\n  deploy:\n    strategy:\n      matrix: {include: [{max_instances: @}]}\n"),
 ]
 HARMLESS = [
     ("billing/app.desc.yml", "app: billing\nport: 80@\nmemory: @\nimage: acme/workers:@\nworker_timeout: @\n"),
@@ -134,6 +140,14 @@ HARMLESS = [
     ("db/postgres-values.yaml", "primary:\n  maxConnections: @00\n"),
     ("billing/build.sh", "./gradlew assemble --max-workers=@\n"),
     ("k8s/mesh.yaml", "kind: DestinationRule\nspec:\n  connectionPool: {tcp: {maxConnections: @}}\n"),
+    ("billing/offer.json", '{"free": {"maxConnections": 1}, "pro": {"maxConnections": @}}'),
+    ("config/offer.yml", "trial:\n  max_workers: 1\nbusiness:\n  max_workers: @\n"),
+    ("billing/a.ts", "import { db } from './db';\nconst PLANS = {\n  gold: { price: 9, maxConnections: @ },\n};\n"),
+    ("billing/config.edn", "{:db {:port @ :pool-size 3}} ; :pool-size @"),
+    ("deploy.sh", "npx cdk deploy --all --concurrency @\n"),
+    ("design/system.dsl", "deploymentNode pod {\n  instances @\n}\n"),
+    ("k8s/machines.desc", "worker_node_pools:\n  - name: large\n    max_instances: @\n"),
+    ("services/shop-ui.desc", "replicas: @\n"),
 ]
 
 
@@ -173,7 +187,6 @@ def test_a_harmless_change_passes(tmp_path, path, text):
         ("billing/a.desc", "autoscaling:\n  enabled: false\n", "autoscaling:\n  enabled: true\n", 3),
         ("billing/a.desc", "pgbouncer:\n  enabled: true\n", "pgbouncer:\n  enabled: false\n", 3),
         ("billing/a.desc", "pgbouncer:\n  enabled: false\n", "pgbouncer:\n  enabled: true\n", 0),
-        ("db/roles.sql", "ALTER ROLE a CONNECTION LIMIT 90;\n", "ALTER ROLE a CONNECTION LIMIT 9;\n", 3),
         ("db/postgresql.conf", "max_connections = 200\n", "max_connections = 50\n", 3),
         ("db/postgresql.conf", "max_connections = 200\nport = 1\n", "port = 1\n", 3),
         ("db/postgresql.conf", "port = 1\n", "port = 1\nmax_connections = 50\n", 3),
@@ -181,7 +194,6 @@ def test_a_harmless_change_passes(tmp_path, path, text):
         *(("db/main.tf", SERVER % old, SERVER % new, 3) for old, new in SHRINKS),
         *(("db/main.tf", SERVER % new, SERVER % old, 0) for old, new in SHRINKS),
         ("db/migrations/7.sql", "", "ALTER SYSTEM SET max_connections = 50;\n", 3),
-        ("db/migrations/7.sql", "", "ALTER ROLE metrics CONNECTION LIMIT 5;\n", 0),
         ("ops/db.sh", "", RESIZE % "db.t4g.micro", 3),
         ("ops/db.sh", "", RESIZE % "db.r6g.large", 0),
         *(("ops/db.sh", command % 900, command % 300, 3) for command in SET_CEILING),
@@ -274,10 +286,27 @@ def test_a_client_whose_variables_go_out_of_sight_is_a_gap(tmp_path):
     assert (code, [gap["rule"] for gap in comparison["new_gaps"]]) == (3, ["unread-containers"])
 
 
-def test_a_limit_on_a_clients_role_is_a_ceiling(tmp_path):
-    files = {"connguard.yaml": CONFIG, "k8s/api.yaml": service(host="shop@orders")}
-    root = change(tmp_path, files, {**files, "db/migrations/7.sql": "ALTER ROLE shop CONNECTION LIMIT 3;\n"})
-    assert unfollowed(root) == (3, [("db/migrations/7.sql", 1)])
+@pytest.mark.parametrize(
+    ("pool", "machine", "code"),
+    [(2, "db.t4g.micro", 0), (90, "db.t4g.micro", 3), (None, "db.r6g.large", 3), (2, "db.z99.micro", 3)],
+)
+def test_a_first_class_under_an_unknown_ceiling_has_to_hold_the_whole_peak(tmp_path, pool, machine, code):
+    files = {"k8s/api.yaml": service(pool=pool)}
+    assert unfollowed(change(tmp_path, files, {**files, "ops/db.sh": RESIZE % machine}))[0] == code
+
+
+@pytest.mark.parametrize(("server", "code"), [("orders", 3), ("audit", 0)])
+def test_a_first_ceiling_is_held_against_the_server_that_the_command_names(tmp_path, server, code):
+    config = "databases:\n  orders: {max_connections: 200}\n  audit: {max_connections: 50}\n"
+    files = {"connguard.yaml": config, "k8s/a.yaml": service(host="orders"), "k8s/b.yaml": service("b", host="audit")}
+    script = SET_CEILING[0].replace("orders", server) % 100
+    assert unfollowed(change(tmp_path, files, {**files, "ops/db.sh": script}))[0] == code
+
+
+@pytest.mark.parametrize(("others", "code"), [(3, 3), (38, 0)])
+def test_others_have_to_grow_by_as_much_as_a_size_that_nobody_owns(tmp_path, others, code):
+    configs = [f"{CONFIG}    others: {{etl: {number}}}\n" for number in (2, others)]
+    assert unfollowed(edited(tmp_path, "x/a.desc", "DB_POOL: @\n", configs=configs))[0] == code
 
 
 @pytest.mark.parametrize(("name", "code"), [("billing_n", 3), ("billing_port", 0)])

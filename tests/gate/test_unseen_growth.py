@@ -78,3 +78,21 @@ def test_a_count_that_is_set_at_deploy_time_blocks_only_growth(tmp_path, added, 
     script = "kubectl scale deploy/api --replicas $WANTED\n"
     files = {"connguard.yaml": CONFIG, "k8s/api.yaml": service(), "deploy.sh": script}
     assert compared(change(tmp_path, files, files | {"deploy.sh": script + added}))[0] == code
+
+
+@pytest.mark.parametrize(
+    ("added", "declared", "code"),
+    [
+        ("if (lookUp('audit')) new Pool();", 10, 3),
+        ("for (const each of tenants()) new Pool(lookUp(each));", 10, 3),
+        ("const audit = new Pool({ max: lookUp('audit') });", 10, 3),
+        ("if (lookUp('audit')) new Pool();", 20, 0),
+        ("pool.query('select 1');", 10, 0),
+    ],
+)
+def test_a_further_pool_with_no_number_behind_a_declaration(tmp_path, added, declared, code):
+    def files(pool, source):
+        return NODE | {"connguard.yaml": f"{CONFIG}workloads:\n  api: {{pool: {pool}}}\n", "main.js": source}
+
+    first = PG + "const pool = new Pool({ max: lookUp('main') });\n"
+    assert compared(change(tmp_path, files(10, first), files(declared, f"\n{first}{added}")))[0] == code

@@ -75,8 +75,9 @@ def is_no_client(*names: str) -> bool:
     for parts in map(split, reversed(names)):
         if words("sql", "postgres", "mysql", "pooler").intersection(parts):
             return False
-        if _no_clients().search(" ".join(parts).lower()) or (parts and words("foreign").issuperset(parts)):
-            return not set(parts).intersection(table("sizes")["of_programs"])
+        rest, is_named = _no_clients().subn("", " ".join(parts).lower())
+        if is_named or (parts and words("foreign").issuperset(parts)):
+            return set(rest.upper().split()).isdisjoint(table("sizes")["of_programs"])
     return False
 
 

@@ -17,7 +17,7 @@ _TYPE = re.compile(
     r"(?::\s?|\s)(?:(?:Optional|Final)\[\w+\]|u?int\d*|[iu]\d\d|usize|number|\w{0,12}Int(?:eger)?)(?: \| None)?(?= ?=)"
     r"|\{ get;[\w; ]{0,20}\}"
 )
-_SPACED_KEY = re.compile(r"max(?:imum)? pool size|connection limit", re.IGNORECASE)
+_SPACED_KEY = re.compile(r"max(?:imum)? pool size", re.IGNORECASE)
 _MARGIN = re.compile(r"\A\s*+(?:- ++)*+")
 _SECTION = re.compile(r"\[\[?([\w.:\" -]++)\]\]?\s*")
 _TOKEN = re.compile(

@@ -47,6 +47,7 @@ class Sizes(NamedTuple):
 
 def sizes_in(text: str, file: str, referred_to: Mapping[str, Sort] | None = None) -> Sizes:
     """`referred_to` are names that other files hand to a size."""
+    text = _edn_as_yaml(text) if file.endswith((".edn", ".clj", ".cljc")) else text
     words, rows = list(keyed_words(text)), text.split("\n")
     short = _short_flags(text) if any(word.trail and word.trail[-1].kind is Kind.FLAG for word in words) else {}
     numbered = {word.trail[-1].text for word in words if word.trail and _NUMBER.fullmatch(word.text)}
@@ -60,6 +61,12 @@ def sizes_in(text: str, file: str, referred_to: Mapping[str, Sort] | None = None
     ]
     sizes = (size for word in words for size in _size(word, file, rows[word.line - 1], short, aliases))
     return Sizes(list(sizes), frozenset(map(_texts, {word.trail for word in words})))
+
+
+def _edn_as_yaml(text: str) -> str:
+    """`:key` becomes `key:`, and tags and comments go, with each value left in its place."""
+    text = re.sub(r"#[\w/.-]++|;.*", lambda found: " " * len(found[0]), text)
+    return re.sub(r"(?<![\w:]):([\w./-]++)", r"\1:", text)
 
 
 def names_given_to_sizes(text: str, names: Set[str]) -> dict[str, Sort]:

@@ -1,7 +1,8 @@
 """A change passes only if every size that it raised was understood.
 
 raises.py finds those sizes in the changed files, with no reader's help. accounting.py asks the fleet what became of
-each. declarations.py looks behind the config, and excuses.py keeps a change from passing by its own edits to it.
+each. declarations.py looks behind the config, unnumbered.py and logins.py find growth that no such size shows, and
+excuses.py keeps a change from passing by its own edits to the config.
 """
 
 from collections.abc import Callable, Sequence
@@ -32,17 +33,17 @@ class Edit(NamedTuple):
 
 def unfollowed(edit: Edit, new_gaps: Sequence[Finding]) -> list[Finding]:
     """What the change raised and no sum has judged. What `new_gaps` tell already is left out."""
-    from connguard.gate import unnumbered
     from connguard.gate.declarations import standings
+    from connguard.gate.logins import passed_login_limits
     from connguard.gate.raises import raises_between
+    from connguard.gate.unnumbered import unnumbered_growth
 
     raised = raises_between(edit.before.tree, edit.after.tree, edit.changed, edit.scanned)
     declared = list(standings(*([env.fleet for env in side.result.environments] for side in edit[:2])))
     stale = {gap.subject for gap in new_gaps if gap.rule is Rule.STALE_DECLARATION}
     outgrown = [each for each in declared if f"{each.after.id}/{each.after.figure.label}" not in stale]
     outgrown = [each for each in outgrown if each.outgrown_by()]
-    findings = list(unnumbered.gone_from_sight(edit.before.result, edit.after.result))
-    findings += unnumbered.opened_for_each_request(edit.before.result, edit.after.result)
+    findings = [*unnumbered_growth(edit, declared, new_gaps), *passed_login_limits(edit)]
     if raised or outgrown:
         from connguard.gate.accounting import Accounts
         from connguard.gate.findings import of_outgrown, of_raise

@@ -54,12 +54,11 @@ class Accounts:
         if not change.before and size.sort & _OF_SERVERS and leaves_room(size, file, self._edit.after.result):
             return True
         owners = self.owners_of(change)
-        return (
-            self._is_declared(change, owners)
-            or self._is_no_clients(size, file, owners)
-            or self._is_bounded(size, file, owners)
-            or (change.after is not None and (self._is_overridden(size, file) or self._probes.feeds_a_figure(size)))
-        )
+        if self._is_declared(change, owners) or self._is_no_clients(size, file, owners):
+            return True
+        if self._is_bounded(size, file, owners):
+            return True
+        return bool(change.after) and (self._is_overridden(size, file, owners) or self._probes.feeds_a_figure(size))
 
     def owners_of(self, change: Raise) -> list[Client]:
         certain = self._owners.certain(change.size, change.file) if change.after else []
@@ -112,11 +111,10 @@ class Accounts:
                 return True
             if standing.has_a_new_reason and (owners or standing.is_ceiling):
                 return True
-        return (
-            not owners
-            and not size.sort & _OF_SERVERS
-            and figures.others(self._fleets) > figures.others(self._old_fleets)
-        )
+        if owners or size.sort & _OF_SERVERS:
+            return False
+        growth = number - (amount(change.before) if change.before else 0) if number else 1
+        return figures.others(self._fleets) - figures.others(self._old_fleets) >= max(growth, 1)
 
     def _is_no_clients(self, size: Size, file: Text, owners: Sequence[Client]) -> bool:
         block = file.block_of(size)
@@ -138,12 +136,12 @@ class Accounts:
         return bool(used) and all(images.is_bystander(image) or images.is_web_server(image) for image in used)
 
     def _servers_around(self, size: Size, file: Text) -> list[Server]:
+        """Those that its block defines, and does not only name, unless it defines a client too."""
         lines = file.lines_around(size)
-        servers = (
-            server for fleet in self._fleets for server in fleet.servers.values() if server.machine or server.engine
-        )
+        servers = (server for fleet in self._fleets for server in fleet.servers.values())
+        defined = (each for each in servers if each.machine or (each.engine and not each.match))
         around = [
-            each for each in servers if each.source and each.source.file == file.path and each.source.line in lines
+            each for each in defined if each.source and each.source.file == file.path and each.source.line in lines
         ]
         return [] if any(client.connections for client in self._owners.around(size, file)) else around
 
@@ -195,14 +193,15 @@ class Accounts:
         fits = [client.instances.low >= amount(size) for client in counted or self._counted]
         return size.sort is Sort.MINIMUM and (all(fits) if counted else any(fits))
 
-    def _is_overridden(self, size: Size, file: Text) -> bool:
+    def _is_overridden(self, size: Size, file: Text, owners: Sequence[Client]) -> bool:
         """A default that a reader has read, and that something else replaces."""
         folder = folder_of(file.path)
         is_values = file.path.endswith("/values.yaml") and file.tree.is_file(join(folder, "Chart.yaml"))
         is_manifest = size.path[0] == "spec" and bool(_KIND.search(file.block_of(size)))
         if not (is_values or is_manifest or size.is_fallback):
             return False
-        if not is_manifest and size.key in self._cited_keys(size):
+        own = [figures.cited(figures.of_client(each)) for each in owners if each.connections and size.is_fallback]
+        if not is_manifest and all(size.key in self._keys_of(size, cited) for cited in own or [self._cited]):
             return True
         if not size.sort & (COUNTS | Sort.SWITCH) or not (is_values or is_manifest or file.path.endswith(".tf")):
             return False
@@ -210,12 +209,12 @@ class Accounts:
         near = self._owners.around(size, file) if is_manifest else near
         return bool(near) and all(self._is_read(client, size.sort) for client in near if client.connections)
 
-    def _cited_keys(self, size: Size) -> set[str]:
-        """The keys of the numbers that sums rest on and that could replace this one."""
+    def _keys_of(self, size: Size, lines: figures.Cited) -> set[str]:
+        """The keys of the numbers on those lines that could replace this one."""
         tree, keys = self._edit.after.tree, set()
-        for path in {path for path, _ in self._cited} - {size.source.file}:
+        for path in {path for path, _ in lines} - {size.source.file}:
             found = tree.parsed_or(path, sizes_in, None)
-            cited = [each for each in (found.found if found else ()) if figures.line_of(each.source) in self._cited]
+            cited = [each for each in (found.found if found else ()) if figures.line_of(each.source) in lines]
             keys |= {
                 each.key for each in cited if each.path == size.path or (size.is_fallback and not each.is_fallback)
             }

@@ -46,6 +46,11 @@ class Standing(NamedTuple):
         return self.after.reason not in ("", self.before.reason if self.before else "")
 
     @property
+    def is_amended(self) -> bool:
+        """Whoever made the change has thought of it."""
+        return self.follows_suit or self.has_a_new_reason
+
+    @property
     def covers_the_files(self) -> bool:
         figure, found = self.after.figure, self.after.found
         return figure.high <= found.low if self.is_ceiling else figure.low >= found.high

@@ -17,10 +17,17 @@ COUNTS = Sort.INSTANCES | Sort.MAXIMUM | Sort.MINIMUM | Sort.SURGE
 
 
 def may_hold_sizes(path: str, scanned: Sequence[str]) -> bool:
-    """By its name alone. A folder of examples that was named is none."""
+    return not shows("no_sizes", path) and _is_deployed(path, scanned)
+
+
+def is_migration(path: str, scanned: Sequence[str]) -> bool:
+    return shows("migrations", path) and _is_deployed(path, scanned)
+
+
+def _is_deployed(path: str, scanned: Sequence[str]) -> bool:
+    """A folder of examples that was named is none."""
     name, top = path.rpartition("/")[2], next((top for top in scanned if is_within(path, top)), ".")
-    is_left_out = paths.skipped_folder(folder_of(path), top) or paths.is_sample(name) or shows("no_sizes", path)
-    return not (is_left_out or _is_for_development(path))
+    return not (paths.skipped_folder(folder_of(path), top) or paths.is_sample(name) or _is_for_development(path))
 
 
 def _is_for_development(path: str) -> bool:
@@ -51,8 +58,10 @@ def _sort(size: Size, file: Text) -> Sort:
         return Sort.NONE  # a version
     if any(_is_development(key.lower()) or shows("of_tests", key) for key in size.path):
         return Sort.NONE
-    if file.path.endswith(".sql"):  # ALTER ROLE and ALTER SYSTEM
-        return Sort.CEILING if Sort.POOL in sort and "conn" in size.key.lower() else Sort.NONE
+    if file.path.endswith(".sql"):  # ALTER SYSTEM and SET GLOBAL
+        return Sort.CEILING if Sort.CEILING in sort and shows("resizes", file.row_of(size)) else Sort.NONE
+    if _is_sold(size, file):
+        return Sort.NONE
     if sort is Sort.INSTANCE_CLASS:
         is_database = shows("sql", keys) or shows("database_classes", size.text)
         return sort if is_database and not (file.is_application or "backup" in keys) else Sort.NONE
@@ -66,6 +75,13 @@ def _sort(size: Size, file: Text) -> Sort:
         return Sort.CEILING if shows("capacity_units", keys) else Sort.NONE
     bears_on_sql = _counts_in_source if file.is_application else _counts_in_settings
     return sort if bears_on_sql(size, file) else Sort.NONE
+
+
+def _is_sold(size: Size, file: Text) -> bool:
+    """What a plan allows a customer, in a table of plans that runs nothing."""
+    if not shows("product_plans", *(" ".join(split(key)) for key in size.path[:-1])) or shows("sql", *size.path):
+        return False
+    return not shows("of_instances", size.key) and shows("price_lists", file.text) and not shows("runs", file.text)
 
 
 def _is_of_a_server(size: Size, file: Text) -> bool:
@@ -96,6 +112,8 @@ def _counts_in_settings(size: Size, file: Text) -> bool:
     if size.sort & _POOLS and _is_of_another_store(size, file):
         return False
     if shows("test_commands", row) or shows("tool_flags", size.key):
+        return False
+    if shows("build_flags", size.key) and shows("build_tools", row):
         return False
     if shows("pipelines", file.path) and not shows("deploy_commands", file.job_of(size)):
         return False

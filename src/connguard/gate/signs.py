@@ -15,9 +15,9 @@ def _is_in(sign: str, text: str) -> bool:
     return _pattern(sign).search(text) is not None
 
 
-def captured(sign: str, text: str) -> str:
-    found = _pattern(sign).search(text)
-    return found[1] if found else ""
+def before(sign: str, text: str) -> str:
+    """All of the text if it does not show the sign."""
+    return _pattern(sign).split(text, maxsplit=1)[0]
 
 
 @cache

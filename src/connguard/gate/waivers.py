@@ -27,6 +27,9 @@ class Waivers:
         is_left_out = self._excludes(file.path) and not self._is_stood_for(file)
         return is_left_out or self.lists(file.path, size.path)
 
+    def leave_out(self, file: str, path: Sequence[str]) -> bool:
+        return self._excludes(file) or self.lists(file, path)
+
     def _is_stood_for(self, file: Text) -> bool:
         """It is excluded, and a workload that it names is declared in its place."""
         return any(name in text for name in self._declared for text in (file.path, file.text))
