@@ -10,6 +10,7 @@ from connguard.files.executables import locate
 from connguard.model.errors import UnreadableError
 
 _outputs: dict[str, str | UnreadableError] = {}
+_failures: list[UnreadableError] = []  # other than refusals of the files
 
 
 class MissingProgramError(UnreadableError):
@@ -37,9 +38,20 @@ def run(command: Sequence[str], files: Mapping[str, bytes], online: bool) -> str
             _outputs[key] = text if is_rendered else UnreadableError(text)
         except UnreadableError as error:
             _outputs[key] = error
+            _failures.append(error)
     if isinstance(output := _outputs[key], UnreadableError):
         raise output
     return output
+
+
+def has_failed() -> bool:
+    """Whether any run so far met a limit or a fault of the machine, and so may end otherwise next time."""
+    return bool(_failures)
+
+
+def builds() -> tuple[tuple[str, int, int] | None, ...]:
+    """Which of the renderers are installed, and what tells each from another version."""
+    return tuple(_build_of(path) if (path := locate(name)) else None for name in ("helm", "kustomize", "kubectl"))
 
 
 def _outcome(command: Sequence[str], files: Mapping[str, bytes], online: bool) -> tuple[bool, str]:
