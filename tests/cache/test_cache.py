@@ -5,13 +5,12 @@ import random
 import shutil
 import stat
 from base64 import b64encode
-from pathlib import Path
 
 import pytest
 from support import named, report, require, run, write
 
 import connguard
-from connguard.cache import disk, remembered, stamp
+from connguard.cache import disk, remembered
 from connguard.formats.yaml import documents
 
 PASSWORD = "c0rrect-h0rse"
@@ -150,12 +149,6 @@ def test_another_version_or_edited_code_finds_nothing(root, cache, tmp_path, mon
     assert not is_remembered(cache, root)
     monkeypatch.setattr(connguard, "__version__", "99")
     assert not is_remembered(cache, root)
-
-
-def test_the_stamp_covers_all_remembered_work():
-    top = Path(connguard.__path__[0])
-    users = {path.relative_to(top).parts[0] for path in top.rglob("*.py") if "remembered(" in path.read_text("utf-8")}
-    assert users - set(stamp.PACKAGES) == {"catalog"}  # which remembers only tomllib's work
 
 
 def test_it_is_bounded(cache, tmp_path, monkeypatch):

@@ -255,7 +255,6 @@ def test_a_long_file_is_searched_again_once_it_is_edited(shop):
 def test_nothing_is_found_once_any_of_the_code_or_the_catalog_has_changed(ask, tmp_path, monkeypatch):
     package = write(tmp_path / "package", {"catalog/source.toml": "a = 1"})
     monkeypatch.setattr(stamp, "connguard", SimpleNamespace(__path__=[str(package)], __version__="1"))
-    monkeypatch.setattr(stamp, "stamp_of_all", stamp.stamp_of_all.__wrapped__)
     ask((content, "size"))
     ask((content, "size"))
     write(package, {"catalog/source.toml": "a = 2"})

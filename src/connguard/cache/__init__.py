@@ -29,7 +29,7 @@ def remembered(
     pack: Callable[[T], Any] = _itself,
     unpack: Callable[[Any], T] = _itself,
 ) -> T:
-    """`work()`, which must depend only on `inputs` and on the code that `stamp` covers. Errors are not remembered.
+    """`work()`, which must depend only on `inputs` and on installed code. Errors are not remembered.
 
     `inputs` start with a name for the kind of work. They and the packed result are made of built-in types only.
     """
@@ -42,11 +42,6 @@ def remembered(
     with suppress(ValueError, RecursionError):  # it nests too deeply
         _stores[-1].put(key, marshal.dumps(pack(result)))
     return result
-
-
-def remembered_widely(inputs: tuple[Any, ...], work: Callable[[], T]) -> T:
-    """`remembered`, for work that may run any of connguard's code."""
-    return remembered((*inputs, whole_stamp()), work)
 
 
 def key_of(inputs: tuple[Any, ...]) -> bytes:
@@ -69,13 +64,6 @@ def at_end(ending: Callable[[], None]) -> None:
     """For what can be kept only once the run is over."""
     if _stores:
         _endings.append(ending)
-
-
-def whole_stamp() -> bytes:
-    """For the key of work that may run any of connguard's code, and not only what `stamp` covers."""
-    from connguard.cache.stamp import stamp_of_all
-
-    return stamp_of_all() if _stores else b""
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from hashlib import sha256
+from hashlib import sha256, sha512
 from pathlib import Path
 from threading import Lock
 
@@ -68,8 +68,8 @@ class Entries:
         self._new: dict[bytes, bytes] = {}
 
     def _name_and_box(self, key: bytes) -> tuple[bytes, SecretBox]:
-        name, secret = (sha256(purpose + self._stamp + key).digest() for purpose in (b"name", b"secret"))
-        return name, SecretBox(secret)
+        digest = sha512(self._stamp + key).digest()
+        return digest[:32], SecretBox(digest[32:])
 
     def get(self, key: bytes) -> bytes | None:
         name, box = self._name_and_box(key)

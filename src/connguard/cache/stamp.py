@@ -2,35 +2,25 @@
 
 import os
 import sys
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterator
 from hashlib import sha256
 
 import connguard
 
-PACKAGES = ("cache", "config", "formats", "model", "render")  # all `remembered` work is in these, or is a library's
-
 
 def stamp() -> bytes:
     """It goes by content, so it changes with an edit to an editable install, and not with a new install of the same."""
-    return sha256(ascii((connguard.__version__, sys.version, _libraries(), _digest(PACKAGES))).encode()).digest()
-
-
-@cache
-def stamp_of_all() -> bytes:
-    """With the catalog. It takes longer, so only work outside PACKAGES goes by it."""
-    return _digest(("",))
-
-
-def _digest(packages: Iterable[str]) -> bytes:
-    digest = sha256()
-    for package in packages:
-        for folder, folders, names in os.walk(os.path.join(connguard.__path__[0], package)):
-            folders[:] = sorted(set(folders) - {"__pycache__"})
-            for name in sorted(names):
-                with open(f"{folder}{os.sep}{name}", "rb", buffering=0) as file:
-                    digest.update(file.read())
+    digest = sha256(ascii((connguard.__version__, sys.version, _libraries())).encode())
+    for path in sorted(_files_in(connguard.__path__[0])):
+        with open(path, "rb", buffering=0) as file:
+            digest.update(file.read())
     return digest.digest()
+
+
+def _files_in(folder: str) -> Iterator[str]:
+    for entry in os.scandir(folder):
+        if entry.name != "__pycache__":
+            yield from _files_in(entry.path) if entry.is_dir() else (entry.path,)
 
 
 def _libraries() -> list[str]:

@@ -52,12 +52,15 @@ def names(output: bytes) -> list[str]:
 
 
 def working_files(repository: Path) -> list[str]:
-    """Tracked files that are on disk, and untracked ones that are not ignored. A nested repository is one entry."""
+    """Tracked files that are on disk, and untracked ones that are not ignored.
+
+    A nested repository is one entry, and a file with a merge conflict several.
+    """
     done = _finished(repository, ("ls-files", "-z", "-t", "--cached", "--others", "--deleted", "--exclude-standard"))
     closed = re.findall(r"could not open directory '(.*)': ", done.stderr.decode(errors="surrogateescape"))
     listed = [*names(done.stdout), *(f"? {folder}{UNLISTED}" for folder in closed)]
     deleted = {entry[2:] for entry in listed if entry[0] == "R"}
-    return list({entry[2:].rstrip("/") for entry in listed} - deleted)
+    return [name for entry in listed if (name := entry[2:].rstrip("/")) not in deleted]
 
 
 def remotes(repository: Path) -> list[str]:

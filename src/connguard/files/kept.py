@@ -57,9 +57,7 @@ class _Ledger:
         except (UnpackableError, RecursionError):
             return self._work_out(folder, work, given)
         name = work.__module__, work.__name__
-        question = cache.key_of(
-            (cache.whole_stamp(), tuple(self._tree.repositories), name, folder, arguments.description)
-        )
+        question = cache.key_of((tuple(self._tree.repositories), name, folder, arguments.description))
         for reading in self._readings(question):
             if (answer := reading.answers.get(question)) and self._may_take(reading, answer):
                 self._note(reading, answer.opened_after)

@@ -26,13 +26,15 @@ def open_tree(paths: Sequence[Path], working_directory: Path) -> tuple[Tree, lis
         return Path(os.path.relpath(path, homes[0])).as_posix()
 
     repositories = {in_tree(home): home for home in homes}
-    files = {posixpath.normpath(f"{top}/{name}") for top, home in repositories.items() for name in _list(home)}
+    files = dict.fromkeys(_list(homes[0]))  # in git's order, which is quick to sort
+    for top, home in list(repositories.items())[1:]:
+        files |= dict.fromkeys(posixpath.normpath(f"{top}/{name}") for name in _list(home))
     named = [in_tree(target) for target in targets]
     for target, name in zip(targets, named, strict=True):  # what is named is scanned, even if it is ignored
         if target.is_file():
-            files.add(name)
+            files[name] = None
         elif name != "." and not any(file.startswith(f"{name}/") for file in files):
-            files.update(f"{name}/{file}" for file in _walk(target))
+            files |= dict.fromkeys(f"{name}/{file}" for file in _walk(target))
     return Tree(homes[0], files, list(repositories)), named
 
 
@@ -57,7 +59,7 @@ def _list(home: Path) -> Iterator[str]:
         if copies and f"{name}/".startswith(copies):
             continue
         # Only a name without a suffix is worth a look at the disk: it may be a submodule.
-        if "." in posixpath.basename(name) or not os.path.isdir(home / name) or os.path.islink(home / name):
+        if name.rfind(".") > name.rfind("/") or not os.path.isdir(home / name) or os.path.islink(home / name):
             yield name
         else:
             yield from (f"{name}/{inner}" for inner in _list(home / name))

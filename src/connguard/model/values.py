@@ -6,6 +6,7 @@ adapter walks a path without checking each step: below an absent value all is ab
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Self
 
 from connguard.model import limits, ranges
@@ -95,11 +96,16 @@ class Value:
     def with_refs(self, refs: Refs) -> Self:
         """A copy that also refers to `refs`."""
         twin = object.__new__(type(self))
-        for layer in type(self).__mro__[:-1]:
-            for slot in vars(layer)["__slots__"]:
-                setattr(twin, slot, getattr(self, slot))
-        twin.refs = tuple(dict.fromkeys(self.refs + refs))
+        for slot in _slots_of(type(twin)):
+            setattr(twin, slot, getattr(self, slot))
+        if refs:
+            twin.refs = tuple(dict.fromkeys(self.refs + refs))
         return twin
+
+
+@cache
+def _slots_of(kind: type) -> tuple[str, ...]:
+    return tuple(slot for layer in kind.__mro__[:-1] for slot in vars(layer)["__slots__"])
 
 
 class Scalar(Value):

@@ -39,6 +39,8 @@ class SourceRoot:
         self._found: dict[tuple[str, str], Sequence[Resource]] = {}
 
     def resources(self, type: str, mentioning: str = "") -> Sequence[Resource]:
+        if not self.module.may_hold(type):
+            return ()
         if (type, mentioning) not in self._found:
             self._found[type, mentioning] = list(self.module.resources(type, mentioning))
         return self._found[type, mentioning]

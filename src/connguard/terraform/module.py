@@ -224,6 +224,10 @@ class Module:
                 index.setdefault(kind, []).append(name)
         return index
 
+    def may_hold(self, kind: str) -> bool:
+        calls = self._calls_reaching
+        return kind in self.package.declared or kind in calls or ANYTHING in calls or kind == ANYTHING
+
     def resources(self, kind: str, mentioning: str = "") -> Iterator[Resource]:
         """In this module and below. Only calls that can lead to one are instantiated."""
         self.package.check_files_of("module" if kind == ANYTHING else kind)

@@ -24,7 +24,7 @@ def is_terraform_file(name: str) -> bool:
 
 
 def names_in_folder(tree: Tree, folder: str) -> Sequence[str]:
-    return tree.folders.get(folder) or tree.on_disk(folder)
+    return tree.names_in(folder) or tree.on_disk(folder)
 
 
 def terraform_files(tree: Tree, folder: str) -> list[str]:

@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from connguard.files.kept import kept
+from connguard.files.seen import ends_with, matches
 from connguard.files.tree import Tree
 from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.formats.lines import numbered_matches
@@ -12,10 +14,9 @@ from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value, one_of
 from connguard.scripts import index
 from connguard.scripts.calls import pairs
-from connguard.terraform.hosted_variables import hosted_variables
 from connguard.terraform.unknowns import either
 
-_TERRAGRUNT_FILES = ("terragrunt.hcl", "root.hcl")
+_TERRAGRUNT_FILES = ("terragrunt.hcl", "terragrunt.hcl.json", "root.hcl")
 _EXTRA_ARGUMENT = re.compile(
     r"""^[^#\n]*?(?:\bTF_VAR_|"(?P<flag>--?var)(?:", *"|[ =]+))(?P<name>\w++)"? *= *"?"""
     r"(?P<value>[\w.-]++(?![$({]))?",
@@ -49,6 +50,12 @@ NOTHING = Passed()
 
 
 def passed_in(tree: Tree) -> Passed:
+    return kept(tree, "passed to Terraform", _passed)
+
+
+def _passed(tree: Tree, group: str) -> Passed:
+    from connguard.terraform.hosted_variables import hosted_variables
+
     found = defaultdict(list)
     for name, value in index.variables(tree, "TF_VAR_"):
         found[name.removeprefix("TF_VAR_")].append((value, False))
@@ -58,11 +65,12 @@ def passed_in(tree: Tree) -> Passed:
     for _, command in index.commands(tree, r"-var[ =\"']"):
         for name, value in _flags(command.all_words()):
             found[name].append((value, True))
-    for path in (path for path in tree.files if path.endswith(_TERRAGRUNT_FILES)):
+    units = tree.where(None, ends_with, _TERRAGRUNT_FILES)
+    for path in tree.search(units, matches, "TF_VAR_|-var"):
         for name, setting in tree.parsed_or(path, _extra_arguments, []):
             found[name].append(setting)
     spelled = ((name, each.spelling(), each.source, is_flag) for name in found for each, is_flag in found[name])
-    return Passed(dict(found), _terragrunt_variables(tree), tuple(spelled))
+    return Passed(dict(found), _terragrunt_variables(tree) if units else {}, tuple(spelled))
 
 
 def _terragrunt_variables(tree: Tree) -> Mapping[str, Value]:

@@ -142,7 +142,7 @@ def _absent_submodule(tree: Tree, folder: str) -> Value | None:
     listed = tree.parsed_or(".gitmodules", dotenv.sections, None) if tree.is_file(".gitmodules") else None
     paths = (section["path"] for section in (listed or {}).values() if "path" in section)
     return next(
-        (path for path in paths if is_within(folder, path.spelling()) and not tree.below(path.spelling())), None
+        (path for path in paths if is_within(folder, path.spelling()) and not tree.is_folder(path.spelling())), None
     )
 
 

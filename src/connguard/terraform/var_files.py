@@ -76,7 +76,7 @@ def _unread(name: str, path: str) -> Unknown:
 
 def automatic_var_files(tree: Tree, folder: str, generated: Iterable[str] = ()) -> list[str]:
     """Weakest first. Terraform reads those that git ignores too."""
-    names = {*tree.folders.get(folder, ()), *tree.on_disk(folder), *generated}
+    names = {*tree.names_in(folder), *tree.on_disk(folder), *generated}
     standard = [name for name in ("terraform.tfvars", "terraform.tfvars.json") if name in names]
     automatic = sorted(name for name in names if name.endswith((".auto.tfvars", ".auto.tfvars.json")))
     return [join(folder, name) for name in (*standard, *automatic)]
