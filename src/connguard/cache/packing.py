@@ -12,7 +12,7 @@ from typing import Any
 from connguard.model import ranges
 from connguard.model.ranges import Operation, Range
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, Value
+from connguard.model.values import ABSENT, Value, slots_of
 
 _PLAIN = frozenset((str, int, float, bool, type(None)))
 _CONSTANTS = [ABSENT, *(each for each in vars(ranges).values() if isinstance(each, Range | Operation))]
@@ -49,8 +49,7 @@ class Arguments:
             return "known", self._seen[id(thing)]
         if kind is dict:
             return "dict", *map(self._described, thing.items())
-        parts = [getattr(thing, name, None) for name in _slots_of(kind)] if isinstance(thing, Value) else _parts(thing)
-        described = kind.__module__, kind.__name__, *map(self._described, parts)
+        described = kind.__module__, kind.__name__, *map(self._described, _parts(thing))
         if kind is Range:
             self._seen[id(thing)] = len(self._figures)
             self._figures.append(thing)
@@ -122,15 +121,11 @@ def _parts(thing: Any) -> Any:
         return (thing.value,)
     if hasattr(thing, "__dict__"):  # it may hold more than its fields or elements
         raise UnpackableError
+    if isinstance(thing, Value):
+        kind: type = type(thing)
+        return [getattr(thing, name, None) for name in slots_of(kind)]
     if is_dataclass(thing):
         return [getattr(thing, field.name) for field in fields(thing)]
     if not isinstance(thing, tuple | list | frozenset):
         raise UnpackableError
     return sorted(thing, key=repr) if isinstance(thing, frozenset) else thing
-
-
-@cache
-def _slots_of(kind: type) -> list[str]:
-    if any("__slots__" not in vars(layer) for layer in kind.__mro__[:-1]):
-        raise UnpackableError
-    return [name for layer in kind.__mro__[:-1] for name in vars(layer)["__slots__"]]

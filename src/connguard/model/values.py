@@ -95,8 +95,9 @@ class Value:
 
     def with_refs(self, refs: Refs) -> Self:
         """A copy that also refers to `refs`."""
+        kind: type = type(self)
         twin = object.__new__(type(self))
-        for slot in _slots_of(type(twin)):
+        for slot in slots_of(kind):
             setattr(twin, slot, getattr(self, slot))
         if refs:
             twin.refs = tuple(dict.fromkeys(self.refs + refs))
@@ -104,7 +105,7 @@ class Value:
 
 
 @cache
-def _slots_of(kind: type) -> tuple[str, ...]:
+def slots_of(kind: type) -> tuple[str, ...]:
     return tuple(slot for layer in kind.__mro__[:-1] for slot in vars(layer)["__slots__"])
 
 
