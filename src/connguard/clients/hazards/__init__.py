@@ -36,9 +36,15 @@ class Subject(NamedTuple):
 
 def _search(tree: Tree | None, folder: str, subject: Subject) -> Sequence[SessionUse]:
     # Imported here because a scan without a pooler needs none of it.
-    from connguard.clients.hazards import libraries, statements
+    from connguard.clients.hazards import libraries
     from connguard.clients.hazards.material import Material
+
+    if tree is None:
+        return list(libraries.uses_in(Material(subject)))
+
+    from connguard.clients.hazards import statements
+    from connguard.clients.hazards.with_source import WithSource
     from connguard.clients.source.project import project_at
 
-    material = Material(subject, project_at(tree, folder) if tree else None)
+    material = WithSource(subject, project_at(tree, folder))
     return [*statements.uses_in(material), *libraries.uses_in(material)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -32,10 +33,16 @@ class _Place(NamedTuple):
 
 
 def uses_in(material: Material) -> Iterator[SessionUse]:
-    for row in catalog.table("hazards")["libraries"]:
+    for row in _rows(material.has_project):
         if (places := _places(row, material)) and _applies(row, material):
             uses = list(filter(None, (_use_at(place, places, row, material) for place in places)))
             yield from uses[:1] if row.get("once") else uses
+
+
+@cache
+def _rows(has_project: bool) -> Sequence[Row]:
+    rows = catalog.table("hazards")["libraries"]
+    return [row for row in rows if has_project or not row.keys() & {"dependency", "language"}]
 
 
 def _places(row: Row, material: Material) -> Sequence[_Place]:
@@ -82,7 +89,7 @@ def _commands(wanted: str, material: Material) -> list[Command]:
 def _applies(row: Row, material: Material) -> bool:
     subject = material.subject
     is_ruled_out = (
-        (row.get("without_source") and (material.programs or subject.product))
+        (row.get("without_source") and (material.has_source or subject.product))
         or ("command" in row and not _commands(row["command"], material))
         or any(re.search(row.get("not_command", "(?!)"), line_of(last.words)) for last in subject.commands[-1:])
         or ("dependency" in row and not material.dependency(row["dependency"]))

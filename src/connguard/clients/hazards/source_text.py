@@ -6,7 +6,6 @@ from functools import cache
 from typing import NamedTuple
 
 from connguard import catalog
-from connguard.code.languages import language_of, root_of
 from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
 
@@ -103,6 +102,8 @@ def source_text(text: str, path: str) -> SourceText:
 
 
 def _comments_and_strings(path: str, text: str) -> tuple[list[Span], list[Span]]:
+    from connguard.code.languages import language_of, root_of  # slow to load, and most clients have no source
+
     kinds, root = catalog.table("hazards")["grammars"][language_of(path)], root_of(text, path)
     comments: list[Span] = []
     strings: list[Span] = []

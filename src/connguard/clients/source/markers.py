@@ -23,9 +23,10 @@ def marks_in(text: str, language: str, table: str) -> list[Mark]:
     found = []
     for number, row in enumerate(catalog.table("source")[table].get(language, ())):
         word = next((at for at, word in enumerate(row["words"]) if word in text), None)
-        if word is not None and re.search(row.get("only_if", ""), text):
-            markers = (row["marker"], *_other_names(text, row))
-            found += [Mark((number, word), marker) for marker in markers if re.search(marker, text)]
+        if word is not None:
+            markers = [one for one in (row["marker"], *_other_names(text, row)) if re.search(one, text)]
+            if markers and re.search(row.get("only_if", ""), text):
+                found += [Mark((number, word), marker) for marker in markers]
     return found
 
 
