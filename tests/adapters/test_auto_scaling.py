@@ -70,3 +70,22 @@ def test_a_single_beanstalk_instance_reaches_its_coupled_database(scan):
     scanned = scan(f'resource "aws_elastic_beanstalk_environment" "shop" {{\n{blocks}}}\n')
     assert (scanned.instances("shop"), scanned.target("shop")) == ((1, 1), "shop-db")
     assert scanned.database("shop-db")["max_connections"]["high"] == 112
+
+
+@pytest.mark.parametrize(("group", "target"), [("app", "main"), ("web", "none")])
+def test_a_launch_templates_security_group_shows_a_client(scan, group, target):
+    scanned = scan(f"""
+resource "aws_db_instance" "main" {{}}
+resource "aws_security_group" "app" {{}}
+resource "aws_security_group" "web" {{}}
+resource "aws_vpc_security_group_ingress_rule" "db" {{
+  from_port                    = 5432
+  referenced_security_group_id = aws_security_group.app.id
+}}
+resource "aws_launch_template" "baked" {{ vpc_security_group_ids = [aws_security_group.{group}.id] }}
+resource "aws_autoscaling_group" "fleet" {{
+  max_size = 4
+  launch_template {{ id = aws_launch_template.baked.id }}
+}}
+""")
+    assert (scanned.target("fleet") if scanned.workload("fleet")["connections"] else "none") == target

@@ -84,3 +84,9 @@ def test_a_misspelt_surge_may_be_a_whole_second_set(scan):
 def test_a_misspelt_key_on_an_application_platform_is_a_gap(scan, file, text, cause):
     scanned = scan({file: text + "\n", **FITS}, *CEILING)
     assert scanned.status == "incomplete" and cause in messages(scanned)
+
+
+def test_a_compose_file_that_lost_its_services_line_is_a_gap(scan):
+    files = {"compose.yml": "services: {api: {image: api}}\n", "compose.prod.yml": "api: {deploy: {replicas: 40}}\n"}
+    scanned = scan({**files, "deploy.sh": "docker compose -f compose.yml -f compose.prod.yml up -d", **FITS}, *CEILING)
+    assert scanned.status == "incomplete" and "it has no `services`" in messages(scanned)

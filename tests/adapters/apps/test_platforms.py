@@ -324,3 +324,59 @@ def test_a_nomad_jobs_entry_stays_with_its_first_group_when_another_is_added(sca
     job = f'job "shop" {{\ngroup "web" {{\n{task}}}\ngroup "worker" {{\n{task}}}\n}}\n'
     scanned = scan({"shop.nomad": job, "connguard.yaml": "workloads: {shop: {pool: 3}}"}, *CEILING)
     assert (scanned.pool("web"), scanned.pool("worker")) == ((3, 3), (1, None))
+
+
+def test_a_push_whose_variables_are_not_known_adds_no_deployment_to_those_that_are(scan):
+    files = {
+        "manifest.yml": "applications: [{name: shop, instances: ((n)), services: [shop-db], env: {DB_POOL: 5}}]",
+        "vars.prod.yml": "n: 4",
+        "vars.staging.yml": "n: 1",
+        "deploy.sh": "cf push --vars-file vars.prod.yml\ncf push --vars-file vars.$SPACE.yml",
+    }
+    environments = scan(files, *CEILING).result["environments"]
+    assert {each["name"]: ends(each["databases"][0]["peak"]) for each in environments} == {
+        "prod": (20, 20),
+        "staging": (5, 5),
+    }
+
+
+@pytest.mark.parametrize(("count", "idle", "web"), [("$N", (0, None), (2, None)), ("9", (0, 9), (2, 9))])
+def test_scaling_an_app_whose_name_is_not_known_raises_no_lower_bound(scan, count, idle, web):
+    manifest = "applications: [{name: idle, instances: 0}, {name: web, instances: 2}]"
+    scanned = scan({"manifest.yml": manifest, "scale.sh": f'cf scale "$APP" -i {count}'})
+    assert (scanned.instances("idle"), scanned.instances("web")) == (idle, web)
+
+
+def nomad_group(name, task, image="shop/app"):
+    body = f'task "main" {{\nconfig {{ image = "{image}" }}\n{task}\n}}'
+    return f'group "{name}" {{\nservice {{ name = "{name}" }}\n{body}\n}}\n'
+
+
+def nomad_template(text):
+    return f"template {{\nenv = true\ndata = <<EOT\n{text}\nEOT\n}}"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{{ range nomadService "ledger" }}\nDB_HOST={{ .Address }}\n{{ end }}',
+        '{{ range service "primary.ledger" }}DATABASE_URL=postgres://app@{{ .Address }}:{{ .Port }}/app{{ end }}',
+    ],
+)
+def test_a_nomad_template_leads_to_the_service_that_it_looks_up(scan, text):
+    groups = [nomad_group(name, "", "postgres") for name in ("orders", "ledger")]
+    job = f'job "shop" {{\n{"".join(groups)}{nomad_group("api", nomad_template(text))}}}\n'
+    assert scan({"shop.nomad": job}).target("api") == "ledger"
+
+
+@pytest.mark.parametrize(("members", "peak"), [("[1, 2, 3]", (30, 30)), ("var.unset", (10, None))])
+def test_nomads_dynamic_groups_count(scan, members, peak):
+    task = f'task "app" {{\nenv = {{ DATABASE_URL = "{URL}", DB_POOL = 5 }}\n}}'
+    job = f'job "shop" {{\ndynamic "group" {{\nfor_each = {members}\ncontent {{\ncount = 2\n{task}\n}}\n}}\n}}\n'
+    (database,) = scan({"shop.nomad": 'variable "unset" {}\n' + job}, *CEILING).result["environments"][0]["databases"]
+    assert ends(database["peak"]) == peak
+
+
+def test_the_name_of_one_beanstalk_extension_is_no_environment(scan):
+    files = {f".ebextensions/{name}.config": "option_settings: []" for name in ("dev", "site")}
+    assert [each["name"] for each in scan({**NODE, **files}).result["environments"]] == ["default"]

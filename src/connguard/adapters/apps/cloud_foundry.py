@@ -1,7 +1,7 @@
 """A Cloud Foundry manifest, with the variables, strategy and counts of the commands that push and scale it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -34,11 +34,11 @@ class _Push(NamedTuple):
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
     shapes.checked(tree.parsed(path, yaml.document), *parts.facts_about("cloud_foundry")["shapes"])
-    pushes = list(_pushes(tree, path))
-    if not any(push.files for push in pushes):
-        given = pushes[0].given if pushes else _Push().given
-        pushes = [_Push((file,), given) for file in _variable_files(tree, path)] or pushes
-    for files, push in {push.files: push for push in pushes or [_Push()]}.items():
+    pushes = {push.files: push for push in _pushes(tree, path)} or {(): _Push()}
+    if () in pushes and (near := _variable_files(tree, path)):  # a push whose files are not known may take any
+        taken, given = {file for files in pushes for file in files}, pushes.pop(()).given
+        pushes |= {(file,): _Push((file,), given) for file in near if file not in taken}
+    for files, push in pushes.items():
         environment = parts.environment_named(*files)
         yield Deployment("Cloud Foundry", path, partial(_facts, tree, path, push), environment, ", ".join(files))
 
@@ -79,11 +79,12 @@ def _facts(tree: Tree, path: str, push: _Push, env: Variables) -> Iterator[Fact]
 
     top = with_leaves(tree.parsed(path, yaml.document), fill)
     inherited = Map({key: value for key, value in top.entries().items() if key != "applications"})
-    for application in top.child("applications").elements():
-        yield from _application(tree, path, merged(inherited, application), push.given)
+    applications = top.child("applications").elements()
+    for application in applications:
+        yield from _application(tree, path, merged(inherited, application), push.given, len(applications) == 1)
 
 
-def _application(tree: Tree, path: str, app: Value, push: Arguments) -> Iterator[Fact]:
+def _application(tree: Tree, path: str, app: Value, push: Arguments, is_alone: bool) -> Iterator[Fact]:
     folder, facts, image = folder_of(path), parts.facts_about("cloud_foundry"), app.get("docker", "image")
     name = app.child("name").text() or re.sub(r"\W?\$\{.*?\}", "", app.child("name").spelling()).strip("-_") or "app"
     code = () if image.present else parts.folder_at(tree, folder, app.child("path"))
@@ -103,7 +104,7 @@ def _application(tree: Tree, path: str, app: Value, push: Arguments) -> Iterator
         containers = [Container(kind, source, image, variables, parts.in_a_shell(line)) for line in commands]
         written = push.flag("-i").otherwise(own.child("instances")) if kind == "web" else own.child("instances")
         count = setting(written, "instances", "cloud-foundry-web" if kind == "web" else "cloud-foundry-process")
-        count = ranges.largest((count, *_scaled(tree, name, kind)))
+        count = ranges.largest((count, *_scaled(tree, name, kind, is_alone)))
         if kind == "web" or count.high or kind in processes:
             title = name if kind == "web" else f"{name}-{kind}"
             found = parts.workload(path, "Cloud Foundry app", title, count, *containers)
@@ -146,15 +147,17 @@ def _bound(app: Value) -> Iterator[EnvVar]:
         yield EnvVar("DATABASE_URL", Unknown("DATABASE_URL", "is set by a bound service", name.source, refs))
 
 
-def _scaled(tree: Tree, name: str, kind: str) -> Sequence[Range]:
-    commands = (call.arguments(rf"-f|{_SWITCHES}") for call in index.running(tree, r"cf\d?", "scale"))
-    return [
-        given.flag("-i", "--instances").count("cf scale -i")
-        for given in commands
-        if given.flag("-i", "--instances").present
-        and [word.text() for word in given.operands[:2]] in (["scale", name], ["scale", None])
-        and (given.flag("--process").text() or "web") == kind
-    ]
+def _scaled(tree: Tree, name: str, kind: str, is_alone: bool) -> Iterator[Range]:
+    """A command for an app whose name is not known may be for another."""
+    for call in index.running(tree, r"cf\d?", "scale"):
+        given = call.arguments(rf"-f|{_SWITCHES}")
+        words, written = [word.text() for word in given.operands[:2]], given.flag("-i", "--instances")
+        is_for_it = words in (["scale", name], ["scale", None]) and (given.flag("--process").text() or "web") == kind
+        if is_for_it and written.present:
+            count = written.count("cf scale -i").from_zero()
+            if words[1] is None and not is_alone:
+                count = ranges.undecided((ranges.ZERO, count), count.label, "its app is not known", count.source)
+            yield count
 
 
 def _surge(push: Arguments) -> Surge:

@@ -1,6 +1,7 @@
 """An Elastic Beanstalk application that only its .ebextensions describe, as the EB CLI deploys it."""
 
 from collections.abc import Iterator
+from posixpath import basename
 
 from connguard.adapters.apps import parts
 from connguard.adapters.apps.deployment import Deployment, Standing
@@ -14,7 +15,9 @@ from connguard.model.source import Origin, Source
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:
     home = folder_of(folder_of(path))
-    if beanstalk.extension_files(tree, home)[:1] == [path]:
+    # They all apply to every environment, so one that is named for none speaks for the others.
+    files = sorted(beanstalk.extension_files(tree, home), key=lambda file: parts.environment_named(basename(file)))
+    if files[:1] == [path]:
         yield Deployment("Beanstalk", path, lambda env: _facts(tree, path, home), standing=Standing.LIKELY)
 
 

@@ -8,6 +8,7 @@ from connguard.adapters import rollouts
 from connguard.adapters.apps import parts
 from connguard.adapters.apps.deployment import Deployment, Variables
 from connguard.adapters.platforms import setting
+from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.env_entries import mapped
 from connguard.files.tree import Tree, folder_of
 from connguard.formats import dotenv
@@ -15,7 +16,7 @@ from connguard.formats.fragments import joined
 from connguard.formats.hcl.parser import parse_file
 from connguard.formats.hcl.syntax import Block, Place
 from connguard.formats.lines import relocated
-from connguard.formats.masked import Mask
+from connguard.formats.masked import HOLES, Mask
 from connguard.model import ranges
 from connguard.model.containers import Container, EnvFrom, EnvVar, Mount, Stage
 from connguard.model.facts import Fact, Scale, Workload
@@ -30,6 +31,7 @@ from connguard.terraform.functions import BUILT_IN
 from connguard.terraform.functions.call import Function
 
 _ACTION = re.compile(r"\{\{.*?\}\}", re.DOTALL)  # of a template, filled in on the client
+_SERVICE = r'\b(?:nomadService|service|connect)\b[^"]*"(?:[\w-]+\.)?([\w-]+)'  # Consul's may have a tag before it
 _VARIABLES_FILE = re.compile(r"(?i)vars?(\.|[._-].*\.)hcl\Z|\.(nomad)?vars\Z")
 
 
@@ -88,31 +90,36 @@ class _Names:
 def _facts(tree: Tree, path: str, files: tuple[str, ...], given: Variables, env: Variables) -> Iterator[Fact]:
     stored = {name: value for file in files for name, value in survey.variables_set_by(tree, file).items()}
     scope = Scope(_Names(tree, path, {**stored, **given, **env}))
-    for job in tree.parsed(path, parse_file).nested("job"):
-        groups = job.nested("group") or [task._replace(attributes={}, blocks=[task]) for task in job.nested("task")]
-        for group in groups:
-            settings = arguments(scope, group, "group")
-            tasks = [(task, arguments(scope, task, "task")) for task in group.nested("task")]
-            containers = [_container(_label(block), task) for block, task in tasks]
-            if not containers:
-                continue
-            name = _label(group) if groups[1:] else _label(job)
-            found = parts.workload(path, "Nomad group", name, Scale.PER_NODE, *containers)
-            found.id, found.source = f"{path}:{_label(group)}", settings.source
-            if group is groups[0] and _label(job) not in map(_label, groups):
-                found.aliases = (_label(job),)  # its name until the job had a second group
-            _size(found, arguments(scope, job, "job"), settings)
-            services = (
-                each
-                for holder in (settings, *(task for _, task in tasks))
-                for each in holder.child("service").elements()
-            )
-            names = list(filter(None, (service.child("name").text() for service in services)))
-            yield from parts.listening(found, names, (f"{name}.service.consul" for name in names))
+    for block in tree.parsed(path, parse_file).nested("job"):
+        yield from _job(path, arguments(scope, block, "job"), dict(_labels(block)))
 
 
-def _label(block: Block) -> str:
-    return block.labels[0] if block.labels else block.type
+def _labels(block: Block) -> Iterator[tuple[Source | None, str]]:
+    """By the place of each block, which its value keeps. One that `dynamic` makes has none."""
+    if block.labels and block.type != "dynamic":
+        yield Source(*block.place), block.labels[0]
+    for inner in block.blocks:
+        yield from _labels(inner)
+
+
+def _job(path: str, job: Value, labels: Mapping[Source | None, str]) -> Iterator[Fact]:
+    lone_tasks = (Map({"task": task}, task.source) for task in job.child("task").elements())
+    groups, title = possible_blocks(job.child("group")) or list(lone_tasks), labels.get(job.source, "job")
+    names = [labels.get(group.source, f"{title}-{at}") for at, group in enumerate(groups, 1)]
+    for name, group in zip(names, groups, strict=True):
+        if not (tasks := possible_blocks(group.child("task"))):
+            continue
+        containers = (_container(labels.get(task.source, name), task) for task in tasks)
+        found = parts.workload(path, "Nomad group", name if groups[1:] else title, Scale.PER_NODE, *containers)
+        found.id, found.source = f"{path}:{name}", group.source
+        if group is groups[0] and title not in names:
+            found.aliases = (title,)  # its name until the job had a second group
+        if group.source not in labels and (unlisted := job.child("group").rest()):
+            found.copies = ranges.unknown("groups", unlisted.reason, group.source)
+        _size(found, job, group)
+        services = (each.child("name").text() for one in (group, *tasks) for each in one.child("service").elements())
+        known_as = list(filter(None, services))
+        yield from parts.listening(found, known_as, (f"{each}.service.consul" for each in known_as))
 
 
 def _size(found: Workload, job: Value, group: Value) -> None:
@@ -121,6 +128,8 @@ def _size(found: Workload, job: Value, group: Value) -> None:
     scaling = group.child("scaling")
     count = setting(group.child("count").otherwise(scaling.child("min")), "count", "nomad-count")
     found.instances = count
+    if job.child("multiregion").present:
+        found.drifts = "it runs in several regions, which is not modelled"
     if scaling.present and scaling.child("enabled").flag() is not False:
         found.instances = ranges.largest((count, scaling.child("max").count("max")))
         found.fewest = scaling.child("min").count("min", count)
@@ -141,8 +150,7 @@ def _container(name: str, task: Value) -> Container:
     variables: list[EnvVar | EnvFrom] = [entry for block in task.child("env").elements() for entry in mapped(block)]
     container = Container(name, task.source, config.child("image"))
     for template in task.child("template").elements():
-        data = template.child("data")
-        data = interpolate(data, _ACTION, lambda found: Unknown("a template's action", "is filled in by Nomad"))
+        data = _rendered(template.child("data"))
         if template.child("env").flag():
             variables += _assigned(data) if data.present else [parts.set_elsewhere(template.source)]
         elif data.present:
@@ -155,6 +163,20 @@ def _container(name: str, task: Value) -> Container:
     return container
 
 
+def _rendered(data: Value) -> Value:
+    """The address of a service that a template looks up becomes that service's name."""
+    service = ""
+
+    def action(found: re.Match[str]) -> str | Value:
+        nonlocal service
+        if named := re.search(_SERVICE, found[0]):
+            service = named[1]
+        is_address = service and re.search(r"\.Address\b", found[0])
+        return service if is_address else Unknown("a template's action", "is filled in by Nomad")
+
+    return interpolate(data, _ACTION, action)
+
+
 def _mounted_at(destination: str, config: Value) -> str:
     volumes: Mapping[str, str] = dict(
         each.spelling().split(":")[:2] for each in config.child("volumes").elements() if ":" in each.spelling()
@@ -162,7 +184,10 @@ def _mounted_at(destination: str, config: Value) -> str:
     return volumes.get(destination, f"/{destination}")
 
 
-def _assigned(data: Value) -> Iterator[EnvVar]:
+def _assigned(data: Value) -> Iterator[EnvVar | EnvFrom]:
     mask = Mask()
-    for name, value in dotenv.sections(mask.hide(data), "")[""].items():
+    text = mask.hide(data)
+    if isinstance(data, Unknown) or re.search(rf"(?m)^[^=\n]*[{HOLES}] *=", text):  # it makes up names too
+        yield parts.set_elsewhere(data.source)
+    for name, value in dotenv.sections(re.sub(rf"(?m)^[{HOLES} \t]+(?=\w+=)", "", text), "")[""].items():
         yield EnvVar(name, mask.restore(value.spelling(), relocated(value.source, data)))

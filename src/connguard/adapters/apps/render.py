@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from connguard.adapters.apps import builds, parts
 from connguard.adapters.apps.deployment import Deployment, Standing, Variables
@@ -15,13 +16,14 @@ from connguard.formats import shapes, yaml
 from connguard.model import ranges
 from connguard.model.containers import Container, Endpoint, EnvFrom, EnvVar
 from connguard.model.facts import Fact, Pooler, Route, Workload
+from connguard.model.ranges import Range
 from connguard.model.values import Unknown, Value
 
+SERVICE = "Render service"
 _POOLED = "connectionPoolString"
 
 
-@dataclass(slots=True)
-class _Blueprint:
+class _Blueprint(NamedTuple):
     tree: Tree
     path: str
     groups: Mapping[str, Value]
@@ -60,7 +62,7 @@ def _facts(blueprint: _Blueprint, sections: Sequence[Value], env: Variables) -> 
 
 def _database(path: str, entry: Value) -> Iterator[Fact]:
     name, plan = entry.child("name").spelling(), entry.child("plan")
-    machine = f"render-{plan.spelling().replace(' ', '-') or parts.facts_about('render')['default_plan']}"
+    machine = database_plan(plan)
     yield (primary := database_on(machine, path, name, "postgres", plan.source))
     for replica in (each.child("name") for each in entry.child("readReplicas").elements()):
         yield replace(
@@ -78,21 +80,14 @@ def _database(path: str, entry: Value) -> Iterator[Fact]:
 def _service(blueprint: _Blueprint, service: Value) -> Workload:
     tree, path, name, kind = blueprint.tree, blueprint.path, service.child("name"), service.child("type").spelling()
     start = service.child("startCommand").otherwise(service.child("dockerCommand"))
-    injected = _web_concurrency(service.child("plan"), start) if kind in ("web", "pserv") else ()
+    injected = web_concurrency(service.child("plan"), start) if kind in ("web", "pserv") else ()
     variables = (*injected, *_variables(blueprint, service.child("envVars")))
     container = Container(name.spelling(), name.source, service.get("image", "url"), variables, parts.in_a_shell(start))
-    scaling, disk = service.child("scaling"), service.child("disk")
     instances = setting(service.child("numInstances"), "numInstances", "render-instances")
-    found = parts.workload(path, "Render service", name.spelling(), instances, container)
-    if kind == "cron" or disk.present:
-        whose = "a cron job" if kind == "cron" else "a service with a disk"
-        found.instances = ranges.default(1, "instances", whose, name.source).playing(ranges.Role.GIVEN)
-        found.is_job = kind == "cron"
-    else:
-        found.surge = lambda count: ranges.one_of((ranges.smallest((ranges.ONE, count)), count), "rollout")
-        if scaling.present:
-            found.instances = scaling.child("maxInstances").count("maxInstances")
-            found.fewest = scaling.child("minInstances").count("minInstances")
+    found = parts.workload(path, SERVICE, name.spelling(), instances, container)
+    scaling = service.child("scaling")
+    ends = scaling.child("minInstances").count("minInstances"), scaling.child("maxInstances").count("maxInstances")
+    size(found, kind == "cron", service.child("disk").present, ends if scaling.present else None)
     if not container.image.present and (len(blueprint.repositories) == 1 or not service.child("repo").present):
         top = tree.repository_of(path)
         homes = (*parts.folder_at(tree, top, service.child("rootDir")), folder_of(path))
@@ -103,15 +98,6 @@ def _service(blueprint: _Blueprint, service: Value) -> Workload:
             code = parts.folder_at(tree, code[0], service.child("dockerContext"))
         builds.build(tree, found, code, file)
     return found
-
-
-def _web_concurrency(plan: Value, start: Value) -> Iterator[EnvVar]:
-    """An older service is given none, and Puma's own file may then start any number of workers."""
-    for entry in parts.web_concurrency("Render", plan):
-        if re.search("puma|rails", start.spelling()):
-            yield EnvVar(entry.name, Unknown(entry.name, "is set by Render on newer services only", plan.source))
-        elif re.search(parts.facts_about("procfile")["reads_web_concurrency"], start.spelling()):
-            yield entry
 
 
 def _variables(blueprint: _Blueprint, entries: Value) -> Iterator[EnvVar | EnvFrom]:
@@ -137,3 +123,30 @@ def _named(path: str, entries: Value) -> Iterator[EnvVar]:
             yield (
                 EnvVar(name, entry.child("value")) if entry.child("value").present else parts.secret(name, entry.source)
             )
+
+
+def size(found: Workload, is_cron_job: bool, has_disk: bool, scaling: tuple[Range, Range] | None) -> None:
+    """Of a workload that has its fixed count. `scaling` is its autoscaler's minimum and maximum."""
+    if is_cron_job or has_disk:
+        whose = "a cron job" if is_cron_job else "a service with a disk"
+        found.instances = ranges.default(1, "instances", whose, found.source).playing(ranges.Role.GIVEN)
+        found.is_job = is_cron_job
+        return
+    # How many new instances start before an old one stops is not documented.
+    found.surge = lambda count: ranges.one_of((ranges.smallest((ranges.ONE, count)), count), "rollout")
+    if scaling:
+        found.fewest, found.instances = scaling
+
+
+def database_plan(plan: Value) -> str:
+    """As catalog/ceilings.toml spells it."""
+    return f"render-{re.sub('[ _]', '-', plan.spelling()) or parts.facts_about('render')['default_plan']}"
+
+
+def web_concurrency(plan: Value, start: Value) -> Iterator[EnvVar]:
+    """An older service is given none, and Puma's own file may then start any number of workers."""
+    for entry in parts.web_concurrency("Render", plan):
+        if re.search("puma|rails", start.spelling()):
+            yield EnvVar(entry.name, Unknown(entry.name, "is set by Render on newer services only", plan.source))
+        elif re.search(parts.facts_about("procfile")["reads_web_concurrency"], start.spelling()):
+            yield entry

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.text import leaves
+from connguard.adapters.terraform.auto_scaling import launched_from
 from connguard.adapters.terraform.policies import granted, policies_of
 from connguard.adapters.terraform.references import referenced
 from connguard.catalog import table
@@ -20,7 +21,9 @@ _MAY_OPEN_A_DATABASE_PORT = r"from_port\s*=\s*+(?!\d+\s)|[56]432|3306"
 def admissions(workload: Resource, root: Root) -> Sequence[Endpoint]:
     rows = table("admissions")
     bodies = [workload, *referenced(workload.body.child("task_definition"), root, "aws_ecs_task_definition")]
-    groups = _ids(List([workload.body.get(*path.split(".")) for path in rows["groups"]]))
+    if workload.type == "aws_autoscaling_group":
+        bodies += filter(None, [launched_from(workload, root)])
+    groups = _ids(List([each.body.get(*path.split(".")) for each in bodies for path in rows["groups"]]))
     identities = _ids(List([each.body.get(*path.split(".")) for each in bodies for path in rows["identities"]]))
     found = [rule for group in groups for rule in _rules_by_group(root).get(group, ())]
     for policy in policies_of(identities, root):

@@ -53,8 +53,8 @@ class Loader:
         self.used.add(file)
         if file not in self._filled:
             fill = partial(filled, variables=self.variables)
-            written, paths = self.tree.parsed(file, yaml.sound_documents), facts_about("compose")["shapes"]
-            self._filled[file] = [with_leaves(checked(each, *paths), fill) for each in written]
+            written = self.tree.parsed(file, yaml.sound_documents)
+            self._filled[file] = [with_leaves(_well_formed(each), fill) for each in written]
         return self._filled[file]
 
     def _file(self, written: Value, folder: str) -> str:
@@ -134,6 +134,15 @@ class Loader:
         return posixpath.normpath(target.spelling()), Map(
             {"target": target, **bound, "bind": Scalar(is_bound)}, volume.source
         )
+
+
+def _well_formed(document: Value) -> Value:
+    facts, keys = facts_about("compose"), document.entries()
+    checked(document, *facts["shapes"])
+    stray = [key for key in keys if key not in facts["top_level"] and not key.startswith("x-")]
+    if stray and "services" not in keys:
+        raise UnreadableError("it has no `services`, but keys that Compose does not know", keys[stray[0]].source)
+    return document
 
 
 def _items(value: Value) -> Sequence[Value]:
