@@ -43,9 +43,10 @@ class Reading:
 class _Listing(NamedTuple):
     """What was seen of the names of files."""
 
-    digest: bytes  # of all of them; empty if more than those was looked at
+    digest: bytes  # of all that are listed
     questions: bytes
     answers: bytes
+    on_disk: list[tuple[Lookup, object]]
 
 
 class _Asked(NamedTuple):
@@ -85,8 +86,9 @@ class Stored:
         tree.seen.recalled.add(self)
 
     def _lists_the_same(self, tree: Tree) -> bool:
-        digest, questions, answers = self._listing
-        return tree.names.digest == digest or _listed(tree, *_unpacked(questions)) == answers
+        digest, questions, answers, on_disk = self._listing
+        is_same = tree.names.digest == digest or _listed(tree, *_unpacked(questions)) == answers
+        return is_same and all(tree.look_up(lookup) == names for lookup, names in on_disk)
 
     def _answers_the_same(self, tree: Tree) -> bool:
         paths, statuses, marks, questions = self._asked
@@ -115,9 +117,9 @@ def store(reading: Reading) -> bytes | None:
 
 
 def _listing(tree: Tree, seen: Seen) -> _Listing:
-    questions = list(seen.tested), list(seen.lookups)
-    is_all_listed = all(lookup[0] != ON_DISK for lookup in seen.lookups)
-    return _Listing(tree.names.digest if is_all_listed else b"", _packed(questions), _listed(tree, *questions))
+    on_disk = {lookup: tree.look_up(lookup) for lookup in seen.lookups if lookup[0] == ON_DISK}
+    questions = list(seen.tested), list(seen.lookups - on_disk.keys())
+    return _Listing(tree.names.digest, _packed(questions), _listed(tree, *questions), list(on_disk.items()))
 
 
 def _listed(tree: Tree, tested: Sequence[str], lookups: Sequence[Lookup]) -> bytes:
