@@ -6,7 +6,7 @@ This is for files that no parser here understands. It goes by what formats share
 
 import re
 from collections.abc import Iterator
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 _LONGEST_LINE = 2000
@@ -33,7 +33,7 @@ _OPERAND = re.compile(r"(?:[=!<>]=|\s[<>]|\w\[)\s*\Z")  # of a comparison, or an
 _NAMING = frozenset({"name", "key", "path", "option_name", "optionname", "parameterkey", "parametername"})
 
 
-class Kind(Enum):
+class Kind(IntEnum):  # which is quicker to hash than an Enum
     KEY = auto()
     FLAG = auto()
     NAME = auto()  # the `name` beside it

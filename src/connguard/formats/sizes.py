@@ -42,25 +42,25 @@ class Size(NamedTuple):
 
 class Sizes(NamedTuple):
     found: list[Size]
-    paths: frozenset[tuple[str, ...]]  # of all values, sizes or not
+    words: list[Keyed]  # all values, sizes or not
+
+    def paths(self) -> set[tuple[str, ...]]:
+        """Those that lead to any value, and their beginnings."""
+        whole = {_texts(word.trail) for word in self.words}
+        return {path[:end] for path in whole for end in range(len(path) + 1)}
 
 
 def sizes_in(text: str, file: str, referred_to: Mapping[str, Sort] | None = None) -> Sizes:
     """`referred_to` are names that other files hand to a size."""
     text = _edn_as_yaml(text) if file.endswith((".edn", ".clj", ".cljc")) else text
-    words, rows = list(keyed_words(text)), text.split("\n")
-    short = _short_flags(text) if any(word.trail and word.trail[-1].kind is Kind.FLAG for word in words) else {}
-    numbered = {word.trail[-1].text for word in words if word.trail and _NUMBER.fullmatch(word.text)}
+    words, rows = [word for word in keyed_words(text) if word.trail], text.split("\n")
+    short = _short_flags(text) if any(word.trail[-1].kind is Kind.FLAG for word in words) else {}
+    numbered = {word.trail[-1].text for word in words if _NUMBER.fullmatch(word.text)}
     aliases = {**(referred_to or {}), **_aliases(words, numbered)}
-    # `max` beside `database` is a pool's, whatever holds them.
-    connections = {word.trail[:-1] for word in words if word.trail and _OF_CONNECTIONS.fullmatch(word.trail[-1].text)}
-    words = [
-        _of_a_pool(word) if word.trail[:-1] in connections or _is_an_option(word) else word
-        for word in words
-        if word.trail
-    ]
+    connections = {word.trail[:-1] for word in words if _OF_CONNECTIONS.fullmatch(word.trail[-1].text)}
+    words = [_of_a_pool(word) if _is_a_pools_max(word, connections) else word for word in words]
     sizes = (size for word in words for size in _size(word, file, rows[word.line - 1], short, aliases))
-    return Sizes(list(sizes), frozenset(map(_texts, {word.trail for word in words})))
+    return Sizes(list(sizes), words)
 
 
 def _edn_as_yaml(text: str) -> str:
@@ -79,15 +79,17 @@ def _aliases(words: Iterable[Keyed], names: Set[str]) -> dict[str, Sort]:
     return {name: found[1] for name, word in used if (found := _keyed(word.trail))}
 
 
-def _is_an_option(word: Keyed) -> bool:
-    """Of a SQL library, as in TypeORM's `extra`."""
+def _is_a_pools_max(word: Keyed, connections: Set[tuple[Step, ...]]) -> bool:
+    """A bare `max` beside a setting of a connection, or among a SQL library's options, as in TypeORM's `extra`."""
+    if word.trail[-1].text.lower() not in ("max", "maxsize", "max_size") or _keyed(word.trail):
+        return False
     path = _texts(word.trail)
-    return path[-2:-1] in (("extra",), ("options",)) and _OF_SQL.search(" ".join(path)) is not None
+    is_an_option = path[-2:-1] in (("extra",), ("options",)) and _OF_SQL.search(" ".join(path)) is not None
+    return is_an_option or word.trail[:-1] in connections
 
 
 def _of_a_pool(word: Keyed) -> Keyed:
-    is_bare = word.trail[-1].text.lower().replace("_", "") in ("max", "maxsize") and not _keyed(word.trail)
-    return word._replace(trail=(*word.trail[:-1], Step("pool", Kind.KEY), word.trail[-1])) if is_bare else word
+    return word._replace(trail=(*word.trail[:-1], Step("pool", Kind.KEY), word.trail[-1]))
 
 
 def _short_flags(text: str) -> dict[str, str]:

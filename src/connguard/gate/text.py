@@ -55,8 +55,7 @@ class Text:
 
     @cached_property
     def _paths(self) -> set[tuple[str, ...]]:
-        paths = (self.all_sizes if self.all_sizes.paths else sizes_in(self.text, self.path)).paths
-        return {path[:end] for path in paths for end in range(len(path) + 1)}
+        return (self.all_sizes if self.all_sizes.words else sizes_in(self.text, self.path)).paths()
 
     def row_of(self, size: Size) -> str:
         return self._rows[min(size.source.line, len(self._rows)) - 1]
