@@ -67,4 +67,4 @@ def _settled(pool: Pool, target: Target, application: Application, rest: Sizes) 
         is_sure = not size.is_open and size.origin is not Origin.ASSUMED
         why = f"its source was not seen to read {stated.label or 'these variables'}"
         size = ranges.undecided((stated, size), stated.label, why, stated.source) if is_sure else stated
-    return Pool(endpoint, size, rest.overflow(target) or pool.overflow, pool.library)
+    return replace(pool, endpoint=endpoint, size=size, overflow=rest.overflow(target) or pool.overflow)
