@@ -104,3 +104,40 @@ def test_the_project_that_a_script_zips(tmp_path):
     write(tmp_path, service("code/a", 3) | service("code/b", 8) | {"infra/main.tf": function, "pack.sh": script})
     (connection,) = named(report(tmp_path, "--max-connections", "99"), "workload", "mail")["connections"]
     assert ends(connection["pool"]) == (8, 8)
+
+
+NAMES = ("BASKET_TTL", "COUPON_SALT", "TAX_TABLE")
+READS = f"const {{{', '.join(NAMES)}}} = process.env"
+
+
+def test_a_monorepos_scripts_are_no_rival_reader(scan):
+    files = service("server", 8) | {"server/env.js": READS, "package.json": "{}", "scripts/check.js": READS}
+    assert scan(dict.fromkeys(NAMES, "1"), files, image="acme/kiosk").pool == (8, 8)
+
+
+def test_an_agent_that_is_given_the_applications_variables_is_not_built_from_it(scan):
+    env = dict.fromkeys(NAMES, "1") | {"DATABASE_URL": "postgres://orders.internal/shop"}
+    files = service("till", 8) | {"till/env.js": READS}
+    assert scan(env, files, image="vendor/agent").pool == (8, 8)
+    till = {"kind": "Pod", "apiVersion": "v1", "metadata": {"name": "till"}}
+    till["spec"] = {"containers": [{"name": "till", "image": "acme/till"}]}
+    assert scan(env, {"k8s/till.json": json.dumps(till)}, image="vendor/agent").pool == UNKNOWN
+    assert scan(env, image="acme/till-jobs").pool == (8, 8)
+
+
+@pytest.mark.parametrize(
+    ("readme", "pool"),
+    [
+        ("# kiosk\n", (8, 8)),
+        ("# The till\n\n    git clone git@example.test:acme/kiosk.git\n", (8, 8)),
+        ("![CI](https://github.com/acme/kiosk/actions/workflows/ci.yml/badge.svg)", (8, 8)),
+        ("# till\n\nIt is deployed beside kiosk.", UNKNOWN),
+    ],
+)
+def test_an_image_that_is_named_for_the_repository(scan, readme, pool):
+    assert scan(files=service("server", 8) | {"README.md": readme}, image="acme/kiosk-ee").pool == pool
+
+
+def test_the_working_variables_of_a_start_script_are_no_settings(scan):
+    files = service("shop", 8) | {"shop/run.sh": 'hook_url_sql="$(quote "$HOOK")"\nexec node db.js'}
+    assert len(scan(files=files, command=["./run.sh"]).connections) == 1

@@ -380,3 +380,47 @@ def test_an_ecs_service_is_built_from_the_folder_of_its_name(tmp_path):
     files = {"infra/main.tf": terraform} | service("apps/till", 3) | service("apps/other", 8)
     (connection,) = named(report(write(tmp_path, files), "infra"), "workload", "till")["connections"]
     assert ends(connection["pool"]) == (3, 3)
+
+
+@pytest.mark.parametrize("image", ["acme/till-prod", "acme/staging-till"])
+def test_an_environment_in_the_images_name(scan, image):
+    assert scan(files=service("till", 8) | service("other", 3), image=image).pool == (8, 8)
+
+
+def test_a_developers_image_of_tools_is_no_source(scan):
+    dev = {"dev/compose.yaml": "services: {shop: {build: .}}", "dev/Dockerfile": "FROM node\nRUN npm i -g nodemon"}
+    assert scan(files=service("apps/shop", 8) | service("apps/till", 3) | dev).pool == (8, 8)
+
+
+def test_a_developers_dockerfile_gives_way_to_productions(scan):
+    files = {
+        "compose.yaml": "services: {shop: {build: {context: b, dockerfile: Dockerfile.dev}}}",
+        "b/Dockerfile.dev": "FROM python\nCOPY . .\nCMD gunicorn shop:app",
+        "b/Dockerfile": "FROM python\nCOPY . .\nCMD gunicorn -w 6 shop:app",
+    }
+    assert scan({"DB_POOL": "1"}, files).opens == (6, 6)
+
+
+def test_a_folder_of_dependency_files_is_not_the_project(scan):
+    files = {
+        "Makefile": "x:\n\tdocker build -f b/Dockerfile -t shop b",
+        "b/Dockerfile": "FROM python\nCOPY pins/requirements.txt .\nCOPY . .",
+        "b/pins/requirements.txt": "asyncpg",
+        "b/main.py": "import asyncpg\npool = asyncpg.create_pool(max_size=13)",
+    }
+    assert scan(files=files).pool == (13, 13)
+
+
+@pytest.mark.parametrize(("place", "copied"), [("docker/shop", "b"), ("ops/images/shop", "b/package.json")])
+def test_a_dockerfile_that_is_kept_apart_from_its_code(scan, place, copied):
+    apart = {f"{place}/Dockerfile": f"FROM node\nCOPY {copied} /app/"}
+    assert scan(files=service("a", 3) | service("b", 8, "README") | apart).pool == (8, 8)
+
+
+def test_a_build_script_that_is_run_from_its_project(scan):
+    script = {"b/tools/image.sh": "docker build -t shop -f Dockerfile.web ."}
+    assert scan(files=service("a", 3) | service("b", 8, "Dockerfile.web") | script).pool == (8, 8)
+
+
+def test_the_root_dockerfile_does_not_build_a_vendors_image(scan):
+    assert scan(files=service(".", 8), image="nvcr.io/nvidia/tritonserver:25", url=None).connections == []

@@ -14,9 +14,10 @@ from connguard.clients.settings.sql_evidence import Evidence, evidence_in, has_o
 from connguard.clients.settings.unread_environment import with_image_defaults
 from connguard.clients.settings.unread_inputs import leaves_of
 from connguard.clients.source import libraries_of
-from connguard.clients.source_folder.finder import SourceFinder, stage_of
+from connguard.clients.source_folder.finder import SourceFinder
 from connguard.containers import images
 from connguard.containers.flags import last_flag, or_more
+from connguard.containers.stages import image_of
 from connguard.containers.start_commands import Launcher, program, start_line
 from connguard.containers.visible_files import FileNames, Workspace
 from connguard.files.tree import Tree
@@ -47,9 +48,10 @@ class UsageReader:
             found = self._finder.find_for_client(
                 runtime, workload, found, is_client=lambda: bool(evidence_in(runtime.env, runtime, workload).sign)
             )
-        image = stage_of(self._tree, found.dockerfile)
-        workspace = Workspace(self._tree, self._names, found.folder, runtime.files, node_cpus, found.dockerfile)
+        image = image_of(self._tree, found.dockerfile, found.target)
         start = start_line(runtime, image, over_image(image.env, runtime))
+        folder = self._finder.started_in(found, start) if code is None else found.folder
+        workspace = Workspace(self._tree, self._names, folder, runtime.files, node_cpus, found.dockerfile)
         commands = Launcher(workspace).programs(start)
         only_waits = bool(start.words) and all(program(command.words[0]) == "pg_isready" for command in commands)
         if only_waits and runtime.stage is Stage.INIT:

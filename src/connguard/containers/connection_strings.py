@@ -12,7 +12,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from connguard import catalog
-from connguard.catalog.words import squeezed as squeezed
+from connguard.catalog.words import squeezed
 from connguard.formats.masked import HOLE, HOLES
 
 LONGEST = 8192  # characters; anything longer is a certificate or a script

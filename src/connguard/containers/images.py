@@ -21,6 +21,11 @@ def name_words(image: str) -> set[str]:
     return set(re.findall(r"[a-z0-9]+", PLACEHOLDER.sub(" ", repository(image)).rpartition("/")[2]))
 
 
+def words_in(name: str) -> list[str]:
+    """In lower case. Capitals set words apart too, as in the names that CDK gives."""
+    return [word.lower() for word in re.findall(r"[A-Z0-9]++(?![a-z])|[A-Z]+(?=[A-Z][a-z])|[A-Z]?[a-z0-9]++", name)]
+
+
 def _without_separators(hole: re.Match[str]) -> str:
     return re.sub("[:@/]", "_", hole[0])
 

@@ -98,6 +98,8 @@ class Launcher:
         steps = [step for step in steps if not step.is_aside]
         # A file that is sourced on the way only sets things up.
         steps = [step for step in steps if step is steps[-1] or step.words[0].text() not in _SOURCES]
+        if own := _own_variables(steps, command, script):
+            steps = [step._replace(env={k: v for k, v in step.env.items() if k not in own}) for step in steps]
         found = [
             one for step in steps for one in self._expand(step._replace(in_background=step.in_background or beside))
         ]
@@ -181,6 +183,13 @@ def supervised_programs(words: Sequence[Value], workspace: Workspace) -> list[tu
     sections = dotenv.sections(workspace.text(file).text() or "", file or "")
     programs = (keys for name, keys in sections.items() if name.startswith("program:") and "command" in keys)
     return [(keys["command"], keys.get("numprocs", Scalar(1))) for keys in programs]
+
+
+def _own_variables(steps: Sequence[Command], caller: Command, script: Value) -> set[str]:
+    """By custom, a script's working variables are in lower case. Its programs do not get them."""
+    names = {name for step in steps for name in step.env if name.islower() and name not in caller.env}
+    exported = re.findall(r"\w+", " ".join(re.findall(r"\bexport .*", script.spelling())))
+    return set() if "set -a" in script.spelling() else names.difference(exported)
 
 
 def _unwrapped(command: Command) -> Command:

@@ -1,62 +1,65 @@
-"""Build steps that say which folder an image is made from."""
+"""Projects, and which of them a Dockerfile builds."""
 
-import posixpath
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import NamedTuple
 
 from connguard import catalog
-from connguard.catalog.paths import is_own_file
-from connguard.clients.source_folder.build_steps import Step, scripted
-from connguard.files.tree import Tree, folder_of, is_within, join
-from connguard.formats import yaml
+from connguard.containers.stages import copied_by
+from connguard.files.seen import question
+from connguard.files.tree import Tree, folder_of, is_within, join, upward
 from connguard.model.errors import UnreadableError
-from connguard.model.values import Scalar, Value
-
-_WITH_DEFAULT = re.compile(r"\$\{\w++:?-([\w./-]++)\}")
-_COPIED = re.compile(r"^(?:COPY|ADD)[ \t]++(?!.*--from)(.*)", re.MULTILINE)
 
 
 class Build(NamedTuple):
     folder: str
     dockerfile: str | None = None
+    target: str = ""  # the stage that is built, if not the last
+
+
+@question
+def is_project_file(path: str) -> bool:
+    return path.rpartition("/")[2] in catalog.table("projects")["files"] or path.endswith(".csproj")
+
+
+@question
+def is_code(path: str) -> bool:
+    return _code().search(path) is not None
+
+
+@cache
+def _code() -> re.Pattern[str]:
+    return re.compile(catalog.table("projects")["code"])
 
 
 def is_project(tree: Tree, folder: str) -> bool:
-    return any(map(_is_project_file, tree.folders.get(folder, ())))
+    return any(map(is_project_file, tree.names_in(folder)))
 
 
-def project_names(tree: Tree, folder: str) -> Iterator[str]:
-    """What the project in a folder calls itself."""
-    for file, naming in catalog.table("projects")["names"].items():
+def project_around(tree: Tree, path: str) -> str | None:
+    """The folder itself if it is one, or else the nearest above."""
+    return next((folder for folder in upward(tree, path) if is_project(tree, folder)), None)
+
+
+def inside(folder: str, projects: Iterable[str]) -> list[str]:
+    return [each for each in projects if each != folder and is_within(each, folder)]
+
+
+def project_names(tree: Tree, folder: str, kind: str = "names") -> Iterator[str]:
+    """What the project in a folder calls itself. `kind` is a table of projects.toml."""
+    for file, naming in catalog.table("projects")[kind].items():
         if tree.is_file(path := join(folder, file)):
             with suppress(UnreadableError):
-                yield from re.findall(naming, tree.read(path), re.MULTILINE)[:1]
+                yield from tree.ask(path, _names, naming)
 
 
-def builds_in(tree: Tree) -> Iterator[tuple[str, Build]]:
-    for path in tree.files:
-        if not (kind := _BUILD_FILE.search(path)) or not is_own_file(path):
-            continue
-        for step in tree.parsed_or(path, _READERS[kind.lastgroup or ""], []):
-            if build := _located(tree, folder_of(path), step):
-                yield step.image, build
-    for step, bases in scripted(tree):
-        builds = [build for base in bases if (build := _located(tree, base, step))]
-        buildable = [build for build in builds if build.dockerfile or tree.is_file(join(build.folder, "Dockerfile"))]
-        if found := buildable or builds[:1] * (len(set(bases)) == 1):
-            yield step.image, found[0]
-
-
-def _located(tree: Tree, base: str, step: Step) -> Build | None:
-    context = tree.resolve(base, step.context)
-    if context is None or not tree.is_folder(context):
-        return None
-    dockerfile = tree.resolve(base, step.dockerfile) if step.dockerfile else None
-    if dockerfile is None or not tree.is_file(dockerfile):
-        return None if step.dockerfile else Build(context)
-    return built_by(tree, dockerfile, context)
+@question
+def _names(text: str, naming: str) -> tuple[str, ...]:
+    """The first that each of the pattern's groups finds."""
+    firsts = {found.lastindex: found[found.lastindex or 0] for found in [*re.finditer(naming, text, re.M)][::-1]}
+    return tuple(firsts.values())
 
 
 def built_by(tree: Tree, dockerfile: str, context: str) -> Build:
@@ -66,73 +69,12 @@ def built_by(tree: Tree, dockerfile: str, context: str) -> Build:
         home = folder_of(home)
     if is_project(tree, home):
         return Build(home, dockerfile)
-    try:
-        named = {path for line in _COPIED.findall(tree.read(dockerfile)) for path in line.split()[:-1]}
-    except UnreadableError:
-        named = set()
-    paths = set(filter(None, (tree.resolve(context, path) for path in named)))
-    # A project's dependency file is copied ahead of the rest, to cache what it installs.
-    copied = {folder_of(path) for path in paths if _is_project_file(posixpath.basename(path))}
-    copied = copied or {path for path in paths if is_project(tree, path)}
-    if paths == {folder_of(dockerfile)}:  # such as an image of SQL files
-        return Build(folder_of(dockerfile), dockerfile)
-    return Build(copied.pop() if len(copied) == 1 else context, dockerfile)
-
-
-def _compose(text: str, file: str) -> list[Step]:
-    steps = []
-    for name, service in yaml.document(_WITH_DEFAULT.sub(r"\1", text), file).get("services").entries().items():
-        build = service.get("build")
-        if build.present:
-            context = build.text() or build.get("context").text() or "."
-            steps.append(_within(service.get("image").text() or name, context, build.get("dockerfile")))
-    return steps
-
-
-def _skaffold(text: str, file: str) -> list[Step]:
-    steps = []
-    for config in (found for found in yaml.documents(text, file) if isinstance(found, Value)):
-        for holder in (config, *config.get("profiles").elements()):
-            for artifact in holder.get("build", "artifacts").elements():
-                context = posixpath.join(
-                    artifact.get("context").text() or ".", artifact.get("jib", "project").spelling()
-                )
-                steps.append(_within(artifact.get("image").spelling(), context, artifact.get("docker", "dockerfile")))
-    return steps
-
-
-def _within(image: str, context: str, dockerfile: Value) -> Step:
-    return Step(image, context, posixpath.join(context, dockerfile.spelling()) if dockerfile.present else "")
-
-
-def _bake(text: str, file: str) -> list[Step]:
-    from connguard.formats.hcl.parser import parse_file
-    from connguard.formats.hcl.syntax import Node
-
-    def spelled(node: Node) -> str:
-        if node[0] == "template":
-            return "".join(map(spelled, node[2]))
-        return str(node[2]) if node[0] == "literal" else "$X"
-
-    steps = []
-    for target in parse_file(text, file).nested("target"):
-        settings = {name: spelled(node) for name, node in target.attributes.items()}
-        tags, dockerfile = target.attributes.get("tags", ("",)), Scalar(settings.get("dockerfile"))
-        for tag in tags[2] if tags[0] == "tuple" and "inherits" not in settings else ():
-            steps.append(_within(spelled(tag), settings.get("context", "."), dockerfile))
-    return steps
-
-
-_BUILD_FILE = re.compile(
-    r"(?:^|/)(?:(?P<compose>(?:docker-)?compose[\w.-]*\.ya?ml)|(?P<skaffold>skaffold[\w.-]*\.ya?ml)"
-    r"|(?P<bake>docker-bake\.hcl))\Z"
-)
-_READERS: dict[str, Callable[[str, str], list[Step]]] = {
-    "compose": _compose,
-    "skaffold": _skaffold,
-    "bake": _bake,
-}
-
-
-def _is_project_file(name: str) -> bool:
-    return name in catalog.table("projects")["files"] or name.endswith(".csproj")
+    paths = set(filter(None, (tree.resolve(context, origin) for origin in copied_by(tree, dockerfile))))
+    # A project's dependency file is copied ahead of the rest, to cache what it installs. It may be kept apart.
+    copied = {folder_of(path) for path in paths if is_project_file(path)}
+    copied = {folder for folder in copied if tree.where(folder, is_code)}
+    copied = copied or {path for path in paths if is_project(tree, path) and tree.where(path, is_code)}
+    if len(copied) == 1:
+        return Build(copied.pop(), dockerfile)
+    is_apart = paths and all(is_within(path, folder_of(dockerfile)) for path in paths)  # as an image of SQL files is
+    return Build(folder_of(dockerfile) if is_apart else context, dockerfile)

@@ -5,7 +5,7 @@ The repository's projects that use SQL are the candidates. Each clue that fits s
 
 import posixpath
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 
 from connguard import catalog
@@ -13,38 +13,66 @@ from connguard.catalog.environments import spellings
 from connguard.catalog.paths import is_own_file
 from connguard.clients.settings.sql_variables import sql_variables
 from connguard.clients.source import ecosystems_of, libraries_of, packages_of
-from connguard.clients.source_folder.builds import is_project, project_names
+from connguard.clients.source_folder.builds import is_code, project_around, project_names
 from connguard.clients.source_folder.by_variables import VariableReaders
 from connguard.containers import images
 from connguard.containers.variable_names import Role
-from connguard.files.tree import Tree, folder_of, is_within, join
-from connguard.model.containers import Runtime
+from connguard.files.kept import kept
+from connguard.files.seen import question
+from connguard.files.tree import Tree, is_within, join, upward
+from connguard.model.containers import Runtime, Stage
 from connguard.model.facts import Workload
-from connguard.scripts import index
 
-_SCRIPT = re.compile(r"(?:/app/|\./)?([\w-][\w./-]*\.(?:py|[cm]?[jt]s|rb|sh|php))")
+_SCRIPT = r"(?:/app/|\./)?([\w-][\w./-]*\.(?:py|[cm]?[jt]s|rb|sh|php))"
 
 
 class Likeness:
-    """`built` are the folders that some Dockerfile or build step is for, and `deployed` the names of all images."""
+    """`built` are the folders that some Dockerfile or build step is for, and `deployed` the names of all images.
+
+    `taken` are the folders that some container is known to come from, with the names that it goes by.
+    """
 
     def __init__(
-        self, tree: Tree, readers: VariableReaders, built: Iterable[str], deployed: Collection[str], taken: set[str]
+        self,
+        tree: Tree,
+        projects: Sequence[str],
+        built: Collection[str],
+        deployed: Collection[str],
+        taken: Mapping[str, Collection[str]],
     ) -> None:
-        self._tree, self._readers, self._built, self._taken = tree, readers, set(built), taken
+        self._tree, self._projects, self._built, self._taken = tree, projects, built, taken
         self._deployed = {frozenset(images.name_words(name)) for name in deployed}
+        self._readers = VariableReaders(tree, projects)
+        self._names: dict[str, set[str]] = {}
 
     def fitting(self, runtime: Runtime, workload: Workload) -> list[str]:
         """Several if nothing tells them apart, and none if the image may well be built elsewhere."""
-        words = images.name_words(runtime.image.spelling()) - _filler()
-        left = [folder for folder in self._candidates if self._reads_its_database(folder, runtime)]
-        # A project around others is only their workspace, unless it reads the database itself.
-        own_readers = self._readers.reading(variable.name for variable in sql_variables(runtime.env))
-        workspaces = {above for folder in left for above in _above(folder)} - own_readers
-        left = [folder for folder in left if folder not in workspaces]
+        if (reader := self._readers.folder_reading(runtime.env)) and not self._is_a_library(reader):
+            found = [reader]
+        elif runtime.image.present:
+            found = self._by_clues(runtime, workload)
+        else:
+            found = self._holding_the_handler(runtime) or self._around(self._reading(runtime), workload)[-1:]
+        return [folder for folder in found if not self._is_another_images(folder, runtime, workload)]
+
+    def _is_a_library(self, folder: str) -> bool:
+        """Many services may take their settings from one package."""
+        return folder not in self._built and any(folder in packages_of(self._tree, each) for each in self._built)
+
+    def _is_another_images(self, folder: str, runtime: Runtime, workload: Workload) -> bool:
+        """An agent or a helper is handed an application's variables, and has nothing else in common with it."""
+        words = _image_words(runtime.image.spelling())
+        if not (words and folder in self._taken):
+            return False
+        own = words | _words(workload.name if runtime.stage is Stage.MAIN else "")
+        theirs = self._words_of(folder) | _words(" ".join(self._taken[folder]))
+        return own.isdisjoint(theirs) and not self._is_built_here(runtime)
+
+    def _by_clues(self, runtime: Runtime, workload: Workload) -> list[str]:
+        words, left = _image_words(runtime.image.spelling()), self._reading(runtime)
         namesakes = {folder for folder in {*self._built, *left} if words & self._words_of(folder)}
-        around = [folder for folder in left if self._holds_the_manifest(folder, workload)]
-        if words and not (around or self._is_built_here(runtime)):
+        around = self._around(left, workload)
+        if words and left and not (around or self._is_built_here(runtime)):
             sharing = [other for other in self._deployed if any(other & self._words_of(one) for one in namesakes)]
             is_clear = len(namesakes) == len(sharing) == 1 and namesakes.isdisjoint(self._taken)
             return [folder for folder in left if folder in namesakes and is_clear]
@@ -64,65 +92,90 @@ class Likeness:
 
     @cached_property
     def _candidates(self) -> list[str]:
-        tree = self._tree
-        folders = self._built or {one for one in tree.folders if is_project(tree, one) and is_own_file(f"{one}/")}
-        return sorted(folder for folder in folders if libraries_of(tree, folder))
+        return sorted(folder for folder in self._built or self._projects if libraries_of(self._tree, folder))
 
-    def _reads_its_database(self, folder: str, runtime: Runtime) -> bool:
-        """Its code names a variable that says where the database is, or its framework reads one by itself."""
+    def _reading(self, runtime: Runtime) -> list[str]:
+        """The candidates that may connect by its variables, less the workspaces around those."""
         variables = sql_variables(runtime.env)
-        names = [one.name for one in variables if one.role in (Role.URL, Role.HOST)] or [one.name for one in variables]
+        names = [variable.name for variable in variables]
+        places = [variable.name for variable in variables if variable.role in (Role.URL, Role.HOST)] or names
+        found = [folder for folder in self._candidates if not places or self._reads(folder, places)]
+        workspaces = {above for folder in found for above in upward(self._tree, folder) if above != folder}
+        return [folder for folder in found if folder not in workspaces or self._readers.reads_itself(folder, names)]
+
+    def _reads(self, folder: str, names: Sequence[str]) -> bool:
+        """Its code names one of them, or its framework reads one by itself."""
         tree, implicit = self._tree, catalog.table("projects")["reads_by_itself"]
         used = (*ecosystems_of(tree, folder), *libraries_of(tree, folder))
         patterns = [implicit[name] for name in used if name in implicit]
-        if not names or any(re.fullmatch(pattern, name) for pattern in patterns for name in names):
+        if any(re.fullmatch(pattern, name) for pattern in patterns for name in names):
             return True
         return any(self._readers.reads_any(home, names) for home in (folder, *packages_of(tree, folder)))
 
+    def _holding_the_handler(self, runtime: Runtime) -> list[str]:
+        """For a function whose archive is packed out of sight."""
+        names = [variable.name for variable in sql_variables(runtime.env)]
+        handlers = runtime.arguments[-1:] if names else ()
+        holders = (one for each in handlers for one in kept(self._tree, "handlers", _holding, each.spelling()))
+        return [folder for folder in holders if self._readers.reads_any(folder, names)]
+
     def _is_built_here(self, runtime: Runtime) -> bool:
-        """A script that builds or pushes something has its name, or the repository's own project does."""
-        name = images.repository(runtime.image.spelling()).rpartition("/")[2]
-        wanted = re.compile(rf"(?<![\w-]){re.escape(name)}(?![\w-])")
-        own = (_words(name) for home in self._tree.repositories for name in project_names(self._tree, home))
-        return any(map(wanted.search, self._build_scripts)) or any(words and words <= _words(name) for words in own)
+        """It is named for the repository or its own project, or a script that builds or pushes something names it."""
+        name, tree = images.repository(runtime.image.spelling()).rpartition("/")[2], self._tree
+        kinds = ("names", "repository_names")
+        own = (each for home in tree.repositories for kind in kinds for each in project_names(tree, home, kind))
+        namings = ({*images.words_in(form)} - _filler() for each in own for form in (each, each.lower()))
+        return any(each and each <= _words(name) for each in namings) or kept(tree, "image names", _is_pushed, name)
 
-    @cached_property
-    def _build_scripts(self) -> list[str]:
-        paths = (path for path in self._tree.files if index.is_script(path) and is_own_file(path))
-        return [text for path in paths if (text := self._tree.parsed_or(path, _if_it_builds, ""))]
-
-    def _holds_the_manifest(self, folder: str, workload: Workload) -> bool:
+    def _around(self, folders: Sequence[str], workload: Workload) -> list[str]:
+        """Those that hold its manifest, the outermost first."""
         file = workload.source.file if workload.source else ""
-        return bool(file) and folder not in self._tree.repositories and is_within(file, folder)
+        return [each for each in folders if file and each not in self._tree.repositories and is_within(file, each)]
 
     def _holds_the_command(self, folder: str, runtime: Runtime) -> bool:
         words = (word for part in (*runtime.entrypoint, *runtime.arguments) for word in part.spelling().split())
-        return any(self._tree.is_file(join(folder, named[1])) for word in words if (named := _SCRIPT.fullmatch(word)))
+        scripts = (named[1] for word in words if (named := re.fullmatch(_SCRIPT, word)))
+        return any(self._tree.is_file(join(folder, script)) for script in scripts)
 
     def _words_of(self, folder: str) -> set[str]:
-        return self._names.get(folder, set())
-
-    @cached_property
-    def _names(self) -> Mapping[str, set[str]]:
-        """Of a folder, and of the project in it."""
-        return {
-            folder: _words(" ".join((posixpath.basename(folder), *project_names(self._tree, folder))))
-            for folder in {*self._built, *self._candidates}
-        }
+        """Of a folder's name, and of the project's in it."""
+        if folder not in self._names:
+            self._names[folder] = _words(" ".join((posixpath.basename(folder), *project_names(self._tree, folder))))
+        return self._names[folder]
 
 
-def _if_it_builds(text: str, path: str) -> str:
-    lowered = text.lower()
-    return lowered if re.search(catalog.table("projects")["builds_an_image"], lowered) else ""
+def _holding(tree: Tree, label: str, handler: str) -> list[str]:
+    from connguard.clients.source.entry_points import files_of_handler
+
+    module = re.split("[./]", handler)[-2:][0]
+    files = files_of_handler((path for path in tree.where(None, is_code) if module in path), handler)
+    return sorted({project for path in files if is_own_file(path) and (project := project_around(tree, path))})
 
 
-def _above(folder: str) -> Iterable[str]:
-    while folder != (above := folder_of(folder)):
-        yield (folder := above)
+def _is_pushed(tree: Tree, label: str, name: str) -> bool:
+    return bool(tree.search(tree.where(None, _is_own_script), _builds_and_names, name))
+
+
+@question
+def _is_own_script(path: str) -> bool:
+    from connguard.scripts.index import is_script
+
+    return is_script(path) and is_own_file(path)
+
+
+@question
+def _builds_and_names(text: str, name: str) -> bool:
+    text = text.lower()
+    patterns = rf"(?<![\w-]){re.escape(name)}(?![\w-])", catalog.table("projects")["builds_an_image"]
+    return name in text and all(re.search(pattern, text) for pattern in patterns)
+
+
+def _image_words(image: str) -> set[str]:
+    return images.name_words(image) - _filler()
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall("[a-z][a-z0-9]*", text.lower())) - _filler()
+    return {word for word in (*images.words_in(text), *images.words_in(text.lower())) if word[0].isalpha()} - _filler()
 
 
 def _filler() -> set[str]:
