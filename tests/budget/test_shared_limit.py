@@ -29,3 +29,48 @@ def test_the_account_limit_is_filled_once_across_a_proxy_and_direct_clients(tmp_
     functions += FUNCTION.format(name="direct", host="db.internal", pool=direct)
     scanned = report(write(tmp_path, {"main.tf": functions, "connguard.yaml": CONFIG}))
     assert ends(named(scanned, "database", "main")["peak"]) == (peak, peak)
+
+
+def in_regions(root, regions, config="", hosts=("db.internal", "db.internal"), more=""):
+    """A root for each region, with a function of pool 2 in the first and of pool 1 in the second."""
+    databases = CONFIG if "proxy.internal" in hosts else "databases: {main: {max_connections: 3000}}\n"
+    files = {"connguard.yaml": databases + config}
+    for name, region, host, pool in zip("ab", regions, hosts, (2, 1), strict=True):
+        provider = f'variable "region" {{}}\nprovider "aws" {{ region = {region} }}\n' if region else ""
+        files[f"{name}/main.tf"] = provider + FUNCTION.format(name=name, host=host, pool=pool)
+    files["b/main.tf"] += more
+    return report(write(root, files))
+
+
+@pytest.mark.parametrize(
+    ("regions", "peak"),
+    [
+        (('"eu-west-1"', None), (2000, 3000)),
+        ((None, '"eu-west-1"'), (2000, 3000)),
+        (('"eu-west-1"', "var.region"), (2000, 3000)),
+        (("var.region", "var.region"), (2000, 2000)),
+        ((None, None), (2000, 2000)),
+        (('"eu-west-1"', '"us-east-1"'), (3000, 3000)),
+    ],
+)
+def test_a_function_whose_region_is_not_known_may_have_a_limit_of_its_own(tmp_path, regions, peak):
+    assert ends(named(in_regions(tmp_path, regions), "database", "main")["peak"]) == peak
+
+
+@pytest.mark.parametrize(("region", "status"), [("eu-west-1", "ok"), ("us-east-1", "over")])
+def test_one_line_says_the_region(tmp_path, region, status):
+    scanned = in_regions(tmp_path, ('"eu-west-1"', None))
+    asked = [each["closed_by"] for each in scanned["findings"] if each["kind"] == "question"]
+    assert (scanned["status"], asked) == ("incomplete", ["lambda_region: <name>"])
+    assert in_regions(tmp_path, ('"eu-west-1"', None), f"lambda_region: {region}\n")["status"] == status
+
+
+def test_the_region_is_in_doubt_across_a_proxy_too(tmp_path):
+    scanned = in_regions(tmp_path, ('"eu-west-1"', None), hosts=("proxy.internal", "db.internal"))
+    assert ends(named(scanned, "database", "main")["peak"]) == (700 + 650, 700 + 1000)
+
+
+def test_a_reservation_in_an_unknown_region_may_not_lower_the_limit(tmp_path):
+    reserved = 'resource "aws_lambda_function" "mail" {\n  reserved_concurrent_executions = 400\n}\n'
+    scanned = in_regions(tmp_path, ('"eu-west-1"', None), more=reserved)
+    assert ends(named(scanned, "workload", "a")["instances"]) == (600, 1000)

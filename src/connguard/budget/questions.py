@@ -34,6 +34,8 @@ def ask(servers: Sequence[ServerResult], proxies: Sequence[ProxyResult], gaps: S
             found += _client(share.client, share.connection)
         elif share.proxy:
             found += _proxy(share.proxy, share.peak)
+    peaks = (result.peak for result in unsettled if not result.peak.is_exact)
+    found += (_place(leaf) for peak in peaks for leaf in peak.leaves() if leaf.role is Role.PLACE)
     covered = {key for gap in gaps for key in _keys(gap)}
     return distinct(question for question in found if not _keys(question) <= covered)
 
@@ -65,7 +67,7 @@ def shares_behind(
 
 def _doubt(figure: Range) -> Range:
     """The operand that keeps a figure from being exact."""
-    return next((leaf for leaf in figure.leaves() if not leaf.is_exact), figure)
+    return next((leaf for leaf in figure.leaves() if not leaf.is_exact and leaf.role is not Role.PLACE), figure)
 
 
 def ceiling_declaration(server: Server, ceiling: str) -> Declaration:
@@ -87,6 +89,11 @@ def _ceiling(server: Server, idle: Sequence[str]) -> Finding:
     )
 
 
+def _place(doubt: Range) -> Finding:
+    closing = Declaration("", "", ((doubt.label, "<name>"),))
+    return Finding(Kind.QUESTION, Rule.UNKNOWN_INSTANCES, doubt.label, f"{doubt.note.capitalize()}.", None, closing)
+
+
 def _likely(figure: Range) -> str:
     """The low end, where that is an estimate or a library's default."""
     return str(figure.low) if figure.low > 1 else ""
@@ -104,7 +111,7 @@ def _client(client: Client, connection: Connection) -> Iterator[Finding]:
 
 
 def _sizes(client: Client, connection: Connection) -> Iterator[Finding]:
-    if not client.instances.is_exact:
+    if not client.instances.is_exact and not _depends_only_on_place(client.instances):
         yield _about(client, Rule.UNKNOWN_INSTANCES, "the instance count", client.instances, "instances")
     elif not client.surge.is_exact:
         yield _about(client, Rule.UNKNOWN_ROLLOUT, "what a rollout adds", client.surge, "peak_instances")
@@ -112,6 +119,10 @@ def _sizes(client: Client, connection: Connection) -> Iterator[Finding]:
         yield _about(client, Rule.UNKNOWN_PROCESSES, "the process count", connection.processes, "processes")
     if not connection.pool.is_exact or (connection.processes.is_exact and not connection.per_instance.is_exact):
         yield _pool(client, connection)
+
+
+def _depends_only_on_place(figure: Range) -> bool:
+    return {leaf.role for leaf in figure.leaves() if not leaf.is_exact} == {Role.PLACE}
 
 
 def _pool(client: Client, connection: Connection) -> Finding:

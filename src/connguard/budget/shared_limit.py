@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from connguard.model import ranges
-from connguard.model.fleet import Client
-from connguard.model.ranges import INFINITE, ZERO, Count, Range
+from connguard.model.fleet import Account
+from connguard.model.ranges import INFINITE, ZERO, Count, Range, Role
 from connguard.model.result import Share
 
 
@@ -19,33 +19,61 @@ class Way(NamedTuple):
     caps: tuple[Range, Range]
 
 
+class _Member(NamedTuple):
+    share: Share
+    instances: Range
+    account: Account
+
+
 def is_rival(share: Share) -> bool:
     return bool(share.client and share.client.shares_limit)
 
 
 def fill_once(shares: list[Share]) -> list[Share]:
     """Among direct clients, the worst case gives each account's limit to the costliest first."""
-    by_region: dict[str, list[tuple[Share, Client, Range]]] = {}
+    by_region: dict[str, list[_Member]] = {}
     for share in shares:
         if (client := share.client) and client.account:
-            by_region.setdefault(client.account.region, []).append((share, client, client.account.limit))
-    for members in by_region.values():
-        rivals, limit = [share for share, _, _ in members], members[0][2]
-        if len(members) < 2 or sum(client.instances.high for _, client, _ in members) <= limit.low:
-            continue
-        if all(client.instances.ends == limit.ends for _, client, _ in members):
-            filled = ranges.largest((share.peak for share in rivals), "the costliest of those that share a limit")
-        else:
-            counts_and_costs = (factor for share in rivals for factor in share.steady.operands)
-            filled = ranges.compute(_IN_ORDER_OF_COST, (limit, *counts_and_costs), "all that share a limit")
-        shares = _merged(shares, rivals, filled, filled)
+            by_region.setdefault(client.account.region, []).append(_Member(share, client.instances, client.account))
+    everyone = [member for members in by_region.values() for member in members]
+    doubt = next((each.account.doubt for each in everyone if each.account.doubt), None)
+    if doubt and len(by_region) > 1 and _can_fill(everyone):
+        filled = [(members[0].account, _filling(members)) for members in by_region.values()]
+        known = ranges.total(figure for account, figure in filled if not account.doubt)
+        together = ranges.largest((known, *(figure for account, figure in filled if account.doubt)))
+        figure = _either(together, ranges.total(figure for _, figure in filled), doubt)
+        return _merged(shares, [each.share for each in everyone], figure, figure)
+    for members in filter(_can_fill, by_region.values()):
+        figure = _filling(members)
+        shares = _merged(shares, [each.share for each in members], figure, figure)
     return shares
+
+
+def _can_fill(members: Sequence[_Member]) -> bool:
+    limit = min(each.account.limit.low for each in members)
+    return len(members) > 1 and sum(each.instances.high for each in members) > limit
+
+
+def _filling(members: Sequence[_Member]) -> Range:
+    """The connections of one account's clients."""
+    limit = members[0].account.limit
+    if not _can_fill(members):
+        return ranges.total(each.share.peak for each in members)
+    if all(each.instances.ends == limit.ends for each in members):
+        return ranges.largest((each.share.peak for each in members), "the costliest of those that share a limit")
+    counts_and_costs = (factor for each in members for factor in each.share.steady.operands)
+    return ranges.compute(_IN_ORDER_OF_COST, (limit, *counts_and_costs), "all that share a limit")
+
+
+def _either(together: Range, apart: Range, doubt: Range) -> Range:
+    return ranges.largest((together, apart * doubt), "in one region or several")
 
 
 def fill_once_across(shares: list[Share], ways: Sequence[Way]) -> list[Share]:
     """A proxy's cap can leave part of the limit for the other ways."""
     clients = [way.rival.client for way in ways if way.rival.client]
-    if len(ways) < 2 or len({client.account and client.account.region for client in clients}) > 1:
+    accounts = {client.account.region: client.account for client in clients if client.account}.values()
+    if len(ways) < 2 or sum(not account.doubt for account in accounts) > 1:
         return shares
     client = max(clients, key=lambda client: client.instances.ends)
     steady, peak = (
@@ -56,7 +84,13 @@ def fill_once_across(shares: list[Share], ways: Sequence[Way]) -> list[Share]:
         )
         for end in (0, 1)
     )
-    return _merged(shares, [way.share for way in ways], steady, peak)
+    parts = list({id(way.share): way.share for way in ways}.values())
+    doubts = [account.doubt for account in accounts if len(accounts) > 1]
+    doubts += (leaf for way in ways for leaf in way.rival.peak.leaves() if leaf.role is Role.PLACE)
+    if doubt := next(filter(None, doubts), None):
+        steady = _either(steady, ranges.total(part.steady for part in parts), doubt)
+        peak = _either(peak, ranges.total(part.peak for part in parts), doubt)
+    return _merged(shares, parts, steady, peak)
 
 
 def _merged(shares: list[Share], parts: Sequence[Share], steady: Range, peak: Range) -> list[Share]:
@@ -64,7 +98,10 @@ def _merged(shares: list[Share], parts: Sequence[Share], steady: Range, peak: Ra
     largest = max(parts, key=lambda share: (is_rival(share) or not share.client, share.peak.ends))
     figures = {id(part): (ZERO, ZERO) for part in parts} | {id(largest): (steady, peak)}
     return [
-        replace(share, steady=new[0], peak=new[1]) if (new := figures.get(id(share))) else share for share in shares
+        replace(share, steady=new[0], peak=new[1], alone=share.alone or share.peak)
+        if (new := figures.get(id(share)))
+        else share
+        for share in shares
     ]
 
 

@@ -1,7 +1,7 @@
 """Environments that use one server add up. Where they only may, the others' load runs from nothing."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 from dataclasses import replace
 
 from connguard.budget.loads import Loads
@@ -47,14 +47,13 @@ def _visitors(
     home: Place, group: Sequence[Place], certain: Sequence[Place], environments: Sequence[Loads]
 ) -> Iterator[Share]:
     position, server = home
-    seen = {_deployment(share, position) for share in environments[position].shares(server)}
+    own = environments[position]
+    counted_in = {_deployment(share, own): position for share in own.shares(server)}
     for other, twin in sorted(_running_beside(home, group, environments), key=lambda place: place not in certain):
         for share in environments[other].shares(twin):
-            deployment = _deployment(share, other)
-            if deployment not in seen or share.proxy:
+            if counted_in.setdefault(_deployment(share, environments[other]), other) == other:
                 visitor = replace(share, environment=environments[other].fleet.name)
                 yield visitor if (other, twin) in certain else _in_doubt(visitor)
-            seen.add(deployment)
 
 
 def _running_beside(home: Place, group: Sequence[Place], environments: Sequence[Loads]) -> list[Place]:
@@ -77,9 +76,11 @@ def _in_doubt(share: Share) -> Share:
     return replace(share, steady=steady, peak=peak, is_doubtful=True)
 
 
-def _deployment(share: Share, position: int) -> tuple[object, ...]:
-    """A unit that joins several environments unchanged is still deployed once."""
-    return share.client.unit if share.client and share.client.unit else position, share.id, share.peak.ends
+def _deployment(share: Share, loads: Loads) -> Hashable:
+    """A unit that joins several environments unchanged is still deployed once, and so is the pooler that it uses."""
+    if share.proxy and (clients := loads.shares(share.id)) and not any(each.proxy for each in clients):
+        return frozenset(_deployment(each, loads) for each in clients), share.id, share.peak.ends
+    return share.client.unit if share.client and share.client.unit else id(loads), share.id, share.peak.ends
 
 
 def _groups(names: Mapping[Place, Set[str]]) -> dict[Place, list[Place]]:

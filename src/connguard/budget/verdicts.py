@@ -177,11 +177,7 @@ def _no_client(server: Server) -> Finding:
 
 def _largest_first(shares: Sequence[Share]) -> tuple[Share, ...]:
     def size(share: Share) -> tuple[object, ...]:
-        is_counted_elsewhere = share.peak is ranges.ZERO
-        alone = (
-            share.client.instances.low * share.each.low if is_counted_elsewhere and share.client and share.each else 0
-        )
-        return -share.peak.low, -share.peak.high, -alone, share.name, share.id
+        return -share.peak.low, -share.peak.high, -(share.alone or share.peak).low, share.name, share.id
 
     return tuple(sorted(shares, key=size))
 

@@ -48,6 +48,7 @@ class Account(NamedTuple):
 
     region: str
     limit: Range
+    doubt: Range | None = None  # from 0 to 1, if its region is not known and so may be that of another account
 
 
 @record

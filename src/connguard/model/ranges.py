@@ -23,6 +23,7 @@ class Role(Enum):
     PROCESSES = auto()
     OVERFLOW = auto()  # comes on top of a pool, so 0 is a working value
     GIVEN = auto()  # by the platform or a pointer: nobody's choice of size
+    PLACE = auto()  # 0 or 1, by where something runs, which the top-level setting that its label names would say
     CLUSTER = auto()  # given for all workloads at once, by the top-level setting that its label names
 
 

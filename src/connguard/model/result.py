@@ -54,6 +54,7 @@ class Share:
     proxy: Proxy | None = None
     environment: str = ""  # set when the load comes from another environment
     each: Range | None = None  # what one instance of the client opens, when it connects here
+    alone: Range | None = None  # its own peak, where it shares a limit and one row is charged for all
     is_doubtful: bool = False  # that environment may have a server of its own
 
     @property
