@@ -14,7 +14,7 @@ def test_a_shared_literal_changes_for_all_that_it_sizes(tmp_path):
     shared = {"DB_POOL": {"valueFrom": {"configMapKeyRef": {"name": "sizes", "key": "pool"}}}}
     services = [deployment(f"s{number:02}", 4, shared) for number in range(14)]
     found = remedies(tmp_path, resource("ConfigMap", "sizes", data={"pool": "10"}), *services)
-    assert found["s00: DB_POOL 10 → 2"]["cautions"] == ["sizes 14 workloads"]
+    assert found["s00: DB_POOL 10 → 2"]["cautions"] == ["applies to 14 workloads"]
 
 
 def test_no_maximum_below_the_minimum(tmp_path):
@@ -53,7 +53,7 @@ def test_functions_get_a_reservation_and_servers_a_larger_class(tmp_path):
         }
     """
     found = remedies(write(tmp_path, {"main.tf": terraform}), arguments=())
-    assert {"hook: reserve a concurrency of 610", "db.m7g.large → db.m7g.xlarge"} <= found.keys()
+    assert {"hook: reserve a concurrency of 610", "a larger server: db.m7g.large → db.m7g.xlarge"} <= found.keys()
 
 
 def test_room_left_is_the_largest_count_that_fits(tmp_path):
@@ -144,9 +144,9 @@ resource "aws_rds_cluster_instance" "writer" {
 def test_remedies_are_the_providers_own_and_within_its_limits(tmp_path):
     files = {"main.tf": AURORA + functions("a", "b", "c"), "connguard.yaml": "databases: {main: {headroom: 5}}"}
     assert list(remedies(write(tmp_path, files), arguments=()))[:3] == [
-        "a, b and 1 more: reserve a concurrency of 300 each",
+        "3 functions with no cap: reserve a concurrency of 300 each",
         "RDS Proxy holding at most 964 server connections",
-        "db.serverless → a maximum of 8 ACU",
+        "a larger server: db.serverless → a maximum of 8 ACU",
     ]
 
 

@@ -52,14 +52,17 @@ def _effect(hazard: Hazard, result: ProxyResult) -> str:
 def caution_for(clients: Iterable[Client], server: str, is_postgres: bool, pins: bool) -> str:
     """What would have to change before these clients of a server go through a new pooler."""
     engines = ("", "postgres" if is_postgres else "mysql")
-    uses = {
-        f"{use.what} ({use.source})" if use.source else use.what: bool(use.doubt)
+    uses = [
+        use
         for client in clients
         for use, links in client.session_uses()
         if (use.pins if pins or not is_postgres else use.breaks) and use.engine in engines
         if any(server in link.targets for link in links)
-    }
-    verb = "pin" if pins or not is_postgres else "break"
-    if uses:
-        return f"first change what would {verb}{' it' * (verb == 'pin')}: {some_of(sorted(uses, key=uses.__getitem__))}"
-    return f"{'LISTEN, ' * is_postgres}SET and session locks would {verb}{' it' * (verb == 'pin')} (none seen)"
+    ]
+    told: dict[str, str] = {}  # each kind once, the certain ones first
+    for use in sorted(uses, key=lambda use: bool(use.doubt)):
+        told.setdefault(use.what, f"{use.what} ({use.source})" if use.source else use.what)
+    harm = "pin it" if pins or not is_postgres else "break"
+    if told:
+        return f"first change what would {harm}: {some_of(told.values())}"
+    return f"{'LISTEN, ' * is_postgres}SET and session locks would {harm}, but none is in sight"

@@ -68,7 +68,8 @@ def setting(cause: Cause) -> str:
     if before and after:
         if after.is_open and not before.is_open:
             return f"{before.label or cause.label} {before} → unknown"
-        renamed = "" if before.label in ("", after.label) else f"{after.label} "
+        is_supposed = after.origin is Origin.DECLARED and not after.source  # by --set, which has names of its own
+        renamed = "" if is_supposed or before.label in ("", after.label) else f"{after.label} "
         return f"{before.label or cause.label} {before} → {renamed}{after}"
     return f"{cause.label} {after} added" if after else f"{cause.label} {before} removed"
 

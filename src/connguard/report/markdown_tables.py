@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from connguard.budget.verdicts import is_past
-from connguard.model import ranges
 from connguard.model.change import Change, Load
 from connguard.model.result import Judged, Share, Status
 from connguard.report import changes
 from connguard.report.breaking import outlook, rungs_of, standing
 from connguard.report.markdown_text import code, joined, prose, rest, table
-from connguard.report.rows import HEADINGS, cells_of
-from connguard.report.text import View, bar, counted, short
+from connguard.report.rows import HEADINGS, cells_of, cells_of_the_rest, overlap_among
+from connguard.report.text import View, bar, short
 
 SIGNS = {Status.OK: "✅", Status.INCOMPLETE: "⚠️", Status.OVER: "❌"}
 
@@ -76,8 +75,9 @@ def _bar(load: Load) -> str:
 def shares_of(load: Load, view: View, most: int) -> str:
     rows = [_row(share, view) for share in load.shares[:most]]
     if hidden := load.shares[most:]:
-        rows.append([counted(len(hidden), "other"), *[""] * 4, short(ranges.total(share.peak for share in hidden)), ""])
-    return table((*map(str.capitalize, HEADINGS), "Set in"), "lrrrrrl", rows) if rows else ""
+        rows.append([*cells_of_the_rest(hidden), ""])
+    headings = (*map(str.capitalize, HEADINGS), "Set in")
+    return joined((table(headings, "lrrrrrl", rows), overlap_among(load.shares))) if rows else ""
 
 
 def _row(share: Share, view: View) -> list[str]:

@@ -113,7 +113,7 @@ class Page:
     def place(self, source: Source | None, indent: int) -> None:
         if place := self.view.place(source):
             if not self.view.verbose and len(place := clean(place)) > self.view.width:
-                place = f"…{place[1 - self.view.width :]}"
+                place = f"…{place[1 + indent - self.view.width :]}"
             spare = self.view.width - len(place)
             self.line(" " * (min(indent, spare) if spare >= 0 else indent) + place, dim=True)
 

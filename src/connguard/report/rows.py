@@ -1,10 +1,12 @@
 """The figures that the terminal's tables and Markdown's have in common, as plain text."""
 
+from collections.abc import Sequence
+
 from connguard.model.fleet import Client, Connection
-from connguard.model.ranges import INFINITE, ZERO, Range
+from connguard.model.ranges import INFINITE, Range, total
 from connguard.model.result import ServerResult, Share
 from connguard.model.source import Origin
-from connguard.report.text import short
+from connguard.report.text import counted, short
 
 HEADINGS = ("workload", "instances", "rollout", "processes", "pool", "peak")
 
@@ -12,33 +14,35 @@ HEADINGS = ("workload", "instances", "rollout", "processes", "pool", "peak")
 def derivation(result: ServerResult) -> str:
     server = result.server
     taken = f"{short(server.max_connections)} − {short(server.reserved)} reserved − {short(result.admin)} admin"
+    return f"{taken}, less {headroom_of(result)}" if server.headroom.high else taken
+
+
+def headroom_of(result: ServerResult) -> str:
     held = f" on all but the {short(result.held)} that proxies hold" if result.held.high else ""
-    return f"{taken}, less {server.headroom} headroom{held}" if server.headroom.high else taken
+    return f"{result.server.headroom} headroom{held}"
 
 
 def cells_of(share: Share) -> tuple[str, ...]:
-    """(instances + rollout) × processes × pool is the peak. Factors that would not give it are left out."""
-    name = f"{share.environment} · {share.name}" if share.environment else share.name
-    if (client := share.client) and share.connection and share.each:
-        if share.peak is ZERO or (client.peak_instances * share.each).high == share.peak.high:
-            factors = _instances(client), _rollout(client.surge), *_sizes(share.connection, share.each)
-            return name, *factors, peak_cell(share.peak)
-        name += " and others"
-    elif share.proxy:
-        return (
-            f"{name} (pooler)",
-            short(share.proxy.instances),
-            _rollout(share.proxy.surge),
-            "",
-            "",
-            short(share.peak),
-        )
-    return name, "", "", "", "", short(share.peak)
+    """(instances + rollout) × processes × pool is the peak."""
+    name, peak = f"{share.environment} · {share.name}" if share.environment else share.name, share.alone or share.peak
+    if share.proxy:
+        return f"{name} (pooler)", short(share.proxy.instances), _rollout(share.proxy.surge), "", "", short(peak)
+    if not (share.client and share.connection and share.each):
+        return name, "", "", "", "", short(peak)
+    name += " (perhaps)" * (share.is_doubtful or len(share.connection.link.targets) > 1)
+    sizes = _sizes(share.connection, share.each)
+    return name, _instances(share.client), _rollout(share.client.surge), *sizes, short(peak)
 
 
-def peak_cell(peak: Range) -> str:
-    """Of the clients that share one limit, only the costliest is charged."""
-    return "above" if peak is ZERO else short(peak)
+def cells_of_the_rest(shares: Sequence[Share]) -> tuple[str, ...]:
+    """Without a peak if they overlap."""
+    peak = "" if any(share.alone for share in shares) else short(total(share.peak for share in shares))
+    return counted(len(shares), "other"), "", "", "", "", peak
+
+
+def overlap_among(shares: Sequence[Share]) -> str:
+    text = "Functions share their account's limit, so not all of these peak at once."
+    return text if any(share.alone for share in shares) else ""
 
 
 def _instances(client: Client) -> str:

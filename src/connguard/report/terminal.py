@@ -1,11 +1,11 @@
 """The report for a terminal: one screen, or with --verbose everything."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from connguard.model.findings import Kind
-from connguard.model.result import EnvironmentResult, Judged, Result, Status
+from connguard.model.result import EnvironmentResult, Judged, Result, Status, worst
 from connguard.model.rules import Rule
 from connguard.report import hazards, terminal_findings, terminal_remedies
 from connguard.report.breaking import Bounds, outlook, standing
@@ -50,7 +50,7 @@ class _Report:
         self._result, self._view = result, view
         bounds = Bounds(result)
         self._questions = Questions(result, bounds, view.verbose)
-        self._remarks = remarks(result, bounds)
+        self._remarks = remarks(result, bounds, view.verbose)
         self._blocks: list[Block] = []
         self._lines: list[_Line] = []
         self._lead: _Line | None = None  # production, when another environment comes in full
@@ -105,24 +105,39 @@ class _Report:
             candidates = [each for each in worst_of_each if each[1].status is Status.OVER][:1] or candidates
         self._blocks = [Block(*each) for each in candidates]
         home, in_full = candidates[0] if candidates else (ranked[0][0] if ranked else None, None)
+        forms: dict[str, list[EnvironmentResult]] = defaultdict(list)  # of one deployment
+        for env, _ in ranked:
+            forms[env.fleet.site or env.name].append(env)
+        further = {id(env) for own in forms.values() if own[2:] for env in own[1:]} - {id(home)}
         for position, (env, own) in enumerate(ranked):
             if env is home:
                 self._lines += (_line_of(env, each) for each in own if each is not in_full)
-            elif position:
-                self._lines.append(_summary_of(env, own))
-            else:
+            elif not position:
                 self._lead = _summary_of(env, own)
+            elif id(env) not in further:
+                self._lines.append(_summary_of(env, own))
+        for first, *others in forms.values():
+            if statuses := [env.status for env in others if id(env) in further]:
+                title = f"{counted(len(statuses), 'other form')} of {first.name}"
+                self._lines.append(_Line(title, worst(statuses), worst(statuses), _tally(statuses)))
 
     def _write_lines(self, page: Page, room: Room) -> None:
         page.gap()
         lines = self._lines
         most = len(lines) if room.others is None or len(lines) <= room.others + 1 else room.others
-        kept = sorted(sorted(range(len(lines)), key=lambda at: lines[at].status is Status.OK)[:most])
-        for at in kept:
+        # Whatever else is left out, the screen shows why the status is over.
+        is_told = any(block.result.status is Status.OVER for block in self._blocks)
+        cause = None if is_told else next((line for line in lines if line.status is Status.OVER), None)
+        by_need = sorted(range(len(lines)), key=lambda at: (lines[at] is not cause, lines[at].status is Status.OK))
+        for at in sorted(by_need[:most]):
             headline(page, *lines[at], may_wrap=self._view.verbose)
-        if left := Counter(line.status for at, line in enumerate(lines) if at not in kept):
-            counts = ", ".join(f"{left[status]:,} {status}" for status in reversed(Status) if left[status])
-            page.paragraph(f"and {left.total():,} more: {counts if len(left) > 1 else next(iter(left))}", dim=True)
+        if left := [lines[at].status for at in by_need[most:]]:
+            what = f"and {len(left):,} more" if most else f"{len(left):,} other databases or environments"
+            page.paragraph(f"{what}: {_tally(left) if len(set(left)) > 1 else left[0]}", dim=True)
+
+
+def _tally(statuses: Sequence[Status]) -> str:
+    return ", ".join(f"{statuses.count(status):,} {status}" for status in reversed(Status) if status in statuses)
 
 
 def _line_of(environment: EnvironmentResult, result: Judged) -> _Line:

@@ -67,7 +67,7 @@ def raise_ceiling(case: Case, result: ServerResult, provider: Provider) -> Itera
     is_pinned = now.origin in (Origin.WRITTEN, Origin.LIVE)  # by a setting, which a larger machine would keep
     if server.machine and not is_pinned and (larger := provider.smallest_machine(int(needed))):
         yield from case.remedy(
-            "ceiling", f"{server.machine} → {larger.name}", case.rejudged(with_ceiling(larger.ceiling))
+            "ceiling", f"a larger server: {server.machine} → {larger.name}", case.rejudged(with_ceiling(larger.ceiling))
         )
         if needed > _MOST_WITHOUT_MEMORY * now.high:
             return

@@ -80,7 +80,7 @@ class Case:
             sizing = (knob for knob, _ in turned if knob.kind in ("pool", "cap", "rollout"))
             sized = max((len(knob.clients.get(self._scene.name, ())) for knob in sizing), default=0)
             elsewhere = dict.fromkeys(name for knob, _ in turned for name in knob.clients if name != self._scene.name)
-            cautions = [f"sizes {sized:,} workloads"] * (sized > 1 and not edits[2:])
+            cautions = [f"applies to {sized:,} workloads"] * (sized > 1 and not edits[2:])
             cautions += [f"leaves {some_of(starved)} with fewer connections than threads"] * bool(starved)
             cautions += [f"also changes {some_of(elsewhere, 2)}"] * bool(elsewhere)
             yield replace(remedy, edits=tuple(edits), cautions=tuple(cautions), starves=bool(starved))

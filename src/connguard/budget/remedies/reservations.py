@@ -7,7 +7,6 @@ from connguard.budget.remedies.case import Case
 from connguard.budget.trials import largest_fitting
 from connguard.model import ranges
 from connguard.model.fleet import Fleet
-from connguard.model.names import some_of
 from connguard.model.remedies import Remedy
 
 
@@ -29,6 +28,7 @@ def reserve(case: Case, always_unreserved: int) -> Iterator[Remedy]:
 
     allowed = int(min(limits) - always_unreserved) // len(uncapped)
     if most := largest_fitting(lambda count: case.is_cured(case.rejudged(capped_at(count))), 1, allowed):
-        names = some_of((client.name for client in uncapped.values()), 2)
-        summary = f"{names}: reserve a concurrency of {most:,}{' each' * (len(uncapped) > 1)}"
+        names = [client.name for client in uncapped.values()]
+        whose = f"{len(names):,} functions with no cap" if names[2:] else " and ".join(names)
+        summary = f"{whose}: reserve a concurrency of {most:,}{' each' * bool(names[1:])}"
         yield from case.remedy("cap", summary, case.rejudged(capped_at(most)))
