@@ -6,7 +6,6 @@ from functools import partial
 from connguard.adapters import databases, kubernetes, load, qualified, terraform
 from connguard.adapters.kubernetes.slips import slips_in
 from connguard.adapters.manifest import Manifest
-from connguard.adapters.terraform.state import root_outputs
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Callers, Fact, Scaler, Unread, Workload
 from connguard.model.ranges import ONE, Range
@@ -49,7 +48,7 @@ def _by_shape(spec: Value, group: str) -> str | None:
 
 
 def read_root(root: Root) -> Iterator[Fact]:
-    from connguard.adapters.terraform import unmodelled
+    from connguard.adapters.terraform import state, unmodelled
 
     for resource_type, adapter in TYPES.items():
         for resource in root.resources(resource_type, _MENTIONING.get(adapter, "")):
@@ -63,7 +62,7 @@ def read_root(root: Root) -> Iterator[Fact]:
         yield from unmodelled.task_module(call, root)
         yield Unread(call.id, call.name, "module", call.source, call.body, "its module is not in the repository")
     yield Callers(partial(_other_invokers, root))
-    yield from root_outputs(root)
+    yield from state.root_outputs(root)
     yield from root.findings()
 
 

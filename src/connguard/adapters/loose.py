@@ -12,36 +12,33 @@ from connguard.model.values import Value
 from connguard.scripts.index import is_script
 
 _DATA = (".yaml", ".yml", ".json", ".template")
-_SERVERLESS = re.compile(r"serverless(?:[.-][\w.-]+)?\.(?:ya?ml|json|[cm]?[jt]s)")
+_SERVERLESS_PROGRAM = r"serverless(?:[.-][\w.-]+)?\.[cm]?[jt]s"
 _GAP = r"[\s\"',\\-]++"  # between the words of a command, be they on one line or in a list
 # Each reader with words that its files must hold, and a closer test. A reader takes a tree, a path and variables.
 _READERS = {
     "serverless:read": (
         ("functions", "service", "provider"),
-        re.compile(r"^ {0,4}\"?provider\"?:(?:\s*+\{?\s*+[\w\"#]+[:\s]| +\$)", re.M),
+        r"(?m)^ {0,4}\"?provider\"?:(?:\s*+\{?\s*+[\w\"#]+[:\s]| +\$)",
     ),
     "cloudformation:read": (
         ("AWS::", "Resources"),
-        re.compile(
-            r"Type[\"']?\s*:\s*[\"']?AWS::(?:Lambda|Serverless|ECS|RDS|AppRunner|Batch|ApplicationAuto|SSM::Par"
-            r"|ElasticBeanstalk|EC2::(?:Instance|LaunchTemplate)\b|AutoScaling::)"
-        ),
+        r"Type[\"']?\s*:\s*[\"']?AWS::(?:Lambda|Serverless|ECS|RDS|AppRunner|Batch|ApplicationAuto|SSM::Par"
+        r"|ElasticBeanstalk|EC2::(?:Instance|LaunchTemplate)\b|AutoScaling::)",
     ),
-    "task_definition:read": (("containerDefinitions",), re.compile(r"\"family\"\s*:|^family:", re.M)),
-    "other_platforms:read": (("env_variables:",), re.compile(r"^env_variables:", re.M)),
+    "task_definition:read": (("containerDefinitions",), r"(?m)\"family\"\s*:|^family:"),
+    "other_platforms:read": (("env_variables:",), r"(?m)^env_variables:"),
     "gcloud:read": (
         ("cloud",),
-        re.compile(
-            rf"google-github-actions/deploy-cloud|(?:run|functions){_GAP}(?:(?:services|jobs|worker-pools){_GAP})?"
-            r"(?:deploy|update|create|execute)\b"
-        ),
+        rf"google-github-actions/deploy-cloud|(?:run|functions){_GAP}(?:(?:services|jobs|worker-pools){_GAP})?"
+        r"(?:deploy|update|create|execute)\b",
     ),
 }
 
 
 def may_be_loose(path: str) -> bool:
     name = path.rpartition("/")[2].lower()
-    return name.endswith(_DATA) or is_script(path) or bool(_SERVERLESS.fullmatch(name))
+    is_a_program = name.startswith("serverless") and re.fullmatch(_SERVERLESS_PROGRAM, name) is not None
+    return name.endswith(_DATA) or is_a_program or is_script(path)
 
 
 def holds_loose(text: str) -> bool:
@@ -71,5 +68,5 @@ def _is_a_copilot_addon(tree: Tree, path: str) -> bool:
 
 def _readers(text: str) -> Iterator[str]:
     for reader, (words, test) in _READERS.items():
-        if all(word in text for word in words) and test.search(text):
+        if all(word in text for word in words) and re.search(test, text):
             yield reader

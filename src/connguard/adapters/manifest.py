@@ -1,14 +1,13 @@
 """A Kubernetes object, as its adapter receives it."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from connguard.model.address import Address
 from connguard.model.source import Source
 from connguard.model.values import Value
 
 
-@dataclass(slots=True)
-class Manifest:
+class Manifest(NamedTuple):
     body: Value
     kind: str
     name: str  # with ${...} for parts that are not known

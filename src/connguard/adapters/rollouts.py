@@ -16,6 +16,6 @@ def up_to_percent(maximum_percent: Range) -> Surge:
     return lambda instances: ranges.percent_down(instances, ranges.less(maximum_percent, ranges.constant(100)))
 
 
-def overlapping_runs(source: Source | None) -> Surge:
+def second_run(source: Source | None) -> Surge:
     """Of scheduled work that nothing keeps apart."""
     return doubling(ranges.assumed(1, "overlapping runs", "a run may overlap the next, but no more", source))

@@ -7,13 +7,12 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
-from connguard.capacity.pgbouncer.pairs import ANY, UNNAMED, Pair, merged
+from connguard.capacity.pgbouncer.pairs import ANY, BY_PAIRS, UNNAMED, Pair, known_mode, merged
 from connguard.model import ranges
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Login, Route
 from connguard.model.ranges import ZERO, Range
 
-_BY_PAIRS = "cap, by how many user and database pairs there are"
 _ORDINAL = re.compile(r"(?<=-)\d+(?=\.[a-z][^.]*(\.[^.]+\.svc(\..*)?)?\Z)")  # in the name of a StatefulSet's pod
 
 
@@ -62,8 +61,8 @@ def routes_of(rules: Sequence[PoolRule]) -> tuple[Route, ...]:
 
 def mode_of(rules: Iterable[PoolRule]) -> str:
     """Empty unless they all agree."""
-    modes = {rule.mode.lower() for rule in rules}
-    return modes.pop() if len(modes) == 1 and modes < {"session", "transaction", "statement"} else ""
+    modes = {known_mode(rule.mode) for rule in rules}
+    return modes.pop() if len(modes) == 1 else ""
 
 
 def _server(endpoint: Endpoint) -> Hashable:
@@ -82,10 +81,10 @@ def _opened(rules: Sequence[PoolRule], server: Hashable, figure: str, logins: Se
     fewest = merged([pools[0] for pools in options if len(pools) == 1])
     lows, high = [bound(fewest)] if fewest else [bound([pool]) for pool in options[0]], bound(most)
     if not logins and len(rules) == 1 and rules[0].user == ANY and (shared := rules[0].shared):
-        return ranges.one_of((high, shared), _BY_PAIRS) if high.high else high
+        return ranges.one_of((high, shared), BY_PAIRS) if high.high else high
     if all(low.ends == high.ends for low in lows):
         return high
-    return ranges.one_of([*lows, high], _BY_PAIRS)
+    return ranges.one_of([*lows, high], BY_PAIRS)
 
 
 def _pools_of(login: Login, rules: Sequence[PoolRule]) -> list[Pair[PoolRule]]:

@@ -10,6 +10,8 @@ KUBERNETES_SECRET = "Secret"  # scope: the namespace; key: the entry
 CLOUD_SECRET = "secret"  # an SSM parameter, or a Secrets Manager or Secret Manager secret; key: a JSON field
 CLOUD_SQL = "cloud-sql"  # an instance name, without project and region
 RDS = "rds"  # an instance, cluster or proxy identifier
+ALLOYDB = "alloydb"  # an instance id; scope: its cluster, when known
+EXPORT = "export"  # of a CloudFormation stack
 
 LOCAL_HOSTS = frozenset(("localhost", "127.0.0.1", "::1", "[::1]", "0.0.0.0"))
 
@@ -25,3 +27,6 @@ class Address(NamedTuple):
     @property
     def is_secret(self) -> bool:
         return self.kind in (KUBERNETES_SECRET, CLOUD_SECRET)
+
+
+DASHBOARD = Address("settings", "outside")  # of variables that no file stands for

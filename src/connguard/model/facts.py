@@ -1,7 +1,7 @@
 """What adapters emit: statements about one resource each, joined later by their addresses."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -10,6 +10,7 @@ from connguard.model.containers import Container, Endpoint
 from connguard.model.findings import Finding
 from connguard.model.pooling import Traits
 from connguard.model.ranges import ONE, ZERO, Range
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value
 
@@ -27,7 +28,7 @@ class Scale(Enum):
     ACCOUNT = auto()  # what reservations leave of `lambda_account_limit`
 
 
-@dataclass(slots=True)
+@record
 class Workload:
     id: str  # the same from run to run; a Terraform id ends with the resource's address
     name: str  # the deployed name when it is known, else the name in the file
@@ -58,7 +59,7 @@ class Workload:
     requests: Range | None = None  # how many one instance serves at once, where that is written
 
 
-@dataclass(slots=True)
+@record
 class Template:
     """Containers kept apart from the workloads that run them, such as an ECS task definition."""
 
@@ -72,7 +73,7 @@ class Effect(Enum):
     SCHEDULES = auto()  # a trigger that leaves it idle at rest
 
 
-@dataclass(slots=True)
+@record
 class Scaler:
     """A target whose name is not known has no addresses, and leaves a gap if it could raise a count."""
 
@@ -85,14 +86,14 @@ class Scaler:
     wrap_surge: Callable[[Surge], Surge] | None = None  # for a controller that changes how the target rolls out
 
 
-@dataclass(slots=True)
+@record
 class Callers:
     """Triggers that are slow to find, and are asked for only if some function has a queue's limit to lose."""
 
     find: Callable[[Callable[[Value], Iterable[Value]]], Iterable[Scaler]]  # given a way to see through aliases
 
 
-@dataclass(slots=True)
+@record
 class Alias:
     """A name that stands for a value: a ConfigMap, secret, parameter, DNS record, data source or output."""
 
@@ -100,7 +101,7 @@ class Alias:
     value: Callable[[], Value]  # called only when something refers to it
 
 
-@dataclass(slots=True)
+@record
 class Service:
     name: str
     namespace: str
@@ -108,7 +109,7 @@ class Service:
     ports: Mapping[int, int] = field(default_factory=dict)  # its own port to the pod's, where both are numbers
 
 
-@dataclass(slots=True)
+@record
 class Unread:
     """A remote module, chart or release. It is a client of unknown size if its inputs show a sign of SQL."""
 
@@ -122,7 +123,7 @@ class Unread:
     copies: Range = ONE  # as for a Workload
 
 
-@dataclass(slots=True)
+@record
 class Database:
     """One server with its own connection slots: a writer, a replica or a reader endpoint."""
 
@@ -149,7 +150,7 @@ class Login(NamedTuple):
     via: str = ""  # the secret or variable behind unknown names: equal ones are the same login
 
 
-@dataclass(slots=True)
+@record
 class Route:
     """A pooler's way to one server, capped by `cap`, by `share`, or by neither."""
 
@@ -161,7 +162,7 @@ class Route:
     further: tuple["Route", ...] = ()  # to other servers that the same clients reach, such as replicas
 
 
-@dataclass(slots=True)
+@record
 class Pooler:
     id: str
     name: str
@@ -180,7 +181,7 @@ class Pooler:
     traits: Traits = field(default_factory=Traits)
 
 
-@dataclass(slots=True)
+@record
 class LoginLimit:
     """The connection limit of one role, or of one database within a server."""
 
@@ -194,7 +195,7 @@ class LoginLimit:
 Fact = Workload | Template | Scaler | Callers | Alias | Service | Unread | Database | Pooler | LoginLimit | Finding
 
 
-@dataclass(slots=True)
+@record
 class Unit:
     """The facts of one thing that is deployed as a whole: a root with its var file, an overlay, a loose file."""
 
@@ -203,7 +204,7 @@ class Unit:
     why: str = ""  # the rule that put it in its environment
 
 
-@dataclass(slots=True)
+@record
 class Environment:
     name: str
     units: Sequence[Unit]

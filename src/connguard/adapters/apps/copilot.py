@@ -85,7 +85,7 @@ def _size(found: Workload, kind: str, manifest: Value) -> None:
     count, span = manifest.child("count"), manifest.get("count", "range")
     if kind == "Scheduled Job":
         found.instances, found.is_job = setting(Value(found.source), "tasks", "ecs-task-count"), True
-        found.surge = rollouts.overlapping_runs(found.source)
+        found.surge = rollouts.second_run(found.source)
         return
     if kind.startswith("Request-Driven"):
         named = ranges.unknown("max_size", "its auto scaling configuration is not in sight", count.source)

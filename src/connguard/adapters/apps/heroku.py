@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 from connguard.adapters import rollouts
@@ -19,6 +18,7 @@ from connguard.formats.lines import numbered_matches
 from connguard.model import ranges
 from connguard.model.containers import Container, EnvVar
 from connguard.model.facts import Fact, Workload
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value, concatenate
 from connguard.scripts import index
@@ -80,7 +80,7 @@ def _commands(tree: Tree, folder: str, platform: str) -> Iterator[Arguments]:
             yield call.arguments(_SWITCHES)
 
 
-@dataclass(slots=True)
+@record
 class _App:
     tree: Tree
     path: str

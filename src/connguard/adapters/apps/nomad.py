@@ -140,7 +140,7 @@ def _size(found: Workload, job: Value, group: Value) -> None:
                 "runs", "every dispatch starts another run", job.child("parameterized").source
             )
         elif job.child("periodic").present and not job.get("periodic", "prohibit_overlap").flag():
-            found.surge = rollouts.overlapping_runs(job.child("periodic").source)
+            found.surge = rollouts.second_run(job.child("periodic").source)
     elif (canary := group.get("update", "canary").otherwise(job.get("update", "canary"))).present:
         found.surge = lambda instances: canary.count("canary")
 

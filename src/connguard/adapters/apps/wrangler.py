@@ -16,7 +16,7 @@ from connguard.formats import jsonc, toml
 from connguard.model.address import Address
 from connguard.model.containers import Container, Endpoint
 from connguard.model.facts import Fact, Pooler
-from connguard.model.values import ABSENT, Value
+from connguard.model.values import Value
 from connguard.scripts import index
 
 
@@ -66,7 +66,7 @@ def _pooler(tree: Tree, binding: Value, address: Address) -> Pooler:
             limit = hyperdrive.cap(written.otherwise(Value(binding.source)))
         origin.host = given.flag("--origin-host", "--host").text() or origin.host
         with suppress(ValueError):
-            url = urlsplit(given.flag("--connection-string").otherwise(ABSENT).spelling())
+            url = urlsplit(given.flag("--connection-string").spelling())
             if url.hostname and "$" not in url.hostname:
                 origin.host, origin.port, origin.user = url.hostname, url.port, url.username
     name = binding.child("binding").spelling().lower()

@@ -1,14 +1,14 @@
 """gcloud's own command line: what it deploys, and with which flags."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 
 from connguard.adapters.gcloud.actions import as_gcloud
 from connguard.adapters.platforms import cloud_run
-from connguard.formats.fragments import Fragments, joined
+from connguard.formats.fragments import Fragments
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value
-from connguard.scripts.calls import Call
+from connguard.scripts.calls import Arguments, Call
 
 PROGRAM = r"gcloud(?:\.cmd|\.exe)?|google-github-actions/deploy-cloud"
 _KINDS = {
@@ -25,7 +25,7 @@ _SWITCHES = (
 )
 
 
-@dataclass(slots=True)
+@record
 class Deployment:
     kind: str
     verb: str
@@ -35,8 +35,7 @@ class Deployment:
     call: Call
 
     def flag(self, *names: str) -> Value:
-        """The last one given."""
-        return next((joined(value) for name, value in reversed(self.flags) if name in names), ABSENT)
+        return Arguments([], self.flags).flag(*names)
 
 
 def deployments(calls: Iterable[Call]) -> Iterator[Deployment]:

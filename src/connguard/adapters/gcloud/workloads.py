@@ -35,10 +35,9 @@ def facts_of(deployments: Iterable[Deployment], tree: Tree, path: str) -> Iterat
     taken: set[str] = set()
     for places in by_name.values():
         for commands in places:
-            id = label = f"{path}:{_name(commands[0], path)}"
+            id = f"{path}:{_name(commands[0], path)}"
             while id in taken:
-                id = f"{label}#{len(taken) + 1}"
-                label = id
+                id += f"#{len(taken) + 1}"
             taken.add(id)
             yield from _facts(id, commands, tree, path, len(places) == 1)
 

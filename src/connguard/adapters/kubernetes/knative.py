@@ -7,35 +7,28 @@ from connguard.adapters.kubernetes.defaults import default
 from connguard.adapters.kubernetes.pods import workload
 from connguard.adapters.manifest import Manifest
 from connguard.adapters.platforms import cloud_run
-from connguard.adapters.platforms.requests import requests_at_once
 from connguard.formats.secret_names import secret_named
 from connguard.model import ranges
 from connguard.model.address import KUBERNETES_SECRET
 from connguard.model.containers import Container, EnvVar
 from connguard.model.facts import Workload
 from connguard.model.ranges import INFINITE, Range, Role
-from connguard.model.values import ABSENT, Value
+from connguard.model.values import Value
 
 
 def service(manifest: Manifest) -> Iterator[Workload]:
     template = manifest.spec.child("template")
     own, revision = manifest.body.get("metadata", "annotations"), template.get("metadata", "annotations")
-    maximum = revision.child("autoscaling.knative.dev/max-scale").otherwise(
-        revision.child("autoscaling.knative.dev/maxScale")
-    )
-    fewest = cloud_run.fewest(own, revision)
-    requests = requests_at_once(template.get("spec", "containerConcurrency"), "containerConcurrency")
-    if not _is_cloud_run(manifest, template):
-        instances = _max_scale(maximum) * _revisions(manifest) if _is_split(manifest) else _max_scale(maximum)
-        pods = workload(manifest, template, instances, cloud_run.SURGE)
-        yield replace(pods, kind="Knative Service", fewest=fewest, requests=requests)
-        return
-    is_manual = own.child("run.googleapis.com/scalingMode").spelling().lower() == "manual"
-    manual = own.child("run.googleapis.com/manualInstanceCount") if is_manual else ABSENT
-    whole = own.child("run.googleapis.com/maxScale")
-    instances = cloud_run.service_instances(maximum, whole, manifest.source, manual, manifest.spec.child("traffic"))
-    pods = replace(workload(manifest, template, instances, cloud_run.SURGE), fewest=None if is_manual else fewest)
-    yield _on_cloud_run(replace(pods, requests=requests), cloud_run.SERVICE, revision)
+    if is_cloud_run := _is_cloud_run(manifest, template):
+        instances = cloud_run.annotated_instances(own, revision, manifest.source, manifest.spec.child("traffic"))
+    else:
+        each, revisions = _max_scale(cloud_run.max_scale(revision)), _revisions(manifest)
+        instances = each * revisions if revisions.low > 1 else each
+    pods = workload(manifest, template, instances, cloud_run.SURGE)
+    pods.requests = cloud_run.requests_at_once(template.get("spec", "containerConcurrency"), "containerConcurrency")
+    if own.child("run.googleapis.com/scalingMode").spelling().lower() != "manual":
+        pods.fewest = cloud_run.fewest(own, revision)
+    yield _on_cloud_run(pods, cloud_run.SERVICE, revision) if is_cloud_run else replace(pods, kind="Knative Service")
 
 
 def cloud_run_job(manifest: Manifest) -> Iterator[Workload]:
@@ -68,10 +61,6 @@ def _revisions(manifest: Manifest) -> Range:
     traffic = manifest.spec.child("traffic")
     names = {entry.child("revisionName").spelling() for entry in traffic.elements()}
     return ranges.written(len(names), "revisions with traffic", traffic.source).playing(Role.GIVEN)
-
-
-def _is_split(manifest: Manifest) -> bool:
-    return _revisions(manifest).low > 1
 
 
 def _on_cloud_run(pods: Workload, kind: str, annotations: Value) -> Workload:

@@ -4,14 +4,10 @@ import re
 from collections.abc import Iterator
 
 from connguard.adapters.manifest import Manifest
+from connguard.catalog import table
 from connguard.model.facts import Unread
 from connguard.model.values import List, Map, Unknown, Value, merged
 from connguard.terraform.decoding import decode_yaml
-
-# By group and kind: builds, servers, policies, and what is read as the unit that it deploys.
-_NO_CLIENTS = re.compile(
-    "tekton|postgres|mysql|mariadb|percona|kubedb|kyverno|gatekeeper|kubewarden|Policy$|fluxcd|argoproj.* Application"
-)
 
 
 def application(manifest: Manifest) -> Iterator[Unread]:
@@ -33,7 +29,7 @@ def chart_release(manifest: Manifest) -> Iterator[Unread]:
 def with_containers(manifest: Manifest) -> Iterator[Unread]:
     """Any other kind that has containers somewhere in it."""
     kind = f"{manifest.body.child('apiVersion').spelling()} {manifest.kind}"
-    if not _NO_CLIENTS.search(kind) and (found := [*_variables(manifest.spec)]):
+    if not re.search(table("kubernetes")["operators"]["no_clients"], kind) and (found := [*_variables(manifest.spec)]):
         yield _unread(manifest, List(found))
 
 

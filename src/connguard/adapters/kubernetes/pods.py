@@ -91,7 +91,7 @@ def _env_from(entry: Value, namespace: str) -> EnvFrom:
 def _env_var(entry: Value, namespace: str) -> EnvVar | EnvFrom:
     if isinstance(entry, Unknown):
         return EnvFrom(entry)
-    if (entry.entries() or entry.spelling()) and not entry.child("name").present:
+    if not entry.child("name").present and (entry.entries() or entry.spelling()):
         return EnvFrom(Unknown("env", "is not a list of names and values", entry.source))
     name, origin = entry.child("name").spelling(), entry.child("valueFrom")
     if not origin.present:

@@ -16,8 +16,8 @@ def max_surge(setting: Value) -> Surge:
     if setting.present and not text.endswith("%"):
         count = setting.count("maxSurge").from_zero()
         return lambda instances: ranges.smallest((instances, count))
-    written = Scalar(text[:-1], setting.source) if text else setting
-    percent = written.count("maxSurge", default("maxSurge", setting.source)).as_percentage()
+    written = Scalar(text[:-1], setting.source).count("maxSurge") if text else default("maxSurge", setting.source)
+    percent = written.as_percentage()
     if percent.high <= 100:
         return lambda instances: ranges.percent_up(instances, percent)
     return lambda instances: ranges.smallest((instances, ranges.percent_up(instances, percent)))

@@ -16,8 +16,9 @@ WORKER_POOL = "Cloud Run worker pool"
 FUNCTION = "Cloud Function"
 
 SURGE = rollouts.doubling(ranges.default(1, "second revision", "Cloud Run"))
+_GOOGLE, _KNATIVE = "run.googleapis.com", "autoscaling.knative.dev"
 _MINIMUM = ("/minScale", "/min-scale")
-ANNOTATIONS = ("maxScale", "maxScale", "manualInstanceCount")
+_ANNOTATIONS = ("maxScale", "maxScale", "manualInstanceCount")
 
 
 def service_instances(
@@ -26,7 +27,7 @@ def service_instances(
     source: Source | None,
     manual: Value = ABSENT,
     traffic: Value = ABSENT,
-    labels: tuple[str, str, str] = ANNOTATIONS,
+    labels: tuple[str, str, str] = _ANNOTATIONS,
 ) -> Range:
     """`labels` name the revision's maximum, the service's and the manual count. A maximum of 0 is none."""
     if manual.present:
@@ -38,6 +39,28 @@ def service_instances(
         service = service_max.count(labels[1])
         instances = ranges.smallest((service, instances)) if _is_set(revision_max) else service
     return instances + revision * _counted(tagged, "tagged revisions", traffic) if tagged else instances
+
+
+def annotated_instances(service: Value, revision: Value, source: Source | None, traffic: Value) -> Range:
+    """From the annotations of a service and of its revision."""
+    manual = manual_count(service.child(f"{_GOOGLE}/scalingMode"), service.child(f"{_GOOGLE}/manualInstanceCount"))
+    return service_instances(max_scale(revision), service.child(f"{_GOOGLE}/maxScale"), source, manual, traffic)
+
+
+def max_scale(revision: Value) -> Value:
+    return revision.child(f"{_KNATIVE}/max-scale").otherwise(revision.child(f"{_KNATIVE}/maxScale"))
+
+
+def manual_count(mode: Value, count: Value) -> Value:
+    """The count that overrides every maximum, if there is one."""
+    if mode.text() is None:
+        return mode if mode.present and count.present else ABSENT
+    return count if mode.spelling().upper() == "MANUAL" else ABSENT
+
+
+def requests_at_once(written: Value, label: str) -> Range | None:
+    """How many one instance serves. 0 stands for the platform's default, or for no limit."""
+    return written.count(label) if (written.integer() or 0) > 0 else None
 
 
 def fewest(*annotations: Value) -> Range:
@@ -66,10 +89,8 @@ def _attachment(name: Value) -> Endpoint:
     *place, instance = fields(name.spelling().strip(), ":")
     project = ":".join(place[:-1]) if all(map(is_known, place)) else ""
     addresses = (*name.refs, Address(CLOUD_SQL, instance, project)) if is_known(instance) else name.refs
-    limit = setting(Value(name.source), "connections for each instance", "cloud-run-sql-connections").playing(
-        Role.GIVEN
-    )
-    return Endpoint("Cloud SQL attachment", name.source, addresses=addresses, limit=limit)
+    limit = setting(Value(name.source), "connections for each instance", "cloud-run-sql-connections")
+    return Endpoint("Cloud SQL attachment", name.source, addresses=addresses, limit=limit.playing(Role.GIVEN))
 
 
 def _is_set(value: Value) -> bool:

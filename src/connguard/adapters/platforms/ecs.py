@@ -9,6 +9,7 @@ from connguard.adapters.platforms import setting
 from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.env_entries import Secrets, in_secret, listed
 from connguard.adapters.platforms.text import as_unknown, fields, is_known
+from connguard.catalog import table
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.containers import Container, EnvFrom, EnvVar, Stage
@@ -17,7 +18,6 @@ from connguard.model.values import Map, Unknown, Value
 
 SERVICE = "ECS service"
 TASK = "ECS task"
-_RUN_BY_HAND = re.compile(r"migrat|flyway|liquibase|(?<![a-z])(seed|console|shell|cli)(?![a-z])", re.IGNORECASE)
 
 
 def family(reference: str) -> Address:
@@ -61,7 +61,7 @@ def task_definition(
         return
     found = _containers(blocks, secrets)
     yield Template(addresses, found)
-    if _RUN_BY_HAND.search(task.name):
+    if re.search(table("platforms")["names"]["run_by_hand"], task.name):
         task.instances = run_by_hand(task)
     yield replace(task, containers=found, unless=addresses, is_job=True)
 

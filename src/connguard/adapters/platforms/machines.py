@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
+from connguard.catalog import table
 from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.formats.lines import place_of_line
 from connguard.model.containers import Container, EnvFrom, EnvVar
@@ -18,7 +19,7 @@ from connguard.terraform.strings import encoded_in, leaves
 # In a script, a heredoc, a systemd unit, a cloud-config file or a `docker run` line.
 _ASSIGNMENT = re.compile(r"""\b([A-Z][A-Z0-9_]*+)=["']?""")
 _END_OF_VALUE = re.compile(r"""[\s"';]""")
-_JOINS_A_CLUSTER = re.compile(r"ECS_CLUSTER|/etc/eks/|node\.eks\.aws|kubeadm join")
+_LONGEST_VALUE, _MOST_PIECES = 2000, 30  # so that a long script is not copied for each variable in it
 _DOCKER_SWITCHES = r"-[dit]+|--(detach|rm|init|privileged|read-only|interactive|tty)"
 
 
@@ -33,7 +34,7 @@ def start_script(user_data: Value) -> Value:
 
 def is_a_node(script: Value) -> bool:
     """Its containers are an orchestrator's, and are counted there."""
-    return _JOINS_A_CLUSTER.search(script.spelling()) is not None
+    return re.search(table("platforms")["names"]["joins_a_cluster"], script.spelling()) is not None
 
 
 def containers_of(name: str, script: Value, source: Source | None) -> tuple[Container, ...]:
@@ -54,17 +55,12 @@ def _assignments(script: Value) -> Iterator[EnvVar]:
         text = piece.text() or ""
         for found in _ASSIGNMENT.finditer(text):
             source = place_of_line(piece, text.count("\n", 0, found.start()))
-            if (
-                value := _word([Scalar(text[found.end() : found.end() + 2000], source), *pieces[at + 1 : at + 30]])
-            ).spelling():
-                yield EnvVar(
-                    found[1],
-                    Unknown(found[1], "is set on the machine", source, value.refs) if _is_open(value) else value,
-                )
-
-
-def _is_open(value: Value) -> bool:
-    return (value.text() or "").startswith(("$", "`"))
+            rest = Scalar(text[found.end() : found.end() + _LONGEST_VALUE], source)
+            value = _word([rest, *pieces[at + 1 : at + _MOST_PIECES]])
+            if (value.text() or "").startswith(("$", "`")):
+                value = Unknown(found[1], "is set on the machine", source, value.refs)
+            if value.spelling():
+                yield EnvVar(found[1], value)
 
 
 def _word(pieces: Fragments) -> Value:

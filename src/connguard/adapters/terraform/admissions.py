@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.text import leaves
-from connguard.adapters.terraform.auto_scaling import launched_from
+from connguard.adapters.terraform.launch_templates import launched_from
 from connguard.adapters.terraform.policies import granted, policies_of
 from connguard.adapters.terraform.references import referenced
 from connguard.catalog import table

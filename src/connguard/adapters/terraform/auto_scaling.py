@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from connguard import catalog
 from connguard.adapters import rollouts
 from connguard.adapters.platforms import machines, minimum
-from connguard.adapters.terraform.resource_names import referent
+from connguard.adapters.terraform.launch_templates import launched_from
 from connguard.adapters.terraform.workloads import workload
 from connguard.model import ranges
 from connguard.model.address import Address
@@ -41,18 +41,6 @@ def group(resource: Resource, root: Root) -> Iterator[Fact]:
         found.instances = ranges.undecided([ranges.ONE, most], "max_size", why, most.source)
         found.fewest = ranges.ZERO
     yield found
-
-
-def launched_from(resource: Resource, root: Root) -> Resource | None:
-    body = resource.body
-    mixed = body.get("mixed_instances_policy", "launch_template", "launch_template_specification")
-    template = body.child("launch_template").otherwise(mixed)
-    for key in ("id", "name", "launch_template_id", "launch_template_name"):
-        if template.child(key).present and (
-            found := referent(template.child(key), root, "aws_launch_template", "name")
-        ):
-            return found
-    return referent(body.child("launch_configuration"), root, "aws_launch_configuration", "name")
 
 
 def _surge(body: Value) -> Surge:

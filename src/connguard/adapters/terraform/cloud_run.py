@@ -6,7 +6,6 @@ from dataclasses import replace
 from connguard.adapters.platforms import cloud_run, minimum
 from connguard.adapters.platforms.choices import possible_blocks
 from connguard.adapters.platforms.env_entries import listed
-from connguard.adapters.platforms.requests import requests_at_once
 from connguard.adapters.terraform.code import code_behind
 from connguard.adapters.terraform.secrets import secret_at
 from connguard.adapters.terraform.workloads import workload
@@ -27,17 +26,7 @@ def service_v1(resource: Resource, root: Root) -> Iterator[Fact]:
     body = resource.body
     revision = body.get("template", "metadata", "annotations")
     service = body.get("metadata", "annotations")
-    instances = cloud_run.service_instances(
-        revision.child("autoscaling.knative.dev/maxScale").otherwise(
-            revision.child("autoscaling.knative.dev/max-scale")
-        ),
-        service.child("run.googleapis.com/maxScale"),
-        resource.source,
-        _manual(
-            service.child("run.googleapis.com/scalingMode"), service.child("run.googleapis.com/manualInstanceCount")
-        ),
-        body.child("traffic"),
-    )
+    instances = cloud_run.annotated_instances(service, revision, resource.source, body.child("traffic"))
     found = _workload(resource, root, cloud_run.SERVICE, instances, body.get("template", "spec"))
     found.fewest = cloud_run.fewest(revision, service)
     yield replace(found, attachments=cloud_run.attachments(revision.child("run.googleapis.com/cloudsql-instances")))
@@ -49,7 +38,7 @@ def service_v2(resource: Resource, root: Root) -> Iterator[Fact]:
         body.get("template", "scaling", _MAXIMUM),
         body.get("scaling", _MAXIMUM),
         resource.source,
-        _manual(body.get("scaling", "scaling_mode"), body.get("scaling", _MANUAL)),
+        cloud_run.manual_count(body.get("scaling", "scaling_mode"), body.get("scaling", _MANUAL)),
         body.child("traffic"),
         (_MAXIMUM, _MAXIMUM, _MANUAL),
     )
@@ -83,13 +72,6 @@ def worker_pool(resource: Resource, root: Root) -> Iterator[Fact]:
     yield replace(found, fewest=minimum(scaling.get(_MINIMUM), _MINIMUM) if _MAXIMUM in labels else None)
 
 
-def _manual(mode: Value, count: Value) -> Value:
-    """The count that overrides every maximum, if there is one."""
-    if mode.text() is None:
-        return mode if mode.present and count.present else ABSENT
-    return count if mode.spelling().upper() == "MANUAL" else ABSENT
-
-
 def _workload(resource: Resource, root: Root, kind: str, instances: Range, template: Value) -> Workload:
     volumes = possible_blocks(template.get("volumes"))
     definitions = possible_blocks(template.get("containers"))
@@ -98,12 +80,13 @@ def _workload(resource: Resource, root: Root, kind: str, instances: Range, templ
     for volume in volumes:
         if isinstance(volume, Map):
             attachments += cloud_run.attachments(volume.get("cloud_sql_instance", "instances"))
+    requests = (cloud_run.requests_at_once(template.child(key), key) for key in _REQUESTS)
     return replace(
         workload(resource, kind, resource.body.child("name"), instances),
         surge=cloud_run.SURGE,
         containers=containers or (Container(resource.name, resource.source),),
         attachments=attachments,
-        requests=next(filter(None, (requests_at_once(template.child(key), key) for key in _REQUESTS)), None),
+        requests=next(filter(None, requests), None),
         code=code_behind(List([container.image for container in containers]), root),
     )
 

@@ -152,7 +152,7 @@ def _started(resource: Resource, target: Value, block: str, rule: Value, root: R
         elif rule.child("event_pattern").present:
             tasks *= ranges.unknown("runs", "every matching event starts another run", resource.source)
         found = Workload(resource.id, label_of(resource), "scheduled ECS task", resource.source, tasks, is_job=True)
-        found.surge = rollouts.overlapping_runs(resource.source)
+        found.surge = rollouts.second_run(resource.source)
         yield _running(found, parameters.child("task_definition_arn"), root)
 
 

@@ -3,15 +3,13 @@
 import posixpath
 from collections.abc import Iterator
 
+from connguard.catalog import table
 from connguard.model.address import Address
 from connguard.model.facts import Alias, Fact
 from connguard.model.values import Unknown, Value
 from connguard.terraform.interface import Resource, Root
 
 _STATE = "state"
-# The settings that name a state, and those that name what holds it, by backend.
-_NAMES = (("key",), ("prefix",), ("path",), ("address",), ("workspaces", "name"), ("workspace",))
-_HOLDERS = ("bucket", "container_name", "organization")
 
 
 def root_outputs(root: Root) -> Iterator[Fact]:
@@ -38,6 +36,7 @@ def _address(backend: str, config: Value, root: Root) -> Address | None:
     if backend == "local":
         path = config.child("path").spelling() or "terraform.tfstate"
         return Address(_STATE, posixpath.normpath(posixpath.join(root.folder, path)), backend)
-    name = next((text for path in _NAMES if (text := config.get(*path).text())), None)
-    holder = next((text for key in _HOLDERS if (text := config.child(key).text())), "")
+    facts = table("terraform")
+    name = next((text for path in facts["state_names"] if (text := config.get(*path).text())), None)
+    holder = next((text for key in facts["state_holders"] if (text := config.child(key).text())), "")
     return Address(_STATE, name.strip("/"), holder) if name else None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from connguard import catalog
 from connguard.adapters.platforms import ecs
-from connguard.adapters.terraform.auto_scaling import launched_from
+from connguard.adapters.terraform.launch_templates import launched_from
 from connguard.adapters.terraform.references import referenced
 from connguard.adapters.terraform.workloads import label_of
 from connguard.catalog.sizes import Sort, sort_of

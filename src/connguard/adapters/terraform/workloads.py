@@ -2,13 +2,13 @@
 
 import re
 
+from connguard.catalog import table
 from connguard.model.address import Address
 from connguard.model.facts import Scale, Workload
 from connguard.model.ranges import Range
 from connguard.model.values import Value
 from connguard.terraform.interface import Resource
 
-_GENERIC_LABELS = frozenset({"this", "main", "default", "service", "function", "lambda", "app", "job", "self"})
 _MODULE = re.compile(r'(?:^|\.)module\.([\w-]+)(?:\["([^"]*)"\])?')
 _KEY = re.compile(r'\["([^"]*)"\]$')
 
@@ -29,8 +29,8 @@ def workload(resource: Resource, kind: str, name: Value, instances: Range | Scal
 
 def label_of(resource: Resource) -> str:
     """The label in the file; in place of one that says nothing, its for_each key or its nearest module's name."""
-    keys = _KEY.findall(resource.address)
-    if resource.name not in _GENERIC_LABELS:
+    keys, generic = _KEY.findall(resource.address), table("terraform")["generic_labels"]
+    if resource.name not in generic:
         return ".".join((resource.name, *keys))
     modules = [key or module for module, key in _MODULE.findall(resource.address)]
-    return next((name for name in (*keys, *reversed(modules)) if name not in _GENERIC_LABELS), resource.name)
+    return next((name for name in (*keys, *reversed(modules)) if name not in generic), resource.name)

@@ -5,21 +5,32 @@ It keeps one pool for each pair of a database entry and a user, and may cap the 
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 
-from connguard.capacity.pgbouncer.pairs import ANY, UNNAMED, Entry, Pair, merged, merged_users, pairs_of
+from connguard.capacity.pgbouncer.pairs import (
+    ANY,
+    BY_PAIRS,
+    UNNAMED,
+    Entry,
+    Pair,
+    known_mode,
+    merged,
+    merged_users,
+    pairs_of,
+)
 from connguard.capacity.server_settings import Unseen, either, for_any
 from connguard.catalog import table
 from connguard.model import ranges
 from connguard.model.facts import Login, Pooler, Route
 from connguard.model.pooling import Traits
 from connguard.model.ranges import INFINITE, ZERO, Range, Role
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value
 
 
-@dataclass(slots=True)
+@record
 class PgBouncer:
     settings: Value
     entries: Sequence[Entry]
@@ -105,11 +116,11 @@ class PgBouncer:
 
     def _mode_for(self, entry: Entry) -> str:
         written = entry.settings.child("pool_mode").otherwise(self.settings.child("pool_mode"))
-        return _known_mode(written.spelling() if written.present else str(self._default("pool_mode")))
+        return known_mode(written.spelling() if written.present else str(self._default("pool_mode")))
 
     def _users_modes(self) -> set[str]:
         modes = (user.child("pool_mode") for user in self.users.entries().values())
-        return {_known_mode(mode.spelling()) for mode in modes if mode.present}
+        return {known_mode(mode.spelling()) for mode in modes if mode.present}
 
     def _client_limit(self) -> Range:
         """Limits for an entry or a user bind only those clients, so they are exact only for a lone entry."""
@@ -162,7 +173,7 @@ class PgBouncer:
         upper = bound(most)
         if all(each.ends == upper.ends for each in bounds):
             return upper
-        return ranges.one_of([*bounds, upper], "cap, by how many user and database pairs there are")
+        return ranges.one_of([*bounds, upper], BY_PAIRS)
 
     def _lookups(self, pairs: Sequence[Pair[Entry]]) -> Iterable[Pair[Entry]]:
         """`auth_user` has a pool of its own, which fills only while many clients log in at once."""
@@ -214,7 +225,3 @@ class PgBouncer:
         is_off = not reserve.present or self.settings.child("reserve_pool_timeout").integer() == 0
         extra = ZERO if is_off else self._count("reserve_pool_size", reserve).playing(Role.OVERFLOW)
         return (size.named("pool_size") if own.present else size) + extra
-
-
-def _known_mode(written: str) -> str:
-    return written.lower() if written.lower() in ("session", "transaction", "statement") else ""

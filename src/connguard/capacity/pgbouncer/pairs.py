@@ -9,6 +9,7 @@ from connguard.model.facts import Login
 from connguard.model.values import ABSENT, Value
 
 ANY = "*"
+BY_PAIRS = "cap, by how many user and database pairs there are"
 UNNAMED = "\0"  # starts the stand-in for a name that could not be read
 
 
@@ -28,6 +29,11 @@ class Pair(NamedTuple, Generic[Listed]):
     entry: Listed
     database: str
     user: str
+
+
+def known_mode(written: str) -> str:
+    """Empty for what is no pool mode."""
+    return written.lower() if written.lower() in ("session", "transaction", "statement") else ""
 
 
 def pairs_of(login: Login, entries: Sequence[Entry]) -> list[Pair[Entry]]:

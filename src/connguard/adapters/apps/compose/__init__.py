@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import reduce
 
 from connguard.adapters.apps import builds, parts
@@ -18,12 +18,13 @@ from connguard.model.address import SERVICE, Address
 from connguard.model.containers import Container, EnvFrom, EnvVar, Mount
 from connguard.model.facts import Fact, Scale, Service, Surge, Workload, no_surge
 from connguard.model.ranges import Range
+from connguard.model.records import record
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value
 
 KIND = "Compose service"
 
 
-@dataclass(slots=True)
+@record
 class Stack:
     """What one `docker compose up` or `docker stack deploy` is given."""
 
@@ -37,7 +38,7 @@ class Stack:
     is_swarm: bool | None = None  # None: no command says
 
 
-@dataclass(slots=True)
+@record
 class Project:
     top: Value
     services: Mapping[str, Value]  # those that run

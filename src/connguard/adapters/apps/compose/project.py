@@ -5,7 +5,7 @@ Settings with several spellings come out in one, and each path as a path in the 
 
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial, reduce
 
 from connguard.adapters.apps.compose.variables import filled, in_env_file
@@ -17,13 +17,14 @@ from connguard.formats import yaml
 from connguard.formats.shapes import checked
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.records import record
 from connguard.model.values import ABSENT, List, Map, Partial, Scalar, Unknown, Value, with_leaves
 
 _REPLACED = ("command", "entrypoint", "test")  # every other list is appended to
 _RESET, _OVERRIDE = "!reset", "!override"
 
 
-@dataclass(slots=True)
+@record
 class Loader:
     tree: Tree
     variables: Mapping[str, Value]
