@@ -90,3 +90,14 @@ def test_a_compose_file_that_lost_its_services_line_is_a_gap(scan):
     files = {"compose.yml": "services: {api: {image: api}}\n", "compose.prod.yml": "api: {deploy: {replicas: 40}}\n"}
     scanned = scan({**files, "deploy.sh": "docker compose -f compose.yml -f compose.prod.yml up -d", **FITS}, *CEILING)
     assert scanned.status == "incomplete" and "it has no `services`" in messages(scanned)
+
+
+@pytest.mark.parametrize(
+    ("file", "text"),
+    [
+        ("main.tf", 'resource "aws_ecs_service" "api" {\ndesired_cuont = 40\n}\n'),
+        ("api.nomad", 'job "api" {\ngroup "api" {\ncuont = 40\ntask "api" {}\n}\n}\n'),
+    ],
+)
+def test_a_misspelt_count_in_hcl_is_unknown(scan, file, text):
+    assert scan({file: text}).instances("api") == (1, None)

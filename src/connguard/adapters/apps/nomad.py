@@ -17,6 +17,7 @@ from connguard.formats.hcl.parser import parse_file
 from connguard.formats.hcl.syntax import Block, Place
 from connguard.formats.lines import relocated
 from connguard.formats.masked import HOLES, Mask
+from connguard.formats.shapes import spelled
 from connguard.model import ranges
 from connguard.model.containers import Container, EnvFrom, EnvVar, Mount, Stage
 from connguard.model.facts import Fact, Scale, Workload
@@ -126,7 +127,7 @@ def _size(found: Workload, job: Value, group: Value) -> None:
     if job.child("type").text() in ("system", "sysbatch"):
         return
     scaling = group.child("scaling")
-    count = setting(group.child("count").otherwise(scaling.child("min")), "count", "nomad-count")
+    count = setting(spelled(group, "count").otherwise(scaling.child("min")), "count", "nomad-count")
     found.instances = count
     if job.child("multiregion").present:
         found.drifts = "it runs in several regions, which is not modelled"

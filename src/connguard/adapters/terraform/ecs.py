@@ -15,6 +15,7 @@ from connguard.adapters.terraform.resource_names import referent
 from connguard.adapters.terraform.secrets import secret_at
 from connguard.adapters.terraform.workloads import label_of, workload
 from connguard.catalog import table
+from connguard.formats.shapes import spelled
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.facts import Fact, Scale, Workload
@@ -36,7 +37,7 @@ def service(resource: Resource, root: Root) -> Iterator[Fact]:
         found.identity = None
     strategy = body.child("scheduling_strategy")
     if strategy.text() != "DAEMON":
-        found.instances = setting(body.child("desired_count"), "desired_count", "ecs-desired-count")
+        found.instances = setting(spelled(body, "desired_count"), "desired_count", "ecs-desired-count")
         if strategy.present and strategy.text() is None:
             daemon = ranges.unknown("tasks", "scheduling_strategy is not known and may be DAEMON", strategy.source)
             found.instances = ranges.one_of((found.instances, daemon))
