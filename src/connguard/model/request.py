@@ -21,5 +21,6 @@ class Request:
     allow_remote: bool = False
     with_remedies: bool = True
     only_worst_remedies: bool = False  # for the one overrun that a first screen shows in full
+    searches_for_hazards: bool = True  # that a pooler would bring, where one is a remedy
     today: date = field(default_factory=date.today)
     progress: Callable[[str], None] = _silently  # told what is being read

@@ -10,7 +10,7 @@ from connguard.model.ranges import INFINITE, Range
 from connguard.model.request import STANDARD_INPUT
 from connguard.model.source import Origin, Source
 
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff]")
+_UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"  # slow to compile
 _CREDENTIAL = re.compile(r"(?<=://)(?:[^/\s:]*+:(?!\d+/\S*@sha256:)\S{0,500}|[^/\s]*)(?=@)")
 _RUNNER_COMMAND = re.compile(r"(?<!\w):(?=:)|#(?=#\w*\[)")
 
@@ -43,7 +43,7 @@ class View:
 @lru_cache(maxsize=4096)  # a page is laid out many times
 def clean(text: str) -> str:
     """Scanned text on one line, with no control character, URL credential or command for a CI runner."""
-    text = _CREDENTIAL.sub("***", _UNPRINTABLE.sub("?", text))
+    text = _CREDENTIAL.sub("***", text if text.isprintable() else re.sub(_UNPRINTABLE, "?", text))
     return _RUNNER_COMMAND.sub(r"\g<0> ", text)
 
 

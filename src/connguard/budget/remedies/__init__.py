@@ -29,7 +29,7 @@ def with_remedies(result: Result, fleets: Sequence[Fleet], request: Request, pro
     def remedied(judged: _Judged, scene: Scene) -> _Judged:
         if id(judged) not in wanted:
             return judged
-        remedies = _remedies(Case(judged, scene, knobs, request.today), provider_of)
+        remedies = _remedies(Case(judged, scene, knobs, request), provider_of)
         # What few would merge comes last.
         return replace(judged, remedies=tuple(sorted(remedies, key=lambda each: (each.starves, each.is_drastic))))
 

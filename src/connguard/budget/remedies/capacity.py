@@ -44,8 +44,10 @@ def add_pooler(case: Case, result: ServerResult, provider: Provider) -> Iterator
     else:
         how = f"for one PgBouncer: {settings}" if is_postgres and not provider.pooler else ""
     for remedy in case.remedy("pooler", summary, case.rejudged(change)):
-        first = caution_for(case.fleet.clients, id, is_postgres, pins=bool(provider.pooler_share))
-        yield replace(remedy, cautions=(how, first) if how else (first,))
+        cautions = [how] if how else []
+        if case.request.searches_for_hazards:
+            cautions.append(caution_for(case.fleet.clients, id, is_postgres, pins=bool(provider.pooler_share)))
+        yield replace(remedy, cautions=tuple(cautions))
 
 
 def raise_ceiling(case: Case, result: ServerResult, provider: Provider) -> Iterator[Remedy]:

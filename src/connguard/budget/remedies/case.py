@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import date
 from functools import cached_property
 
 from connguard.budget.loads import Loads
@@ -13,6 +12,7 @@ from connguard.model.fleet import Fleet
 from connguard.model.names import some_of
 from connguard.model.ranges import Range
 from connguard.model.remedies import Edit, Remedy
+from connguard.model.request import Request
 from connguard.model.result import EnvironmentResult, Judged, ProxyResult, Share, Status
 
 
@@ -30,11 +30,11 @@ class Scene:
 
 
 class Case:
-    def __init__(self, judged: Judged, scene: Scene, knobs: Knobs, today: date) -> None:
-        self.judged, self.knobs = judged, knobs
+    def __init__(self, judged: Judged, scene: Scene, knobs: Knobs, request: Request) -> None:
+        self.judged, self.knobs, self.request = judged, knobs, request
         self.fleet = scene.loads.around(judged.target.id)
         self.is_partial = any(demand.peak.is_open or demand.limit.is_open for demand in judged.demands)
-        self._scene, self._today = scene, today
+        self._scene = scene
 
     def shares(self) -> Iterator[Share]:
         """Its own, and those behind its proxies."""
@@ -55,7 +55,7 @@ class Case:
         ]
         if id in loads.fleet.proxies:
             return judge_proxy(loads.fleet.proxies[id], loads, visitors, [])
-        return judge_server(loads.fleet.servers[id], loads, visitors, self._today, [])
+        return judge_server(loads.fleet.servers[id], loads, visitors, self.request.today, [])
 
     def is_cured(self, judged: Judged) -> bool:
         return judged.status is Status.OK or (self.is_partial and judged.status is not Status.OVER)
