@@ -1,6 +1,9 @@
 import pytest
 from support import ends, named, report, write
 
+from connguard.budget.compare.loosening import loosenings
+from connguard.model.values import Map, Scalar
+
 FUNCTION = """
 resource "aws_lambda_function" "{name}" {{
   function_name = "{name}"
@@ -74,3 +77,8 @@ def test_a_reservation_in_an_unknown_region_may_not_lower_the_limit(tmp_path):
     reserved = 'resource "aws_lambda_function" "mail" {\n  reserved_concurrent_executions = 400\n}\n'
     scanned = in_regions(tmp_path, ('"eu-west-1"', None), more=reserved)
     assert ends(named(scanned, "workload", "a")["instances"]) == (600, 1000)
+
+
+@pytest.mark.parametrize(("before", "edits"), [({}, []), ({"lambda_region": Scalar("a")}, ["a → b"])])
+def test_moving_the_functions_to_another_region_loosens_the_config(before, edits):
+    assert [each.edit for each in loosenings(Map(before), Map({"lambda_region": Scalar("b")}), ())] == edits

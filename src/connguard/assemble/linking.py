@@ -61,7 +61,9 @@ class Linker:
 
     def to_names(self, names: Sequence[str], endpoint: Endpoint) -> Link:
         """To one of the databases or poolers that the config names."""
-        found = [(self.targets.named(name) or [self.targets.presume(name)])[0] for name in names]
+        found = [each for name in names for each in self.targets.meant_by(name)]
+        if len(found) > len(names):
+            return self._to(found, endpoint, f"the config's name fits {some_of(each.id for each in found)}")
         return self._to(found, endpoint, "the config says so" if len(names) == 1 else "the config names several")
 
     def _discovered(self, trail: Trail, caller: Caller) -> Link | None:

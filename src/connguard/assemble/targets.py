@@ -91,6 +91,17 @@ class Targets:
         ids = sorted(self._order.keys() & self._by_spelling.get(name, ()), key=self._order.__getitem__)
         return [each[id] for each in (self.poolers, self.databases) for id in ids if id in each]
 
+    def meant_by(self, name: str) -> list[Listener]:
+        """What a `database` setting means. Several, if nothing tells them apart."""
+
+        def rank(each: Listener) -> tuple[bool, ...]:
+            is_replica = isinstance(each, Database) and bool(each.primary)
+            return isinstance(each, Database), name != each.id, name != each.name, is_replica
+
+        found = self.named(name) or [self.presume(name)]
+        best = min(map(rank, found))
+        return [each for each in found if rank(each) == best]
+
     def matching(self, hosts: Sequence[str], secrets: Sequence[str], port: int | None = None) -> Listener | None:
         """A declared pooler or database whose `match` fits, or whose name is the host. The likeliest secret wins."""
         if secrets[1:] and (first := self.matching(hosts, secrets[:1], port)):

@@ -89,6 +89,8 @@ def _is_looser(setting: str, old: Value, new: Value) -> bool:
         return bool(new.flag()) and not old.flag()
     if setting == "shared":
         return _SHARING.index(new.flag()) > _SHARING.index(old.flag())
+    if setting == "lambda_region":  # functions may come to share a limit
+        return old.present and new.present and _items(old) != _items(new)
     if setting == "database":
         return _items(new) == ["none"] != _items(old)
     was, now = _size(setting, old), _size(setting, new)
