@@ -36,6 +36,7 @@ def command(pick: int | None, write: bool, **inputs: Any) -> None:
     if "-" in inputs["paths"]:
         raise UsageError("Standard input cannot be edited. Name the files instead.")
     tree, request = open_inputs(**inputs)
+    request = replace(request, searches_for_hazards=False)  # it never edits in a pooler
     result = scan(tree, request)
     plan = plan_remedy(tree, request, result, pick) if pick else plan_first_remedies(tree, request, result)
     page = Page(view_of(tree))
