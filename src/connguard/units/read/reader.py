@@ -98,9 +98,9 @@ class Reader:
             return
         self.request.progress(plan.label)
         if plan.tool in _RENDERED:
-            from connguard.units.read.rendered import read_rendered
+            from connguard.units.read.kept_renders import rendered
 
-            yield from read_rendered(self.tree, plan, settings.env, self.request.allow_remote)
+            yield from rendered(self.tree, plan, settings.env, self.request.allow_remote)
             return
         from connguard.units.read import terraform
 
