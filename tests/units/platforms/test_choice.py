@@ -147,3 +147,60 @@ def test_one_entry_sizes_an_application_with_no_deployment_file(counted, tmp_pat
     config = f"databases: {{main: {{max_connections: 100}}}}\nworkloads: {{{entry}}}\n"
     assert counted({**CODE, "connguard.yaml": config}) == {"default": [name]}
     assert ends(named(report(tmp_path), "database", "main")["steady"]) == steady
+
+
+RELEASED = """
+services:
+  db: {image: postgres, ports: ["127.0.0.1:5433:5432"]}
+  web: {image: example/shop, restart: always, environment: {DB_HOST: SERVER}}
+"""
+
+
+@pytest.mark.parametrize(("host", "names"), [("db", ["web"]), ("host.docker.internal", ["shop"])])
+def test_a_loopback_port_shows_a_developers_file_only_if_nothing_in_it_uses_the_server(counted, host, names):
+    assert counted({**CODE, "compose.yaml": RELEASED.replace("SERVER", host)}) == {"default": names}
+
+
+@pytest.mark.parametrize(
+    ("runner", "command", "names"),
+    [
+        ("ubuntu-latest", "docker compose -f compose.yaml up -d", ["api"]),
+        ("ubuntu-latest", "ssh vm docker compose -f compose.yaml up -d", ["api", "web"]),
+        ("[self-hosted, vm]", "docker compose -f compose.yaml up -d", ["api", "web"]),
+    ],
+)
+def test_a_stack_on_a_hosted_runner_ends_with_its_job(counted, runner, command, names):
+    workflow = f"jobs:\n  deploy:\n    runs-on: {runner}\n    steps:\n      - run: {command}\n"
+    files = {**CODE, **MANIFEST, "compose.yaml": STACK, ".github/workflows/deploy.yml": workflow}
+    assert counted(files) == {"default": names}
+
+
+def test_a_laptops_imitation_of_production_yields_to_what_deploys_the_same_code(counted):
+    files = {
+        **CODE,
+        "compose.yaml": STACK + "    volumes: ['.:/app']\n",
+        "compose.prod.yaml": "services:\n  web: {command: node index.js}\n",
+        "Makefile": "up-prod:\n\tdocker compose -f compose.yaml -f compose.prod.yaml up -d\n",
+    }
+    assert counted(files) == {"prod": ["web"]}
+    assert counted(MANIFEST) == {"default": ["api"]}
+
+
+def test_compose_file_in_a_servers_env_file_names_the_stack(counted, tmp_path):
+    script = 'echo "COMPOSE_FILE=compose.yaml:docker/prod.yml" >> .env\ndocker compose up -d\n'
+    files = {**CODE, "compose.yaml": STACK, "docker/prod.yml": "services:\n  web: {scale: 6}\n", "deploy.sh": script}
+    assert counted(files) == {"prod": ["web"]}
+    assert ends(named(report(tmp_path), "workload", "web")["instances"]) == (6, 6)
+
+
+@pytest.mark.parametrize(
+    ("overlay", "status"),
+    [
+        ("  web: {scale: 90}\n", "incomplete"),
+        ("service:\n  web: {scale: 90}\n", "incomplete"),
+        ("volumes: {a: {}}", "ok"),
+    ],
+)
+def test_a_production_file_that_lost_its_services_is_a_gap(tmp_path, overlay, status):
+    write(tmp_path, {**CODE, **MANIFEST, "compose.prod.yml": overlay})
+    assert report(tmp_path, "--max-connections", "100")["status"] == status

@@ -1,12 +1,15 @@
 """The Compose files that scripts and pipelines start, and with what."""
 
 import posixpath
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from connguard.adapters.apps import parts
 from connguard.adapters.apps.compose import Stack
 from connguard.adapters.platforms.text import split
+from connguard.catalog import table
+from connguard.files.seen import matches
 from connguard.files.tree import Tree, join
 from connguard.formats.fragments import joined
 from connguard.model.source import Source
@@ -31,6 +34,8 @@ class Start(NamedTuple):
 
 def starts(tree: Tree, known: Sequence[str]) -> Iterator[Start]:
     """`known` are the Compose files, among which a path on a server is looked up by its name."""
+    exported = list(_exported(tree, known))
+    yield from (start for _, start in exported)
     for call in index.running(tree, _PROGRAM, r"compose|stack\s+deploy", r"\b(up|deploy|scale)\b"):
         given = call.arguments(_SWITCHES)
         words = [word.text() for word in given.operands]
@@ -40,9 +45,20 @@ def starts(tree: Tree, known: Sequence[str]) -> Iterator[Start]:
             named = [joined(file) for file in given.all(*(("-c", "--compose-file") if is_swarm else ("-f", "--file")))]
             named = named or split(call.command.env.get("COMPOSE_FILE", ABSENT), ":")
             files = [_file(tree, call, file, known) for file in named] or _usual_files(tree, call, known)
-            if files and all(files):
+            if files and all(files) and (named or call.file not in dict(exported)):
                 stack = _stack(tree, call, given, tuple(filter(None, files)), is_swarm)
-                yield Start(stack, _deploys(call, is_swarm), bool(named), call.source)
+                yield Start(stack, _deploys(tree, call, is_swarm), bool(named), call.source)
+
+
+def _exported(tree: Tree, known: Sequence[str]) -> Iterator[tuple[str, Start]]:
+    """By its script, each `echo COMPOSE_FILE=...`. It goes to a server's .env, for a command that names no files."""
+    for path, command in index.commands(tree, "compose_file="):
+        call, line = Call(path, "", (), command, None), command.words[1] if command.words[1:] else ABSENT
+        name, *written = re.split("[=:;]", line.spelling())
+        files = [_file(tree, call, Scalar(file), known) for file in written] if name == "COMPOSE_FILE" else []
+        if files and all(files):
+            stack = Stack(tuple(filter(None, files)), parts.environment_named(call.file, call.command.job, *written))
+            yield call.file, Start(stack, _deploys(tree, call, False), True, line.source)
 
 
 def _file(tree: Tree, call: Call, written: Value, known: Sequence[str]) -> str | None:
@@ -61,8 +77,11 @@ def _usual_files(tree: Tree, call: Call, known: Sequence[str]) -> list[str | Non
     return []
 
 
-def _deploys(call: Call, is_swarm: bool) -> bool:
+def _deploys(tree: Tree, call: Call, is_swarm: bool) -> bool:
     """By the name of its job or target, or else of its file. A deployment to `dev` or `test` is still one."""
+    other_machine = table("deployment_files")["other_machine"]
+    if ".github/workflows/" in call.file and not tree.ask(call.file, matches, other_machine):
+        return False
     facts = parts.facts_about("compose")
     for name in (call.command.job, call.file.rpartition("/")[2]):
         words = set(parts.words_in(name))

@@ -21,6 +21,11 @@ class Sign(NamedTuple):
     source: Source | None
 
 
+def names_a_stage(name: str) -> bool:
+    """One of a developer's, as in Dockerfile.dev and .env.local."""
+    return any(re.fullmatch(parts.facts_about("compose")["stages"], word) for word in parts.words_in(name))
+
+
 class Signs:
     def __init__(self, tree: Tree, project: Project) -> None:
         self._tree, self._facts, self._services = tree, parts.facts_about("compose"), project.services
@@ -47,14 +52,13 @@ class Signs:
             if re.search(self._facts["reloaders"], " ".join(word.spelling() for word in parts.words_of(command))):
                 yield Sign(f"{name} runs a development server", command.source)
             for built in (service.get("build", "target"), service.get("build", "dockerfile")):
-                if any(re.fullmatch(self._facts["stages"], word) for word in parts.words_in(built.spelling())):
+                if names_a_stage(built.spelling()):
                     yield Sign(f"{name} is built for development", built.source)
             for variable, mode in self._modes(service):
                 if re.fullmatch(self._facts["stages"], mode.spelling().lower()):
                     yield Sign(f"{name}'s {variable} is for development", mode.source)
             for file in service.child("env_file").elements():
-                named = parts.words_in(file.child("path").spelling().rpartition("/")[2])
-                if any(re.fullmatch(self._facts["stages"], word) for word in named):
+                if names_a_stage(file.child("path").spelling().rpartition("/")[2]):
                     yield Sign(f"{name} reads a developer's env file", file.source)
         for name, service in self._services.items():
             if re.search(self._facts["mail_catchers"], service.child("image").spelling()):
@@ -101,10 +105,17 @@ class Signs:
         return any(is_production(mode.spelling()) for mode in modes)
 
     def _open_ports(self) -> Iterator[Sign]:
-        """Where nothing is built, any port at all is for an application that runs on the developer's machine."""
-        builds = any(service.child("build").present for service in self.applications.values())
+        """A port on loopback is for the host's operator, unless no service here is seen to use the server."""
         for name, server in () if self.is_set_for_production else self.servers.items():
             for port in server.child("ports").elements():
                 address = port.child("host_ip") if isinstance(port, Map) else port
-                if not (builds and address.spelling().startswith(("127.", "[::1]"))):
+                if not (address.spelling().startswith(("127.", "[::1]")) and self._is_used(name)):
                     yield Sign(f"{name} publishes its port", port.source)
+
+    def _is_used(self, server: str) -> bool:
+        def uses(service: Value) -> bool:
+            values = service.child("environment").entries().values()
+            is_named = any(server in re.split(r"[^\w.-]+", value.spelling()) for value in values)
+            return is_named or service.child("build").present or server in service.child("depends_on").entries()
+
+        return any(map(uses, self.applications.values()))

@@ -8,7 +8,8 @@ from functools import cached_property
 from connguard.adapters.apps import parts
 from connguard.adapters.apps.compose import Stack, load
 from connguard.adapters.apps.deployment import Standing
-from connguard.catalog.environments import canonical
+from connguard.catalog.environments import PRODUCTION, canonical, is_production
+from connguard.files.seen import matches
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import yaml
 from connguard.model.errors import UnreadableError
@@ -19,14 +20,13 @@ from connguard.units.platforms.compose.commands import Start, starts, swarm_scal
 from connguard.units.platforms.compose.signs import Sign, Signs
 from connguard.units.platforms.compose.weighed import Weighed, is_plain
 
+_SERVICES = r"""(?m)^[{ ]{0,2}["']?(?:services|include)["']?[ \t]*:"""
+_OF_OTHER_TOOLS = r"(?m)^(?:- |(?:apiVersion|jobs|steps|stages|tasks|runs|spec):)"
+
 
 def find_stacks(scope: Scope, named_so: Sequence[str], configured: Sequence[Stack]) -> list[Weighed]:
     tree, finder = scope.tree, _Finder(scope)
-    files = [
-        path
-        for path in named_so
-        if is_compose(tree, path) or (path in scope.named and tree.parsed_or(path, has_services, False))
-    ]
+    files = [path for path in named_so if _is_compose(tree, path, path in scope.named)]
     found = [finder.certain(stack) for stack in configured if scope.holds(stack.files[-1])]
     commands = list(starts(tree, files)) if set(files) - finder.taken else []
     deploying = (start for start in commands if start.deploys and scope.holds(start.stack.files[-1]))
@@ -55,7 +55,10 @@ def _developing_word(path: str) -> str:
     facts, found = parts.facts_about("compose"), ""
     of_tests = (word for folder in folders for word in parts.words_in(folder) if word in facts["testing_words"])
     for word in (*of_tests, *(folder.lstrip(".") for folder in folders if folder != "build"), *parts.words_in(name)):
-        found = word if word in facts["developing_words"] else "" if canonical(word) == "prod" else found
+        if word in facts["developing_words"]:
+            found = word
+        elif is_production(word):
+            found = ""
     return found
 
 
@@ -85,12 +88,13 @@ class _Finder:
         except UnreadableError:
             return self.certain(stack)
         word = _developing_word(stack.files[-1]) if start.names_its_files else ""
-        is_for_developers = canonical(word) != stack.environment if word else False
+        is_for_developers = word and canonical(word) != stack.environment
         is_doubtful = not start.names_its_files and (signs.of_development or not signs.applications)
         if is_for_developers or is_doubtful:
             return None
         self.taken |= project.used
-        return self._weighed(stack, Standing.CERTAIN, Sign(f"{start.source} deploys it", start.source))
+        standing = Standing.LIKELY if signs.of_development else Standing.CERTAIN
+        return self._weighed(stack, standing, Sign(f"{start.source} deploys it", start.source))
 
     def inferred(self, path: str, commands: Sequence[Start]) -> Weighed:
         is_named = path in self._named
@@ -105,30 +109,24 @@ class _Finder:
         standing, sign = (Standing.CERTAIN, None) if is_named else _judged(path, signs)
         if standing is Standing.NEVER:
             return Weighed(Stack((path,)), standing, *(sign or Sign("nothing shows that it is deployed", None)))
-        is_production = is_named or (stack.environment in ("", "prod") and _is_named_as_deployed(path))
-        self.taken |= project.used - {path} - (set() if is_production else set(stack.files))
+        is_for_production = is_named or (stack.environment in ("", PRODUCTION) and _is_named_as_deployed(path))
+        self.taken |= project.used - {path} - (set() if is_for_production else set(stack.files))
         return self._weighed(stack, standing, sign)
 
     def _stack_ending_in(self, path: str, commands: Sequence[Start]) -> Stack:
         """As any command starts it, or else over the nearest base, if it lacks an image of its own."""
         environment = environment_in(path)
-        for start in commands:
-            if (
-                start.stack.files[-1] == path
-                and start.names_its_files
-                and not any(map(_developing_word, start.stack.files))
-            ):
-                stack = Stack(start.stack.files, environment, is_swarm=start.stack.is_swarm or None)
-                if any(map(_developing_word, start.stack.env_files or ())) or start.stack.environment != environment:
+        for given in (start.stack for start in commands if start.names_its_files and start.stack.files[-1] == path):
+            if not any(map(_developing_word, given.files)):
+                stack = Stack(given.files, environment, is_swarm=given.is_swarm or None)
+                if any(map(_developing_word, given.env_files or ())) or given.environment != environment:
                     return stack
-                return replace(
-                    stack, env_files=start.stack.env_files, shell=start.stack.shell, scales=start.stack.scales
-                )
+                return replace(stack, env_files=given.env_files, shell=given.shell, scales=given.scales)
         services = self._tree.parsed_or(path, yaml.document, ABSENT).child("services").entries()
         lacking = {name for name, service in services.items() if not _is_whole(service)}
         folders = dict.fromkeys((folder_of(path), folder_of(folder_of(path)), self._tree.repository_of(path)))
         beside = (join(folder, name) for folder in folders for name in self._tree.names_in(folder))
-        bases = [each for each in beside if lacking and each != path and is_compose(self._tree, each)]
+        bases = [each for each in beside if lacking and each != path and _is_compose(self._tree, each)]
         bases.sort(key=lambda base: (folder_of(base) != folder_of(path), *_rank_as_base(base)))
         for base in (each for each in bases if not _developing_word(each)):
             theirs = self._tree.parsed_or(base, yaml.document, ABSENT).child("services").entries()
@@ -168,10 +166,13 @@ def _judged(path: str, signs: Signs) -> tuple[Standing, Sign | None]:
     return Standing.LIKELY if signs.of_scale and not signs.servers else Standing.DOUBTFUL, signs.of_deployment
 
 
-def is_compose(tree: Tree, path: str) -> bool:
-    is_named = re.fullmatch(parts.facts_about("compose")["file"], path.rpartition("/")[2].lower())
-    return is_named is not None and tree.parsed_or(path, has_services, "compose" in path.lower())
-
-
-def has_services(text: str, path: str) -> bool:
-    return re.search(r"""(?m)^[{ ]{0,2}["']?(?:services|include)["']?[ \t]*:""", text) is not None
+def _is_compose(tree: Tree, path: str, is_named: bool = False) -> bool:
+    """One with Compose's own name that lacks `services` is damaged, unless it is plainly another tool's."""
+    name = path.rpartition("/")[2].lower()
+    if not (is_named or re.fullmatch(parts.facts_about("compose")["file"], name)):
+        return False
+    try:
+        has_its_name = name.startswith(("compose.", "docker-compose"))
+        return tree.ask(path, matches, _SERVICES) or (has_its_name and not tree.ask(path, matches, _OF_OTHER_TOOLS))
+    except UnreadableError:
+        return "compose" in name
