@@ -7,7 +7,7 @@ from typing import NamedTuple
 from connguard.files.tree import Tree, folder_of, join
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding
-from connguard.units.deploy_time import as_deployed
+from connguard.units.deploy_time import as_deployed, not_applied
 from connguard.units.file_names import TERRAGRUNT_FILES, is_terraform
 from connguard.units.find.loose import loose_files
 from connguard.units.find.scope import Scope, enclosing, kept_by_scope
@@ -16,7 +16,7 @@ from connguard.units.plan import Plan, Tool
 
 class Inventory(NamedTuple):
     plans: list[Plan]
-    strays: frozenset[str] = frozenset()  # below a Kustomize root, and included by nothing
+    strays: frozenset[str] = frozenset()  # below a Kustomize root, and neither included nor applied by anything
     included: frozenset[str] = frozenset()  # by a kustomization
     charts: frozenset[str] = frozenset()
     findings: tuple[Finding, ...] = ()
@@ -57,7 +57,7 @@ def _manifests(scope: Scope, loose: Sequence[str]) -> Inventory:
         loose = [path for path in loose if not is_chart_part(path, charts)]
     strays = (path for path in loose if path not in scope.named and enclosing(folder_of(path), kustomizations))
     plans += _without_linked(scope.tree, _of_files(scope, loose))
-    return Inventory(plans, frozenset(strays), included, charts)
+    return Inventory(plans, not_applied(scope, frozenset(strays)), included, charts)
 
 
 def _of_files(scope: Scope, paths: Sequence[str]) -> list[Plan]:

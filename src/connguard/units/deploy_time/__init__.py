@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from connguard.units.deploy_time.deployers import files_of, has_a_deployer
+from connguard.units.deploy_time.deployers import files_of, has_a_deployer, has_scripts
 from connguard.units.find.scope import Scope
 from connguard.units.plan import Plan, Tool
 
@@ -15,7 +15,6 @@ def as_deployed(scope: Scope, inferred: Sequence[Plan]) -> list[Plan]:
     from connguard.units.deploy_time.filled_files import with_fillings
     from connguard.units.deploy_time.inline_manifests import inline_manifests
     from connguard.units.deploy_time.releases import releases_in
-    from connguard.units.deploy_time.unsuffixed_builds import beside_lesser_twins
 
     if any(plan.tool is Tool.TERRAFORM for plan in plans):
         from connguard.units.deploy_time.terraform_plans import with_runs
@@ -25,9 +24,18 @@ def as_deployed(scope: Scope, inferred: Sequence[Plan]) -> list[Plan]:
         from connguard.units.deploy_time.helm_plans import with_releases
 
         plans = with_releases(scope, plans, releases)
-    plans = beside_lesser_twins(scope.tree, with_fillings(scope, plans))
+    plans = with_fillings(scope, plans)
     if files_of(scope, "cloud deploy"):
         from connguard.units.deploy_time.cloud_deploy import with_stages
 
         plans = with_stages(scope, plans)
     return [*plans, *inline_manifests(scope)]
+
+
+def not_applied(scope: Scope, files: frozenset[str]) -> frozenset[str]:
+    """Those of the files that no script or pipeline deploys."""
+    if not (files and has_scripts(scope)):
+        return files
+    from connguard.units.deploy_time.applying import applied_among
+
+    return files - applied_among(scope, files)

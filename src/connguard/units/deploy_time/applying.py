@@ -1,18 +1,35 @@
 """The files and folders that `kubectl apply` is given."""
 
 from collections import defaultdict
+from collections.abc import Set
 
 from connguard import catalog
+from connguard.files.tree import by_folder, join
 from connguard.formats.fragments import joined
 from connguard.model.ranges import INFINITE
 from connguard.model.source import Source
 from connguard.scripts.shell.assignments import is_looped, likely
 from connguard.units.deploy_time.changes import Loop
+from connguard.units.deploy_time.filled_files import filled_among
 from connguard.units.deploy_time.runs import environment_of, lasting
 from connguard.units.find.scope import Scope
 from connguard.units.path_words import environment_in, is_thrown_away
 
 _APPLIES_TO_A_VARIABLE = r"""apply.* -(?:n|-namespace|-context)[ =]\S*\$|-(?:n|-namespace|-context)[ =]\S*\$.* apply"""
+
+
+def applied_among(scope: Scope, files: Set[str]) -> set[str]:
+    """Those that a command applies or fills in: by name, by a glob, or with their folder."""
+    found = filled_among(scope, files)
+    folders = by_folder(files)
+    for call in lasting(scope, "kubectl|oc", "apply|create|replace", r"\s-(?:f|-filename)\b"):
+        arguments = call.arguments(catalog.table("deploy_time")["kubectl"]["switches"])
+        if not is_thrown_away(environment_of(call)) and "delete" not in map(likely, arguments.operands):
+            for written in (likely(joined(each)) for each in arguments.all("-f", "--filename")):
+                found.update(call.matches(scope.tree, written, files))
+                named = call.matches(scope.tree, written, folders)
+                found.update(join(folder, name) for folder in named for name in folders[folder])
+    return found
 
 
 def loops_in(scope: Scope) -> list[Loop]:

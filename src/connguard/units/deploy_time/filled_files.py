@@ -34,11 +34,20 @@ class _Filling(NamedTuple):
 def with_fillings(scope: Scope, plans: Sequence[Plan]) -> list[Plan]:
     files = by_path((plan for plan in plans if not plan.is_scripted), Tool.FILE)
     given: dict[str, list[_Filling]] = defaultdict(list)
-    for filling in (*_substituted(scope, files.keys()), *_processed(scope, files.keys())):
-        for path in filling.paths if not is_thrown_away(filling.environment) else ():
+    for filling in _fillings(scope, files.keys()):
+        for path in filling.paths:
             given[path].append(filling._replace(environment=environment_in(path) or filling.environment))
     changed = {path: made for path in given if (made := _filled(scope.tree, path, given[path]))}
     return revised(plans, Tool.FILE, {path: replacing(files[path], made) for path, made in changed.items()})
+
+
+def filled_among(scope: Scope, files: Set[str]) -> set[str]:
+    return {path for filling in _fillings(scope, files) for path in filling.paths}
+
+
+def _fillings(scope: Scope, files: Set[str]) -> Iterator[_Filling]:
+    found = (*_substituted(scope, files), *_processed(scope, files))
+    return (filling for filling in found if not is_thrown_away(filling.environment))
 
 
 def _variables(text: str, path: str) -> tuple[set[str], list[str]]:

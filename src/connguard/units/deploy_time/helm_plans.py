@@ -21,13 +21,13 @@ from connguard.scripts.shell.assignments import HOLE
 from connguard.units.deploy_time.releases import Release
 from connguard.units.deploy_time.revising import by_path, replacing, revised, with_gaps
 from connguard.units.deploy_time.runs import is_size
+from connguard.units.file_names import is_named_like
 from connguard.units.find.scope import Scope, deployment_files
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Plan, Tool, scripted
 from connguard.units.values_files import nested, read_values, typed
 
 _MOST_RENDERS = 3  # of releases that are sized alike
-_SIZES_NOTHING = re.compile(r"(?i)secret|image|tag|version|cred|auth|/dev/|^-$")  # in the name of a values file
 
 
 def with_releases(scope: Scope, plans: Sequence[Plan], found: Sequence[Release]) -> list[Plan]:
@@ -114,7 +114,7 @@ class _Chart:
 
     def _gaps(self, job: Sequence[Release], plans: Sequence[Plan]) -> Iterator[Finding]:
         raised = {key: value for release in job for key, value in self._raised(release, plans).items()}
-        given = (file for each in job for file in each.files if not _SIZES_NOTHING.search(file))
+        given = (file for each in job for file in each.files if not is_named_like("sizes_nothing", file))
         absent = sorted((file for file in given if not self.tree.is_file(file)), key=lambda file: HOLE in file)
         call, environment, source = job[0].call, job[0].environment, job[0].call.source
         if any(each.call.command.repeats and HOLE in each.name + each.namespace for each in job) and not environment:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from connguard.catalog.environments import PRODUCTION, is_lower
+from connguard.catalog.environments import PRODUCTION
 from connguard.model.findings import Finding
 from connguard.units.plan import Plan, Tool
 
@@ -23,7 +23,7 @@ def revised(plans: Iterable[Plan], tool: Tool, others: Mapping[str, Sequence[Pla
 
 
 def replacing(inferred: Iterable[Plan], scripted: Sequence[Plan]) -> list[Plan]:
-    """Of one root, chart or file. A plan for no environment, beside only lesser ones, is production's."""
+    """The plans of one root, chart or file: those of the commands, and the inferred ones that none stands for."""
     named = {plan.environment for plan in scripted}
     used = {file for plan in scripted for file in plan.inputs}
 
@@ -32,10 +32,7 @@ def replacing(inferred: Iterable[Plan], scripted: Sequence[Plan]) -> list[Plan]:
             return plan.inputs[-1] in used
         return plan.environment in named or (not plan.environment and PRODUCTION in named)
 
-    kept = [plan for plan in inferred if not is_replaced(plan)]
-    if named and all(map(is_lower, named)):
-        kept = [plan if plan.environment else replace(plan, alone=PRODUCTION) for plan in kept]
-    return [*kept, *scripted]
+    return [*(plan for plan in inferred if not is_replaced(plan)), *scripted]
 
 
 def with_gaps(plan: Plan, gaps: Sequence[Finding]) -> Plan:

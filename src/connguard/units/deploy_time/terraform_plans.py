@@ -16,7 +16,7 @@ from connguard.scripts.shell.assignments import HOLE, likely
 from connguard.terraform import survey
 from connguard.units.deploy_time.revising import by_path, replacing, revised, with_gaps
 from connguard.units.deploy_time.runs import environment_of, is_size, lasting
-from connguard.units.file_names import is_var_file
+from connguard.units.file_names import is_named_like, is_var_file
 from connguard.units.find.scope import Scope, deployment_files
 from connguard.units.find.terraform import applies_itself
 from connguard.units.path_words import DEFAULT, environment_in, is_thrown_away
@@ -25,7 +25,6 @@ from connguard.units.plan import Plan, Tool, scripted
 _PROGRAM = "terraform|tofu"
 _VERBS = r"(?:terraform|tofu)(?:\S* .*|-)(?:plan|apply|workspace)|command (?:plan|apply)|command: *.?(?:plan|apply)"
 _SWITCHES = r"-(?!-?(?:var|var-file|chdir|out|target|backend-config)$).*"
-_SIZES_NOTHING = re.compile(r"(?i)secret|cred|backend|image|version|auth|private")  # in the name of a var file
 
 
 class _Run(NamedTuple):
@@ -81,7 +80,7 @@ def _plans(tree: Tree, root: str, inferred: Sequence[Plan], runs: Sequence[_Run]
         if is_thrown_away(environment) or any(len(files) > 1 for files in found.values()):
             continue  # each file of a pattern makes its unit without the command's help
         files = tuple(file for each in found.values() for file in each if not applies_itself(tree, file))
-        if absent := [each for each in found if not found[each] and not _SIZES_NOTHING.search(each)]:
+        if absent := [each for each in found if not found[each] and not is_named_like("sizes_nothing", each)]:
             gaps[environment] += _absent(run.call, root, absent[0], declared - variables.keys(), environment, taken)
         elif not taken.issuperset(files) or workspace or (naming and not files and not taken):
             own = {name: value for name, value in variables.items() if not _is_set_in(tree, files, name)}

@@ -9,7 +9,7 @@ from connguard.model.facts import Database, Fact, Workload
 from connguard.units.environments.service_names import environments_by_path
 from connguard.units.environments.siblings import sibling_environments
 from connguard.units.environments.splitting import claimed, fitting
-from connguard.units.environments.things import likenesses, members_of
+from connguard.units.environments.things import likenesses, members_of, plain_paths
 from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT, by_importance, environment_in, is_thrown_away
 
@@ -17,7 +17,7 @@ Place = tuple[str, ...]
 
 NAMED = "its path, or the name of what it deploys, says so"
 SIBLING = "it stands among the files or folders of environments, and deploys what production does"
-COUNTERPART = "it names no environment, and deploys what a lesser one does"
+COUNTERPART = "it names no environment, and a lesser one has a form of its own of it"
 OTHER_FORM = "it names no environment, and deploys what production does"
 NEAREST = "it names no environment, so it joins the nearest ones in the tree"
 ALONE = "it names no environment, and nothing near it names a lasting one"
@@ -58,13 +58,13 @@ class _Layout:
 
     def place_counterparts(self, production: str) -> None:
         """A lesser environment still runs what it has no form of its own for."""
-        lesser = {name: likenesses(group) for name, group in self.groups.items() if name != PRODUCTION}
-        lesser_only = set[object]().union(*lesser.values()) - likenesses(self.groups.get(PRODUCTION, ()))
+        lesser = {name: _marks(group) for name, group in self.groups.items() if name != PRODUCTION}
+        lesser_only = set[object]().union(*lesser.values()) - _marks(self.groups.get(PRODUCTION, ()))
         taken = {name: claimed(map(self._members.__getitem__, self.groups[name])) for name in lesser}
         moves = []
         for at, branch in self._branches():
             nearest = self._below[at]
-            if (rivals := self._rivals(branch, nearest)) or lesser_only & likenesses(branch):
+            if (rivals := self._rivals(branch, nearest)) or lesser_only & _marks(branch):
                 others = {name: self._spare(branch, taken[name], lesser[name]) for name in nearest - {PRODUCTION}}
                 moves.append((branch, OTHER_FORM if PRODUCTION in rivals else COUNTERPART, others))
         for branch, why, others in moves:
@@ -107,7 +107,12 @@ class _Layout:
 
     def _spare(self, branch: Sequence[Found], taken: Set[Hashable], present: Set[object]) -> list[Found]:
         positions = fitting([self._members[unit] for unit in branch], taken)
-        return [branch[position] for position in positions if present.isdisjoint(likenesses([branch[position]]))]
+        return [branch[position] for position in positions if present.isdisjoint(_marks([branch[position]]))]
+
+
+def _marks(units: Sequence[Found]) -> set[object]:
+    """What they have in common with their counterparts in other environments."""
+    return likenesses(units) | plain_paths(units)
 
 
 def _folders(place: Place) -> Iterator[Place]:

@@ -8,8 +8,10 @@ from typing import TypeGuard
 from connguard.clients.settings.sql_evidence import has_own_sign
 from connguard.clients.settings.unread_inputs import endpoints_among
 from connguard.containers.images import is_application, is_bystander
+from connguard.files.tree import folder_of
 from connguard.model.address import RESOURCE, Address
 from connguard.model.facts import Alias, Database, Fact, Pooler, Scaler, Template, Unread, Workload
+from connguard.scripts.kinds import is_script
 from connguard.units.environments.service_names import plain_name
 from connguard.units.environments.splitting import Member
 from connguard.units.found import Found
@@ -59,6 +61,13 @@ def likenesses(units: Iterable[Found]) -> set[object]:
     identities = (identity_of(fact) for fact in facts if isinstance(fact, Workload))
     releases = {plain_name(fact.name) for fact in facts if _is_release(fact)}
     return {*releases, *((identity.kind, plain_name(identity.name)) for identity in identities if identity)}
+
+
+def plain_paths(units: Iterable[Found]) -> set[object]:
+    """Equal for all units of one root, chart or file, and for deploy.sh and deploy-staging.sh."""
+    plans = (unit.plan for unit in units if any(isinstance(fact, Workload | Unread | Database) for fact in unit.facts))
+    paths = (plan.path for plan in plans if not plan.parent)
+    return {(folder_of(path), plain_name(stem(path))) if is_script(path) else path for path in paths}
 
 
 def _may_matter(workload: Workload) -> bool:

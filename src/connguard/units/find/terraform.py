@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cache
 
 from connguard.catalog import table
+from connguard.catalog.environments import PRODUCTION
 from connguard.catalog.paths import is_sample, skipped_folder
 from connguard.files.tree import Tree, folder_of, is_within, join
 from connguard.model.errors import UnreadableError
@@ -11,7 +12,7 @@ from connguard.model.findings import Finding, Kind
 from connguard.model.names import some_of
 from connguard.model.rules import Rule
 from connguard.terraform import survey
-from connguard.units.file_names import TERRAGRUNT_FILES, is_var_file
+from connguard.units.file_names import TERRAGRUNT_FILES, is_var_file, listed
 from connguard.units.find.scope import Scope
 from connguard.units.find.variants import variants
 from connguard.units.path_words import environment_in, is_borrowed, parts, shared_depth
@@ -24,7 +25,8 @@ def find_roots(scope: Scope, deployed: Set[str]) -> tuple[list[Plan], tuple[Find
     folders = [folder for folder, names in scope.folders.items() if any(map(survey.is_terraform_file, names))]
     callers = _callers(tree, [*folders, *deployed])
     candidates = [folder for folder in folders if folder not in deployed and not _is_called(folder, callers)]
-    unused = [folder for folder in candidates if _is_library(scope, folder)]
+    has_production = PRODUCTION in map(environment_in, candidates)
+    unused = [each for each in candidates if _is_library(scope, each) or (has_production and _is_scaffold(scope, each))]
     if len(unused) == len(candidates) and not deployed:
         unused, candidates = [], candidates or folders[:1]  # modules are all there is, or they call each other
     var_files, plans = _named_var_files(scope), []
@@ -64,6 +66,14 @@ def _is_library(scope: Scope, folder: str) -> bool:
     return is_part and folder not in scope.named and not survey.has_backend_or_provider(scope.tree, folder)
 
 
+def _is_scaffold(scope: Scope, folder: str) -> bool:
+    """A root to copy for a new environment has neither the name nor the variables of one."""
+    is_named_so = any(part.lower().strip("_.") in listed("scaffolds") for part in parts(folder))
+    return is_named_so and not (
+        folder in scope.named or environment_in(folder) or scope.tree.where(folder, is_var_file)
+    )
+
+
 def _holds_terraform(tree: Tree, folder: str) -> bool:
     return any(survey.is_terraform_file(name) or name in TERRAGRUNT_FILES for name in tree.names_in(folder))
 
@@ -78,8 +88,8 @@ def _named_var_files(scope: Scope) -> list[str]:
     tree, scanned = scope.tree, set(scope.files)
     roots = (folder for folder in scope.folders if _holds_terraform(tree, folder))
     ignored = {join(folder, name) for folder in roots for name in tree.on_disk(folder) if is_var_file(name)}
-    listed = sorted({*tree.where(None, is_var_file), *ignored})
-    files = (path for path in listed if not applies_itself(tree, path))
+    every = sorted({*tree.where(None, is_var_file), *ignored})
+    files = (path for path in every if not applies_itself(tree, path))
     return [
         path
         for path in files

@@ -79,7 +79,10 @@ def _may_have_mattered(tree: Tree, path: str) -> bool:
     except UnreadableError:
         name = path.rpartition("/")[2].lower()
         is_data = name.endswith(".json") and not any(word in name for word in ("plan", "state", "template", "deploy"))
-        return may_be_manifest(path) and not is_data
+        is_other_template = name.endswith(listed("templates")) and not _has_a_manifests_word(
+            path, "yaml", "yml", "json"
+        )
+        return may_be_manifest(path) and not (is_data or is_other_template)
     if "LFS" in why_withheld(text) and is_yaml(path) and not is_named_like("secrets", path):
         return not re.search(catalog.table("no_reader")["data"], path) or _is_named_like_a_manifest(tree, path)
     if why_withheld(text):
@@ -94,5 +97,11 @@ def _is_named_like_a_manifest(tree: Tree, path: str) -> bool:
     if not {"yaml", "yml"}.intersection(words(name)) or is_named_like("secrets", path):
         return False
     beside = (join(folder, other) for other in tree.names_in(folder) if is_yaml(other))
-    is_named = not set(listed("manifest_words")).isdisjoint(words(name) + words(folder.rpartition("/")[2]))
-    return is_named or any(tree.parsed_or(other, _content, _Content(False, [], False)).documents for other in beside)
+    return _has_a_manifests_word(path) or any(
+        tree.parsed_or(other, _content, _Content(False, [], False)).documents for other in beside
+    )
+
+
+def _has_a_manifests_word(path: str, *others: str) -> bool:
+    """In its own name or its folder's."""
+    return any(word in (*listed("manifest_words"), *others) for part in path.split("/")[-2:] for word in words(part))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from connguard.catalog.environments import PRODUCTION
 from connguard.files.tree import Tree
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
@@ -50,5 +51,5 @@ class Helmfiles:
         with suppress(UnreadableError):
             state.find_environments()
         names = list(state.environments) or [DEFAULT]
-        has_production = "prod" in map(environment_in, names)
+        has_production = PRODUCTION in map(environment_in, names)
         return [name for name in names if name != DEFAULT or not has_production]

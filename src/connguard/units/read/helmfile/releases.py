@@ -1,6 +1,5 @@
 """The releases of a Helmfile, each as the unit that it deploys."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial, reduce
@@ -14,6 +13,7 @@ from connguard.model.findings import Declaration, gap, unreadable_by
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, keyed_leaves, merged, with_leaves
+from connguard.units.file_names import is_named_like
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Plan, Tool
 from connguard.units.read.gitops.deployers import Deployer, patches_of, set_value, settled
@@ -21,7 +21,6 @@ from connguard.units.read.helmfile.state import State, files_at, values_in
 from connguard.units.read.helmfile.templates import Page, Templates
 
 _PASSES = 3  # a release's name may be a template, which its other templates use
-_SECRET = re.compile(r"(?i)secret|private|credential")
 
 
 def deploy(parent: Plan, templates: Templates, charts: set[str]) -> Iterator[Plan | Fact]:
@@ -104,7 +103,9 @@ def _inputs(state: State, release: Value) -> Iterator[Value | Page | UnreadableE
     keys = ("valuesTemplate", "values", "secrets")
     for key, item in [(kind, each) for kind in keys for each in release.child(kind).elements()]:
         paths = [] if isinstance(item, Map) else files_at(tree, context.folder, item.spelling())
-        is_optional = handler.spelling() not in ("", "Error") or key == "secrets" or _SECRET.search(item.spelling())
+        is_optional = (
+            handler.spelling() not in ("", "Error") or key == "secrets" or is_named_like("secrets", item.spelling())
+        )
         if isinstance(item, Map):
             yield item
         elif not paths and (not is_optional or "${" in item.spelling()):
@@ -114,7 +115,7 @@ def _inputs(state: State, release: Value) -> Iterator[Value | Page | UnreadableE
                 text = state.templates.read(path)
                 yield Page(text, path, context) if path.endswith(".gotmpl") and "{{" in text else values_in(text, path)
             except UnreadableError as error:
-                yield from () if key == "secrets" or _SECRET.search(path) else [error]
+                yield from () if key == "secrets" or is_named_like("secrets", path) else [error]
     for entry in (entry for key in ("set", "setTemplate", "setString") for entry in release.child(key).elements()):
         yield from [set_value(entry)] if entry.child("value").present else ()
 
