@@ -10,6 +10,7 @@ from connguard.adapters.terraform.launch_templates import launched_from
 from connguard.adapters.terraform.policies import granted, policies_of
 from connguard.adapters.terraform.references import referenced
 from connguard.catalog import table
+from connguard.catalog.words import split, words
 from connguard.model.address import RESOURCE
 from connguard.model.containers import Endpoint
 from connguard.model.values import List, Value
@@ -26,10 +27,19 @@ def admissions(workload: Resource, root: Root) -> Sequence[Endpoint]:
     groups = _ids(List([each.body.get(*path.split(".")) for each in bodies for path in rows["groups"]]))
     identities = _ids(List([each.body.get(*path.split(".")) for each in bodies for path in rows["identities"]]))
     found = [rule for group in groups for rule in _rules_by_group(root).get(group, ())]
+    may_reach_it = bool(found)
     for policy in policies_of(identities, root):
         if any(granted(policy.body, "rds-db:")):
             found.append(Endpoint("its role has the right rds-db:connect", policy.source))
+        elif may_reach_it and any(map(_names_a_database, granted(policy.body, *rows["reads_secrets"]))):
+            found.append(Endpoint("its role may read a database's secret", policy.source))
     return found + [role for account in identities for role in _roles_by_account(root).get(account, ())]
+
+
+def _names_a_database(secrets: Value) -> bool:
+    names = (split(secret.spelling().rpartition(":")[2]) for secret in leaves(secrets))
+    of_sql, of_other_stores = words("sql", "postgres", "mysql"), words("foreign")
+    return any(of_sql.intersection(name) and of_other_stores.isdisjoint(name) for name in names)
 
 
 @lru_cache(maxsize=16)
