@@ -18,8 +18,8 @@ from connguard.clients.source_folder.finder import SourceFinder
 from connguard.containers import images
 from connguard.containers.flags import last_flag, or_more
 from connguard.containers.stages import image_of
-from connguard.containers.start_commands import Launcher, program, start_line
-from connguard.containers.visible_files import FileNames, Workspace
+from connguard.containers.start_commands import program, programs_of, start_line
+from connguard.containers.visible_files import Workspace
 from connguard.files.tree import Tree
 from connguard.model import ranges
 from connguard.model.containers import Endpoint, EnvFrom, Pool, Runtime, Stage, Usage
@@ -33,7 +33,7 @@ class UsageReader:
     def __init__(self, tree: Tree, workloads: Sequence[Workload], remote: Sequence[Workload] = ()) -> None:
         self._tree = tree
         self._workloads, self._remote = workloads, remote
-        self._names, self._heirs = FileNames(tree), Heirs(workloads)
+        self._heirs = Heirs(workloads)
         self._finder = SourceFinder(tree, workloads)
 
     @cached_property
@@ -51,8 +51,8 @@ class UsageReader:
         image = image_of(self._tree, found.dockerfile, found.target)
         start = start_line(runtime, image, over_image(image.env, runtime))
         folder = self._finder.started_in(found, start) if code is None else found.folder
-        workspace = Workspace(self._tree, self._names, folder, runtime.files, node_cpus, found.dockerfile)
-        commands = Launcher(workspace).programs(start)
+        workspace = Workspace(self._tree, folder, runtime.files, node_cpus, found.dockerfile)
+        commands = programs_of(start, workspace)
         only_waits = bool(start.words) and all(program(command.words[0]) == "pg_isready" for command in commands)
         if only_waits and runtime.stage is Stage.INIT:
             return None
@@ -123,7 +123,7 @@ class UsageReader:
         path = last_flag((*runtime.entrypoint, *runtime.arguments), "--config").text() if product else None
         if not (product and path) or runtime.files or len(folders := self._finder.rebuilds_of(product)) != 1:
             return runtime
-        workspace = Workspace(self._tree, self._names, folders[0], {}, None)
+        workspace = Workspace(self._tree, folders[0], {}, None)
         file = workspace.locate(path)
         return replace(runtime, files={path: workspace.text(file)}) if file else runtime
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from connguard.files.kept import kept
 from connguard.files.tree import Tree
 from connguard.scripts import dockerfile
 
@@ -49,8 +50,10 @@ def stage_named(stages: Sequence[BuildStage], name: str) -> int | None:
 
 def image_of(tree: Tree, path: str | None, target: str = "") -> dockerfile.Image:
     """What the stage that is built sets for its containers. Without a target, that is the last."""
-    if not path:
-        return dockerfile.Image()
+    return kept(tree, f"the image of {path}", _image_of, path, target) if path else dockerfile.Image()
+
+
+def _image_of(tree: Tree, label: str, path: str, target: str) -> dockerfile.Image:
     stages = stages_in(tree, path) if target else ()
     later = stages[at + 1 :] if (at := stage_named(stages, target)) is not None else ()
     return tree.parsed_or(path, _parser_above(later[0].line) if later else dockerfile.parse, dockerfile.Image())

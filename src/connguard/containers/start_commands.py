@@ -6,10 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from itertools import pairwise
+from typing import Any
 
 from connguard import catalog
 from connguard.containers.flags import last_flag
 from connguard.containers.visible_files import Workspace
+from connguard.files.kept import kept
+from connguard.files.tree import Tree
 from connguard.formats import dotenv, yaml
 from connguard.formats.lines import place_of_line
 from connguard.model.containers import Runtime
@@ -68,22 +71,39 @@ def _base_images() -> list[tuple[re.Pattern[str], str]]:
     return [(re.compile(base), line) for base, line in catalog.table("runners")["base_images"].items()]
 
 
-class Launcher:
+def programs_of(start: Command, workspace: Workspace) -> list[Command]:
+    """Without the shell utilities. A command that cannot be seen through stays as it is."""
+    if not start.words and not workspace.own("Procfile"):
+        return []
+    start = _unwrapped(start if start.words else start._replace(words=(Scalar("web"),)))
+    if not (start.words and _Launcher(workspace).scripts(start.words)):
+        return list(_Launcher(workspace).expand(start))
+    place = workspace.folder, dict(workspace.mounted), workspace.node_cpus, workspace.dockerfile
+    return kept(workspace.tree, f"the scripts of {workspace.folder}", _through_scripts, _plain(start), *place)
+
+
+def _through_scripts(tree: Tree, label: str, start: Command, *place: Any) -> list[Command]:
+    workspace = Workspace(tree, *place)
+    # What a script in a manifest sets is cited by that manifest's lines, so the result depends on all of it.
+    for source in {each.source for each in (*start.words, *workspace.mounted.values())}:
+        workspace.text(source.file if source and tree.is_file(source.file) else None)
+    return list(map(_plain, _Launcher(workspace).expand(start)))
+
+
+def _plain(command: Command) -> Command:
+    return Command(command.words, dict(command.env), command.in_background, command.is_aside, command.repeats)
+
+
+class _Launcher:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._scripts_left = _MOST_SCRIPTS
 
-    def programs(self, start: Command) -> list[Command]:
-        """Without the shell utilities. A command that cannot be seen through stays as it is."""
-        if not start.words and not self._workspace.own("Procfile"):
-            return []
-        return list(self._expand(start if start.words else start._replace(words=(Scalar("web"),))))
-
-    def _expand(self, command: Command) -> Iterator[Command]:
+    def expand(self, command: Command) -> Iterator[Command]:
         command = _unwrapped(command)
         if not command.words or program(command.words[0]) in listed("utilities"):
             return
-        scripts = self._scripts(command.words) if self._scripts_left > 0 else []
+        scripts = self.scripts(command.words) if self._scripts_left > 0 else []
         self._scripts_left -= len(scripts)
         if not scripts:
             yield command
@@ -101,13 +121,13 @@ class Launcher:
         if own := _own_variables(steps, command, script):
             steps = [step._replace(env={k: v for k, v in step.env.items() if k not in own}) for step in steps]
         found = [
-            one for step in steps for one in self._expand(step._replace(in_background=step.in_background or beside))
+            one for step in steps for one in self.expand(step._replace(in_background=step.in_background or beside))
         ]
         # A wrapper such as wait-for-it.sh passes its arguments on in ways that cannot be followed.
         is_lost = len(arguments) > 1 and not any(arguments[-1] in step.words for step in steps)
         return [*found, command] if is_lost else found
 
-    def _scripts(self, words: Sequence[Value]) -> list[tuple[Value, Sequence[Value]]]:
+    def scripts(self, words: Sequence[Value]) -> list[tuple[Value, Sequence[Value]]]:
         """The shell code that these words stand for, with its arguments. Several run side by side."""
         names = [program(word) for word in words]
         if file := self._script_file(words[0], False):

@@ -2,45 +2,32 @@
 
 import posixpath
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 
+from connguard.catalog import table
 from connguard.catalog.paths import is_own_file
 from connguard.containers.flags import NODE_CPUS
 from connguard.containers.image_files import Contents, contents_of
-from connguard.files.tree import Tree, is_within, join
+from connguard.files.seen import ends_with, matches
+from connguard.files.tree import Tree, join
 from connguard.model.errors import UnreadableError
 from connguard.model.ranges import Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Scalar, Unknown, Value
 
-_MONOREPO_FILES = ("nest-cli.json", "nx.json", "turbo.json")
 
-
-class FileNames:
-    """The tree's files by base name, listed when first needed."""
-
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-
-    @cached_property
-    def paths(self) -> Mapping[str, Sequence[str]]:
-        found = defaultdict(list)
-        for path in self._tree.files:
-            found[path.rpartition("/")[2]].append(path)
-        return found
-
-
-@dataclass
 class Workspace:
-    tree: Tree
-    names: FileNames
-    folder: str | None
-    mounted: Mapping[str, Value]
-    node_cpus: Range | None
-    dockerfile: str | None = None
+    def __init__(
+        self,
+        tree: Tree,
+        folder: str | None,
+        mounted: Mapping[str, Value],
+        node_cpus: Range | None,
+        dockerfile: str | None = None,
+    ) -> None:
+        self.tree, self.folder, self.dockerfile = tree, folder, dockerfile
+        self.mounted, self.node_cpus = mounted, node_cpus
 
     @cached_property
     def _contents(self) -> Contents:
@@ -56,7 +43,7 @@ class Workspace:
         """Of a project that keeps several applications under `apps`, the one with such a name. Or else all of it."""
         home = self.folder or "."
         named = [folder for word in words if self.tree.is_folder(folder := join(home, f"apps/{word}"))]
-        return named[0] if len(named) == 1 and any(map(self.own, _MONOREPO_FILES)) else home
+        return named[0] if len(named) == 1 and any(map(self.own, table("projects")["monorepo_files"])) else home
 
     def mounted_at(self, path: str) -> Value:
         ending = "/" + posixpath.normpath(path).lstrip("/")
@@ -76,7 +63,7 @@ class Workspace:
             return placed
         if direct := next(filter(None, map(self.own, endings)), None):
             return direct
-        alike = self._in_source(self.names.paths.get(parts[-1], ()))
+        alike = self._in_source(self.tree.where(self.folder, ends_with, f"/{parts[-1]}"))
         for ending in endings:
             if found := [file for file in alike if file.endswith(f"/{ending}")]:
                 return found[0] if len(found) == 1 else None
@@ -86,12 +73,10 @@ class Workspace:
         """Those that the Dockerfile puts in such a place, or else any in the source with such a path."""
         if placed := [path for place, path in self._contents.files.items() if re.search(pattern, place)]:
             return list(dict.fromkeys(placed))
-        below = self.tree.below(self.folder) if self.folder is not None else ()
-        return self._in_source(filter(re.compile(pattern).search, below))
+        return [] if self.folder is None else self._in_source(self.tree.where(self.folder, matches, pattern))
 
     def _in_source(self, paths: Iterable[str]) -> list[str]:
-        folder = self.folder or "."
-        return [path for path in paths if is_within(path, folder) and is_own_file(path.removeprefix(f"{folder}/"))]
+        return [path for path in paths if is_own_file(path.removeprefix(f"{self.folder}/"))]
 
     def text(self, path: str | None) -> Value:
         """A file of the tree."""

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from connguard.adapters.cloudformation.stack import EXPORT
 from connguard.catalog.words import split, words
 from connguard.clients.settings.sql_variables import Variable, is_database_resource, names_a_database, only_mentions
 from connguard.containers.endpoints import known, port_number, read_endpoint
 from connguard.containers.variable_names import Group, Role
 from connguard.formats.secret_names import secret_named
-from connguard.model.address import CLOUD_SQL, LOCAL_HOSTS, RESOURCE, Address
+from connguard.model.address import CLOUD_SQL, EXPORT, LOCAL_HOSTS, RESOURCE, Address
 from connguard.model.containers import Endpoint
 from connguard.model.values import ABSENT, Unknown, Value
 

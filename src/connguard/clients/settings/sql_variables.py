@@ -51,6 +51,7 @@ def only_mentions(variable: Variable) -> bool:
     return is_handle and bool(refs) and all(is_database_resource(ref) and _HANDLE.fullmatch(ref.key) for ref in refs)
 
 
+@lru_cache(maxsize=8192)  # a value is known by its identity, and is asked about several times
 def _variable(name: str, value: Value) -> Variable | None:
     named = classify(name)
     text = value.text()

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from connguard import catalog
-from connguard.adapters.apps.parts import DASHBOARD
 from connguard.clients.settings.sql_evidence import has_a_place
 from connguard.clients.settings.sql_variables import sql_variables
 from connguard.containers.flags import or_more
 from connguard.containers.start_commands import line_of
 from connguard.containers.variable_names import Role, classify
 from connguard.containers.visible_files import Workspace
+from connguard.model.address import DASHBOARD
 from connguard.model.containers import Pool, Runtime
 from connguard.model.ranges import Range
 from connguard.model.source import Origin, Source

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -39,11 +39,19 @@ class SourceFinder:
     def __init__(self, tree: Tree, workloads: Sequence[Workload]) -> None:
         self._tree = tree
         self._workloads = workloads
+        self._found: dict[Hashable, Code] = {}
 
     def find(self, runtime: Runtime, workload: Workload, declared: str | None) -> Code:
         if declared is not None:
             return self._declared(declared)
         image = runtime.image.spelling()
+        if (
+            key := (image, _main_image(workload), workload.name, workload.code, workload.dockerfile)
+        ) not in self._found:
+            self._found[key] = self._find(image, workload)
+        return self._found[key]
+
+    def _find(self, image: str, workload: Workload) -> Code:
         if image.startswith("ko://") and (package := self._go_package(image)):
             return Code(package)
         if not (workload.code or self._layout.dockerfiles or self._built):
@@ -248,6 +256,7 @@ def _without_filler(name: str) -> str:
     return _without(catalog.table("projects")["filler"], name)
 
 
+@lru_cache(maxsize=4096)
 def _without_environments(name: str) -> str:
     """`shop-api` of `shop-prod-api`."""
     return _without(spellings(), name)

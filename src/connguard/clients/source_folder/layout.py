@@ -44,7 +44,7 @@ class Layout(NamedTuple):
 
 def _variant(build: Build) -> str:
     """What its Dockerfile's path says beyond the project's."""
-    return posixpath.relpath(build.dockerfile or build.folder, build.folder)
+    return (build.dockerfile or "").removeprefix(f"{build.folder}/")
 
 
 def layout_of(tree: Tree) -> Layout:

@@ -4,13 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import count, repeat
 
-from connguard.adapters.databases.alloydb import ALLOYDB
 from connguard.catalog import Row
 from connguard.containers.servers.commands import commands
 from connguard.containers.servers.files import variable
 from connguard.containers.start_commands import program
 from connguard.formats.masked import HOLE, Mask
-from connguard.model.address import CLOUD_SQL, Address
+from connguard.model.address import ALLOYDB, CLOUD_SQL, Address
 from connguard.model.containers import Endpoint, Runtime
 from connguard.model.facts import Pooler, Route, Workload
 from connguard.model.values import Value
