@@ -177,7 +177,8 @@ def _no_client(server: Server) -> Finding:
 
 def _largest_first(shares: Sequence[Share]) -> tuple[Share, ...]:
     def size(share: Share) -> tuple[object, ...]:
-        return -share.peak.low, -share.peak.high, -(share.alone or share.peak).low, share.name, share.id
+        own = share.alone or share.peak
+        return -own.low, -own.high, -share.peak.low, -share.peak.high, share.name, share.id
 
     return tuple(sorted(shares, key=size))
 

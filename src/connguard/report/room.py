@@ -32,7 +32,7 @@ _Steps = tuple[dict[str, Any], ...]
 _BAREST = Room(0, 0, 0, 0, 0, 0, 1, 0, 0, 3, has_ladder=False, has_details=False)
 _FIGURES: _Steps = ({"has_ladder": True}, {"rows": 2}, {"others": 2}, {"has_details": True})
 _ESSENTIALS: dict[Status, _Steps] = {
-    Status.OVER: ({"remedies": 2}, *_FIGURES, {"remedies": 3}, {"edits": 2}, {"questions": 1}),
+    Status.OVER: ({"remedies": 2}, *_FIGURES, {"edits": 2}, {"remedies": 3}, {"questions": 1}),
     Status.INCOMPLETE: (
         {"questions": 1},
         {"entries": 2},

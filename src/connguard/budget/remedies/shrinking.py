@@ -56,7 +56,7 @@ class _Search:
         self._tests: dict[tuple[Knob, ...], Callable[[Values], bool]] = {}
         self._owners: dict[Knob, str] = {}  # the largest workload or pooler that it sizes
         weights: dict[Knob, Count] = defaultdict(int)
-        for share in case.shares():
+        for share in sorted(case.shares(), key=lambda share: -share.peak.low):
             figures = (share.each, share.client.peak_instances) if share.client and share.each else (share.peak,)
             for knob in {knob_of.get(leaf) for figure in figures for leaf in figure.leaves()}:
                 if knob and (share.client or knob.kind == "pooler-size"):
@@ -116,11 +116,13 @@ class _Search:
                 )
 
     def _offer(self, kind: str, edits: Sequence[Edit], of_many: str, ending: str = "") -> list[Remedy]:
-        owners = {self._owners[knob] for edit in edits if (knob := self._case.knobs.get(edit.setting))}
-        if len(owners) == 1 and not edits[2:]:
-            summary = f"{owners.pop()}: {' and '.join(map(str, edits))}{ending}"
-        else:
+        owners = [self._owners[knob] for edit in edits if (knob := self._case.knobs.get(edit.setting))]
+        if edits[2:]:
             summary = of_many.format(f"{len(edits):,}")
+        elif len(set(owners)) == 1:
+            summary = f"{owners[0]}: {' and '.join(map(str, edits))}{ending}"
+        else:
+            summary = ", and ".join(f"{owner}: {edit}" for owner, edit in zip(owners, edits, strict=True))
         return list(self._case.editing(kind, edits, summary)) if edits else []
 
     def _test(self, knobs: Sequence[Knob]) -> Callable[[Values], bool]:
