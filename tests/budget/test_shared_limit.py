@@ -1,3 +1,5 @@
+import random
+
 import pytest
 from support import ends, named, report, write
 
@@ -82,3 +84,24 @@ def test_a_reservation_in_an_unknown_region_may_not_lower_the_limit(tmp_path):
 @pytest.mark.parametrize(("before", "edits"), [({}, []), ({"lambda_region": Scalar("a")}, ["a → b"])])
 def test_moving_the_functions_to_another_region_loosens_the_config(before, edits):
     assert [each.edit for each in loosenings(Map(before), Map({"lambda_region": Scalar("b")}), ())] == edits
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_wherever_the_unknown_region_is_the_peak_lies_within_the_range(tmp_path, seed):
+    rng = random.Random(seed)
+    files = {}
+    for name in "abcde":
+        region = rng.choice(("eu-west-1", "us-east-1", None, None))
+        text = FUNCTION.format(name=name, host=rng.choice(("db.internal", "proxy.internal")), pool=rng.randint(1, 4))
+        if rng.random() < 0.25:
+            text = text.replace("  environment", "  reserved_concurrent_executions = 150\n  environment")
+        files[f"{name}/main.tf"] = f'provider "aws" {{ region = "{region}" }}\n{text}' if region else text
+
+    def peak(setting):
+        scanned = report(write(tmp_path, files | {"connguard.yaml": CONFIG + setting}))
+        return ends(named(scanned, "database", "main")["peak"])
+
+    low, high = peak("")
+    for region in ("eu-west-1", "us-east-1", "ap-south-1"):
+        least, most = peak(f"lambda_region: {region}\n")
+        assert low <= least <= most <= high, region
