@@ -5,6 +5,7 @@ from functools import cache
 
 from connguard.catalog import table
 from connguard.files.seen import question
+from connguard.files.tree import Tree, folder_of
 from connguard.model.request import STANDARD_INPUT
 
 TERRAGRUNT_FILES = ("terragrunt.hcl", "terragrunt.hcl.json")
@@ -50,3 +51,13 @@ def is_terraform(path: str) -> bool:
 @question
 def is_var_file(path: str) -> bool:
     return path.lower().endswith((".tfvars", ".tfvars.json"))
+
+
+def holds_terraform(tree: Tree, folder: str) -> bool:
+    return any(map(is_terraform, tree.names_in(folder)))
+
+
+def applies_itself(tree: Tree, path: str) -> bool:
+    """It is a var file that the root beside it takes without being told to."""
+    name = path.rpartition("/")[2].removesuffix(".json")
+    return (name == "terraform.tfvars" or name.endswith(".auto.tfvars")) and holds_terraform(tree, folder_of(path))

@@ -16,9 +16,8 @@ from connguard.scripts.shell.assignments import HOLE, likely
 from connguard.terraform import survey
 from connguard.units.deploy_time.revising import by_path, replacing, revised, with_gaps
 from connguard.units.deploy_time.runs import environment_of, is_size, lasting
-from connguard.units.file_names import is_named_like, is_var_file
+from connguard.units.file_names import applies_itself, is_named_like, is_var_file
 from connguard.units.find.scope import Scope, deployment_files
-from connguard.units.find.terraform import applies_itself
 from connguard.units.path_words import DEFAULT, environment_in, is_thrown_away
 from connguard.units.plan import Plan, Tool, scripted
 

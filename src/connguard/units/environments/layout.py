@@ -77,7 +77,8 @@ class Layout:
                 yield Group(name, [unit for unit in units if unit.plan.path not in placed], unassigned=True)
         unused = self._unused_variants(plans, kept)
         used = (self._used | survey.used | survey.helmfile_inputs | self.reader.evaluated) - unused
-        orphans = list(find_orphans(scope, used, unused, survey.inventory.charts))
+        used |= {unit.plan.path for unit in found}
+        orphans = find_orphans(scope, used, unused, survey.inventory.charts)
         if not (self.defined or self.reader.request.environments):
             self.findings += find_unjudged_defaults(scope, plans)
         if harmless := sorted(unused - {orphan.subject for orphan in orphans}):
@@ -112,7 +113,8 @@ class Layout:
     def _on_platforms(self, survey: Survey, others: Sequence[Found], is_wanted: Callable[[Plan], bool]) -> list[Found]:
         used = self._used | survey.used | survey.helmfile_inputs | self.reader.evaluated
         releases = []
-        if files := [path for path in survey.scope.yaml if path not in used and is_named_as_values(path)]:
+        spare = (path for path in survey.scope.yaml if path not in used and not survey.inventory.charts)
+        if files := list(filter(is_named_as_values, spare)):
             from connguard.units.deploy_time.values_only import values_without_a_chart
 
             releases = survey.read(list(filter(is_wanted, values_without_a_chart(survey.scope, files))))

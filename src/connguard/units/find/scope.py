@@ -58,7 +58,7 @@ class Scope:
 
     @cached_property
     def _listing(self) -> _Listing:
-        return self.tree.derived((_Listing, self.bounds), lambda tree: _listed(Scope(tree, self.bounds)))
+        return _listing(self)
 
     def folders_with(self, names: Iterable[str]) -> list[str]:
         """Those that hold a file with one of the names."""
@@ -98,7 +98,11 @@ def exclusion(config: Config, *settings: Value) -> Callable[[str], bool]:
 
 def deployment_files(tree: Tree) -> Collection[str]:
     """Those of the whole tree, whatever the scope. Looking one up is quick."""
-    return tree.derived(deployment_files, lambda tree: dict.fromkeys(tree.where(None, may_deploy)))
+    return tree.derived(deployment_files, _deployment_files)
+
+
+def _deployment_files(tree: Tree) -> Collection[str]:
+    return dict.fromkeys(path for home in tree.repositories for path in tree.where(home, may_deploy))
 
 
 def kept_by_scope(work: Callable[Concatenate[Scope, Given], T]) -> Callable[Concatenate[Scope, Given], T]:
@@ -117,6 +121,12 @@ def kept_by_scope(work: Callable[Concatenate[Scope, Given], T]) -> Callable[Conc
 @cache
 def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     return globs.matcher(patterns)
+
+
+@kept_by_scope
+def _listing(scope: Scope) -> _Listing:
+    """All kept work that has to be done again shares one pass."""
+    return scope.tree.derived((_Listing, scope.bounds), lambda tree: _listed(Scope(tree, scope.bounds)))
 
 
 def _listed(scope: Scope) -> _Listing:

@@ -12,8 +12,8 @@ from connguard.model.findings import Finding, Kind
 from connguard.model.names import some_of
 from connguard.model.rules import Rule
 from connguard.terraform import survey
-from connguard.units.file_names import TERRAGRUNT_FILES, is_var_file, listed
-from connguard.units.find.scope import Scope
+from connguard.units.file_names import applies_itself, holds_terraform, is_terraform, is_var_file, listed
+from connguard.units.find.scope import Scope, above
 from connguard.units.find.variants import variants
 from connguard.units.path_words import environment_in, is_borrowed, parts, shared_depth
 from connguard.units.plan import Plan, Tool
@@ -29,7 +29,7 @@ def find_roots(scope: Scope, deployed: Set[str]) -> tuple[list[Plan], tuple[Find
     unused = [each for each in candidates if _is_library(scope, each) or (has_production and _is_scaffold(scope, each))]
     if len(unused) == len(candidates) and not deployed:
         unused, candidates = [], candidates or folders[:1]  # modules are all there is, or they call each other
-    var_files, plans = _named_var_files(scope), []
+    var_files, plans = _by_nearest_root(tree, _named_var_files(scope)), []
     for folder in candidates:
         if folder not in unused:
             files = _nearest_var_files(tree, folder, var_files)
@@ -62,7 +62,7 @@ def _is_library(scope: Scope, folder: str) -> bool:
     in_modules = any(part.lower().strip("_").endswith("modules") for part in parts(folder))
     # A hidden folder in a module holds files to swap in for the module's own.
     is_spare = folder_of(folder) != "." and parts(folder)[-1].startswith(".")
-    is_part = in_modules or (is_spare and _holds_terraform(scope.tree, folder_of(folder)))
+    is_part = in_modules or (is_spare and holds_terraform(scope.tree, folder_of(folder)))
     return is_part and folder not in scope.named and not survey.has_backend_or_provider(scope.tree, folder)
 
 
@@ -74,19 +74,10 @@ def _is_scaffold(scope: Scope, folder: str) -> bool:
     )
 
 
-def _holds_terraform(tree: Tree, folder: str) -> bool:
-    return any(survey.is_terraform_file(name) or name in TERRAGRUNT_FILES for name in tree.names_in(folder))
-
-
-def applies_itself(tree: Tree, path: str) -> bool:
-    name = path.rpartition("/")[2].removesuffix(".json")
-    return (name == "terraform.tfvars" or name.endswith(".auto.tfvars")) and _holds_terraform(tree, folder_of(path))
-
-
 def _named_var_files(scope: Scope) -> list[str]:
     """Those of the whole repository, since a root may take them from above the scanned path, and ignored ones."""
     tree, scanned = scope.tree, set(scope.files)
-    roots = (folder for folder in scope.folders if _holds_terraform(tree, folder))
+    roots = (folder for folder, names in scope.folders.items() if any(map(is_terraform, names)))
     ignored = {join(folder, name) for folder in roots for name in tree.on_disk(folder) if is_var_file(name)}
     every = sorted({*tree.where(None, is_var_file), *ignored})
     files = (path for path in every if not applies_itself(tree, path))
@@ -97,14 +88,23 @@ def _named_var_files(scope: Scope) -> list[str]:
     ]
 
 
-def _nearest_var_files(tree: Tree, root: str, files: Sequence[str]) -> list[str]:
+def _by_nearest_root(tree: Tree, files: Sequence[str]) -> dict[str, list[str]]:
+    """By the nearest folder above each that holds Terraform, or else by the top."""
+    found: dict[str, list[str]] = {}
+    for file in files:
+        found.setdefault(next((at for at in above(file) if holds_terraform(tree, at)), "."), []).append(file)
+    return found
+
+
+def _nearest_var_files(tree: Tree, root: str, by_root: Mapping[str, Sequence[str]]) -> list[str]:
+    """Of those to which the way leads through no other root."""
     own = environment_in(root)
     variables = cache(lambda: survey.declared_variables(tree, root))  # most roots have no var file in reach
     by_distance: dict[tuple[int, int], list[str]] = {}
-    for file in files:
+    for file in sorted(file for folder in {root, *above(root), "."} for file in by_root.get(folder, ())):
         if own and not is_within(file, root) and environment_in(file) not in ("", own):
             continue
-        if _is_open_to(tree, file, root) and _may_set(tree, file, variables()):
+        if tree.repository_of(file) == tree.repository_of(root) and _may_set(tree, file, variables()):
             depth = shared_depth(parts(root), parts(folder_of(file)))
             by_distance.setdefault((-depth, len(parts(file))), []).append(file)
     # A common file in one folder does not hide the environments in the next.
@@ -125,12 +125,3 @@ def _may_set(tree: Tree, file: str, variables: Set[str]) -> bool:
         return bool(variables and environment_in(file.rpartition("/")[2]))  # an environment that takes the defaults
     is_for_the_backend = "backend" in file.lower() and set(given).issubset(table("terraform")["backend_settings"])
     return not (is_for_the_backend or variables.isdisjoint(given))
-
-
-def _is_open_to(tree: Tree, file: str, root: str) -> bool:
-    """Whether no other root lies on the way to it."""
-    steps = parts(folder_of(file))
-    between = ("/".join(steps[: end + 1]) for end in range(shared_depth(parts(root), steps), len(steps)))
-    return tree.repository_of(file) == tree.repository_of(root) and not any(
-        _holds_terraform(tree, at) for at in between
-    )

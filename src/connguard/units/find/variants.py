@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence, Set
+from functools import cache
 
 from connguard.catalog.environments import listed
 from connguard.files.tree import folder_of, is_within
@@ -9,8 +10,9 @@ from connguard.units.path_words import environment_in, stem, words
 from connguard.units.plan import Plan, Tool
 
 
-def variants(tool: Tool, folder: str, files: Sequence[str], keys: Callable[[str], Set[str]]) -> list[Plan]:
+def variants(tool: Tool, folder: str, files: Sequence[str], keys_of: Callable[[str], Set[str]]) -> list[Plan]:
     """One unit for each file. Common and secret files apply to the others, as do the parts of one environment."""
+    keys = cache(keys_of)
     common = [file for file in files if set(listed("layers")).intersection(words(stem(file)))]
     # One that another file overrides in full is no layer, but an alternative with such a name.
     layers = [
@@ -19,12 +21,7 @@ def variants(tool: Tool, folder: str, files: Sequence[str], keys: Callable[[str]
     mains = [file for file in files if file not in layers]
     covered = {"", *map(environment_in, mains)}
     mains += [file for file in layers if environment_in(file) not in covered]
-    stacks: list[list[str]] = []
-    for file in mains:
-        peers = [other for other in mains if environment_in(other) == environment_in(file)]
-        stack = peers if environment_in(file) and _disjoint([keys(peer) for peer in peers]) else [file]
-        if stack not in stacks:
-            stacks.append(stack)
+    stacks = _stacks(mains, keys)
     if not stacks:
         return [Plan(tool, folder, tuple(layers))]
     has_named = not environment_in(folder) and any(map(environment_in, mains))
@@ -38,6 +35,15 @@ def variants(tool: Tool, folder: str, files: Sequence[str], keys: Callable[[str]
         alone = _name(stack[-1]) if has_named and not environment and tool is Tool.TERRAFORM else ""
         plans.append(Plan(tool, folder, (*under, *stack), alone))
     return plans
+
+
+def _stacks(files: Sequence[str], keys: Callable[[str], Set[str]]) -> list[tuple[str, ...]]:
+    """An environment's files go together if no two of them set the same key. Else each stands alone."""
+    peers: dict[str, list[str]] = {}
+    for file in files:
+        peers.setdefault(environment_in(file), []).append(file)
+    together = {name: tuple(own) for name, own in peers.items() if name and _disjoint(list(map(keys, own)))}
+    return list(dict.fromkeys(together.get(environment_in(file), (file,)) for file in files))
 
 
 def _is_narrowed_by(file: str, other: str) -> bool:

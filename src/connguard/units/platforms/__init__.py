@@ -31,21 +31,21 @@ def read_platforms(
 ) -> tuple[list[Found], list[Finding]]:
     """`env_for` gives the config's `env` for an environment. `others` are the units of every other kind."""
 
-    def units(deployments: Iterable[Deployment]) -> list[Found]:
-        plans = (Plan(Tool.FILE, one.path, (), one.environment, one.detail, deployment=one) for one in deployments)
-        return [_read(plan, env_for(plan.environment)) for plan in filter(is_wanted, plans)]
+    def plans(deployments: Iterable[Deployment]) -> list[Plan]:
+        found = (Plan(Tool.FILE, one.path, (), one.environment, one.detail, deployment=one) for one in deployments)
+        return list(filter(is_wanted, found))
 
-    candidates = units(_deployments(scope, config))
+    candidates = plans(_deployments(scope, config))
     if not candidates and shows_a_client(others):
         return [], []
     from connguard.units.platforms.choice import Choice
 
-    choice = Choice(scope, config, others)
+    choice = Choice(scope, config, others, lambda plan: _read(plan, env_for(plan.environment)))
     choice.consider(candidates)
     if not choice.has_a_client:
         from connguard.units.platforms.applications import find_applications
 
-        choice.consider(units(find_applications(scope)))
+        choice.consider(plans(find_applications(scope)))
     return choice.units(), choice.notes
 
 

@@ -38,9 +38,7 @@ class Rivals:
         return next(chain(told, (rival.owner for rival in self._found())), "")
 
     def displacing(self, facts: Sequence[Fact], standing: Standing) -> str:
-        """The name of what takes the place of these facts; empty if they count."""
-        if standing is Standing.DOUBTFUL:
-            return self.first()
+        """The name of what runs the same code as these facts, or may; empty if they count."""
         own = list(programs_of(self._scope, facts)) if self._programs else []
         folders, names = {each.folder for each in own} - {None}, {each.image for each in own} - {""}
         alike = (rival for rival in self._programs if rival.folder in folders or rival.image in names)

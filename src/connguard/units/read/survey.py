@@ -29,6 +29,8 @@ from connguard.units.read.reader import Reader, Reading
 if TYPE_CHECKING:
     from connguard.units.read.helmfile import Helmfiles
 
+_Objects = dict[tuple[str, str], list[tuple[Plan, Value]]]  # by kind and name
+
 _SAMPLED_FILES = 20
 _HELMFILE = r"(?<!workflows/)(?<![^/])helmfile(?:\.d/[^/]+|[-_.][\w.-]+?)?\.(?:ya?ml(?:\.gotmpl)?|gotmpl)\Z"
 
@@ -41,6 +43,7 @@ class Survey:
         self.plans = self.inventory.plans
         self._helmfiles: Helmfiles | None = None
         self._strays: list[str] = []
+        self._objects: dict[str, _Objects] = {}  # by environment
         if helmfiles := {plan.path: plan for plan in self.plans if _is_a_helmfile(plan.path)}:
             from connguard.units.read import helmfile
 
@@ -127,15 +130,30 @@ class Survey:
 
     def _lookup(self, plan: Plan, kind: str, name: str, namespace: str) -> Value:
         """An object in the same unit, else in one that deploys it, else in the nearest unit of the same environment."""
-        files = (other for other in self.plans if other.tool in (Tool.FILE, Tool.KUSTOMIZE))
-        fitting = [other for other in files if other.environment in ("", plan.environment)]
-        fitting.sort(key=lambda other: -shared_depth(other.place, plan.place))
-        for other in (*reversed(plan.lineage), *fitting):
-            for document in self.reader.read(other, self.settings_for(other.environment)).documents:
-                is_near = not namespace or document.get("metadata", "namespace").spelling() in ("", namespace)
-                if is_near and (document.child("kind").text(), document.get("metadata", "name").text()) == (kind, name):
-                    return document
-        return ABSENT
+
+        def is_it(document: Value) -> bool:
+            is_near = not namespace or document.get("metadata", "namespace").spelling() in ("", namespace)
+            return is_near and _key_of(document) == (kind, name)
+
+        own = (document for unit in reversed(plan.lineage) for document in self._documents(unit))
+        if (found := next(filter(is_it, own), ABSENT)).present:
+            return found
+        others = [
+            (unit, each) for unit, each in self._objects_in(plan.environment).get((kind, name), ()) if is_it(each)
+        ]
+        return max(others, key=lambda other: shared_depth(other[0].place, plan.place))[1] if others else ABSENT
+
+    def _documents(self, plan: Plan) -> list[Value]:
+        return self.reader.read(plan, self.settings_for(plan.environment)).documents
+
+    def _objects_in(self, environment: str) -> _Objects:
+        if environment not in self._objects:
+            objects = self._objects[environment] = {}
+            for plan in self.plans:
+                if plan.tool in (Tool.FILE, Tool.KUSTOMIZE) and plan.environment in ("", environment):
+                    for document in self._documents(plan):
+                        objects.setdefault(_key_of(document), []).append((plan, document))
+        return self._objects[environment]
 
     def under(self, unit: Found, settings: Settings) -> Found:
         """A unit that names no environment, as one that it joins would have it."""
@@ -153,6 +171,10 @@ class Survey:
         if skipped := _skipped_folders(self.scope):
             message = f"Examples, test data and vendored code are skipped: {some_of(skipped)}. Name one to scan it."
             yield Finding(Kind.NOTE, Rule.LEFT_OUT, "folders", message)
+
+
+def _key_of(document: Value) -> tuple[str, str]:
+    return document.child("kind").spelling(), document.get("metadata", "name").spelling()
 
 
 def _is_a_helmfile(path: str) -> bool:
