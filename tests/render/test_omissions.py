@@ -108,3 +108,17 @@ def test_an_empty_value_that_a_function_refuses_leaves_the_figures(tmp_path):
     files["chart/values.yaml"] += "\nbuild: ~\n"
     scanned = scan(tmp_path, files)
     assert (scanned["status"], peaks(scanned)) == ("incomplete", {"default": 10})
+
+
+def test_a_chart_on_bitnamis_absent_library_is_read_in_full(tmp_path):
+    needs = "dependencies: [{name: common, version: 2.x.x, repository: 'oci://registry-1.docker.io/bitnamicharts'}]"
+    files = chart(extra=needs)
+    head = deployment('{{ include "common.names.fullname" . }}-jobs', 3).partition("          env:")[0]
+    files["chart/values.yaml"] += "\nfullnameOverride: shop\nfirst: [{name: DB_POOL, value: '{{ add 3 4 }}'}]\n"
+    files["chart/values.yaml"] += "more: '- {name: DATABASE_URL, value: \"postgres://db.example/app\"}'\n"
+    rendered = '{{{{- include "common.tplvalues.render" (dict "value" .Values.{} "context" $) | nindent 12 }}}}\n'
+    files["chart/templates/jobs.yaml"] = f"{head}          env:\n{rendered.format('first')}{rendered.format('more')}"
+    scanned = scan(tmp_path, files)
+    jobs = named(scanned, "workload", "shop-jobs")
+    assert (ends(jobs["instances"]), ends(jobs["connections"][0]["pool"])) == ((3, 3), (7, 7))
+    assert not said(scanned, "render-failed")

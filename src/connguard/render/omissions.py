@@ -24,7 +24,7 @@ _OF_VARIABLES = re.compile(r"(?i)\.(?:\w*[-_.])?(?:env|envs|env[-_]?vars|env[-_]
 
 class Omissions(NamedTuple):
     keys: tuple[str, ...] = ()  # dotted keys of values, each of which is given a placeholder
-    templates: tuple[str, ...] = ()  # named templates of an absent library chart, which give nothing but a name
+    templates: tuple[str, ...] = ()  # of an absent library chart. Those that the catalog lacks give at most a name
     guards: int = 0  # 1: those that ask for what pipelines pass are taken out; 2: all that can be
     is_doubtful: bool = False  # more is missing than an image, a credential or an address
 
@@ -33,6 +33,7 @@ class Omissions(NamedTuple):
 
     def stubs(self, release: str) -> bytes:
         texts = {name: release if name.lower().endswith("name") else "" for name in self.templates}
+        texts |= {name: text for name, text in table("charts")["stand_ins"].items() if name in texts}
         return "".join(f'{{{{- define "{name}" -}}}}{text}{{{{- end -}}}}\n' for name, text in texts.items()).encode()
 
     def completed(self, value: Value) -> Value:
@@ -64,11 +65,12 @@ class Omissions(NamedTuple):
         elif library := _NO_TEMPLATE.search(complaint):
             names = _included_from(library[1], actions)
         is_image = bool(nil) and all("image" in key.lower() for key in keys)
+        is_stood_in_for = bool(names) and all(map(_is_known, names))
         found = Omissions(
             tuple(dict.fromkeys((*self.keys, *(prefix + key for key in keys)))),
             tuple(dict.fromkeys((*self.templates, *names))),
             2 if _REQUIRED.search(complaint) and not keys else self.guards,
-            self.is_doubtful or not is_image,
+            self.is_doubtful or not (is_image or is_stood_in_for),
         )
         return found if found[:3] != self[:3] else None
 
@@ -94,6 +96,13 @@ def _read_below(missing: str, actions: Sequence[str]) -> list[str]:
 
 
 def _included_from(library: str, actions: Sequence[str]) -> list[str]:
-    calls = re.findall(rf'\b(include|template|define)\s+"({re.escape(library)}\.[\w.-]+)"', "\n".join(actions))
+    call = re.compile(rf'\b(include|template|define)\s+"({re.escape(library)}\.[\w.-]+)"')
+    calls = call.findall("\n".join(actions))
+    calls += [inner for _, name in calls for inner in call.findall(table("charts")["stand_ins"].get(name, ""))]
     names = {name for _, name in calls} - {name for verb, name in calls if verb == "define"}
-    return [] if any(_is_decisive(name) and not _OF_VARIABLES.search(name) for name in names) else sorted(names)
+    unknown = (name for name in names if not _is_known(name) and not _OF_VARIABLES.search(name))
+    return [] if any(map(_is_decisive, unknown)) else sorted(names)
+
+
+def _is_known(template: str) -> bool:
+    return template in table("charts")["stand_ins"] or bool(re.fullmatch(table("charts")["sizes_nothing"], template))
