@@ -3,6 +3,8 @@
 import pytest
 from support import commit, ends, named, report, rules, run, write
 
+from connguard.programs.cdk import Cdk
+
 HEAD = """
 import * as cdk from 'aws-cdk-lib';
 import * as ecs from 'aws-cdk-lib/aws-ecs';
@@ -249,3 +251,48 @@ def test_each_deploy_of_other_stacks_adds(tmp_path):
     scanned = report(write(tmp_path, app(code, **{"deploy.sh": script, "prod.json": '{"count": 3}'})))
     (prod,) = scanned["environments"]
     assert (prod["name"], ends(prod["databases"][0]["steady"])) == ("prod", (60, 60))
+
+
+def test_container_definitions_that_a_template_joins_into_a_list_are_read(tmp_path):
+    code = """
+        import { App, TerraformStack } from 'cdktf';
+        import { ecsService, ecsTaskDefinition } from '@cdktf/provider-aws';
+        const stack = new TerraformStack(new App(), 'shop');
+        const env = { DATABASE_URL: 'postgres://db.example/app', DB_POOL_MAX: '6' };
+        const environment = Object.entries(env).map(([name, value]) => ({ name, value }));
+        const parts = [JSON.stringify({ name: 'app', image: 'registry.example/web:1', environment })];
+        const task = new ecsTaskDefinition.EcsTaskDefinition(stack, 'task', { containerDefinitions: `[${parts}]` });
+        new ecsService.EcsService(stack, 'api', { name: 'api', taskDefinition: task.arn, desiredCount: 2 });
+    """
+    write(tmp_path, {"cdktf.json": '{"app": "npx ts-node main.ts"}', "main.ts": code})
+    assert ends(named(report(tmp_path), "workload", "api")["connections"][0]["pool"]) == (6, 6)
+
+
+def test_a_validator_that_completes_a_model_is_run(tmp_path):
+    code = """
+from pydantic import model_validator
+class Sizes(BaseModel):
+    least: int
+    most: int | None = None
+    @model_validator(mode="after")
+    def complete(self):
+        if self.most is None:
+            self.most = self.least * 3
+        return self
+Web(app, "Web", Sizes(least=int("eu.west.2".rsplit(".", maxsplit=1)[-1])).most)
+"""
+    write(tmp_path, {"cdk.json": '{"app": "python app.py"}', "app.py": PYTHON_HEAD + code})
+    assert counts(report(tmp_path)) == {"default": (6, 6)}
+
+
+def test_a_program_is_followed_again_only_when_what_it_read_has_changed(tmp_path, cache, monkeypatch):
+    root = tmp_path / "repository"
+    code = "import { most } from './sizes';\nnew Web(app, 'Web', { count: most });"
+    commit(root, app(code, **{"bin/sizes.ts": "export const most = 4;", "notes/other.ts": "1"}))
+    runs, follow = [], Cdk.run
+    monkeypatch.setattr(Cdk, "run", lambda recording: runs.append(recording.entry) or follow(recording))
+    cold = report(root)
+    write(root, {"notes/other.ts": "2"})
+    assert (report(root), runs) == (cold, ["bin/app.ts"])
+    write(root, {"bin/sizes.ts": "export const most = 40;"})
+    assert counts(report(root)) == {"default": (40, 40)}

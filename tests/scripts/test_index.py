@@ -5,7 +5,7 @@ import pytest
 
 from connguard.files.tree import Tree
 from connguard.formats.fragments import joined
-from connguard.scripts import following, index
+from connguard.scripts import following, index, shell
 from connguard.scripts.shell import Shell
 from connguard.scripts.shell.assignments import likely
 
@@ -136,6 +136,15 @@ def test_only_the_steps_that_lead_to_a_command_are_run(tmp_path, monkeypatch):
               - {run: "${{ steps.second.outputs.line }}"}
     """
     scripts, run = [], Shell.run
-    monkeypatch.setattr(Shell, "run", lambda shell, text, *rest: scripts.append(text.text()) or run(shell, text, *rest))
+    monkeypatch.setattr(Shell, "run", lambda own, text, *rest: scripts.append(text.text()) or run(own, text, *rest))
     assert lines(tree_of(tmp_path, {".github/workflows/a.yml": workflow})) == ["3"]
     assert not [script for script in scripts if "n=1" in script or "flagship" in script]
+
+
+def test_a_script_past_the_limit_of_steps_is_run_once(tmp_path, monkeypatch):
+    functions = "".join(f"f{at}() {{ f{at + 1}; f{at + 1}; }}\n" for at in range(12))
+    tree, runs, run = tree_of(tmp_path, {"run.sh": f"{functions}f0\nship 1\nsail 2"}), [], Shell.run
+    monkeypatch.setattr(shell, "_MOST_STEPS", 100)
+    monkeypatch.setattr(Shell, "run", lambda *arguments: runs.append(1) or run(*arguments))
+    assert (lines(tree), lines(tree, "sail"), len(runs)) == ([], [], 1)
+    assert [path for path, _ in index.unparsed(tree, "ship")] == ["run.sh"]

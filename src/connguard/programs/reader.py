@@ -9,7 +9,7 @@ from connguard.code import operators
 from connguard.code.imports import Imports
 from connguard.code.interpreter import Interpreter
 from connguard.code.languages import syntax_error
-from connguard.code.languages.syntax import Node
+from connguard.code.languages.syntax import CONSTRUCTOR, Node
 from connguard.code.objects import Class, Closure
 from connguard.code.state import Scope
 from connguard.code.values import Call, External, either, force, unfollowed
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from connguard.programs.recording import Recording
 
 _CONSTANT = re.compile(r"[A-Z][A-Z0-9_]+")
+_JSON_LIST = re.compile(r"\s*\[[\s,]*\]\s*")  # less its elements
 _WATCHED = ("==", "!=", "in", "not in", "/")
 
 
@@ -89,21 +90,37 @@ class Reader(Interpreter):
         return super().apply(callee, call, scope, for_effect)
 
     def instance(self, made_of: Class, keywords: Value) -> Map:
-        """pydantic calls validators, which may replace fields."""
+        """pydantic calls a model's validators once its fields are set, and they may replace those."""
         this = super().instance(made_of, keywords)
         for method in [one for one in this.items.values() if isinstance(one, Closure)]:
             if any("validator" in decorator for decorator in method.function.decorators):
-                self._forget_fields(this, method.function)
+                if not method.function.parts and CONSTRUCTOR not in this.items:
+                    self.enter(method, this, [], Map({}))
+                else:
+                    self._forget_fields(this, method.function)
         return this
 
     def on_member(self, node: Node, scope: Scope) -> Value:
         """Python raises an error for what is missing, so something that was not followed has filled it in."""
+        if node.parts[0].op == "load":  # an imported name is looked up late, when a circle of imports has closed
+            return super().on_member(node, scope)
         owner, key = self.value(node.parts[0], scope), self.value(node.parts[1], scope)
         is_missing = type(owner) is Map and not owner.unlisted and key.text() and key.text() not in owner.items
         found = self.member(owner, key, node.source)
         if is_missing and node.source.file.endswith(".py") and not force(found).present:
             return Unknown(key.spelling(), "is filled in by a library", node.source)
         return found
+
+    def on_template(self, node: Node, scope: Scope) -> Value:
+        """JSON stays the structure that it spells, so `[${a},${b}]` is a list of those."""
+        texts = [str(part.value) for part in node.parts if part.op == "literal"]
+        if not _JSON_LIST.fullmatch("".join(texts)):
+            return super().on_template(node, scope)
+        pieces = [self.value(part, scope) for part in node.parts]
+        held = [piece for piece, part in zip(pieces, node.parts, strict=True) if part.op != "literal"]
+        if held and all(isinstance(piece, Map | List) for piece in held):
+            return operators.joined_lists((one if isinstance(one, List) else List([one]) for one in held), node.source)
+        return operators.join(pieces, node.source)
 
     def on_logic(self, node: Node, scope: Scope) -> Value:
         """In `input ?? "dev"` the input is the stage, whatever it is called."""
