@@ -3,13 +3,14 @@
 import json
 
 import pytest
-from support import git, run
+from support import git, require, run
 from support.shop import CONFIG, change, compared, service, shop
 
 DECLARED = CONFIG + "workloads:\n  billing: {instances: 2, pool: 3}\n"
 GO = 'package db\nimport "database/sql"\n'
 RESIZE = "aws rds modify-db-instance --db-instance-identifier orders \\\n  --db-instance-class %s\n"
 SERVER = 'module "db" {\n  source = "acme/db/aws"\n  engine = "aurora-postgresql"\n  allocated_storage = 9\n  %s\n}\n'
+WORKFLOW = "name: Go\n%s\njobs:\n  check:\n    %s\n  ship:\n    %s\n    steps: [{run: ./deploy}]\n"
 SHRINKS = [
     ('size = "large"', 'size = "small"'),
     ('plan = "business-16"', 'plan = "startup-4"'),
@@ -91,6 +92,11 @@ SIZES = [
     (".pipeline/config.js", "module.exports = { prod: { backendReplicas: @ } };\n"),
     ("infra/config.ts", "export const billing = {\n  cpu: 256,\n  maxCount: @,\n};\n"),
     ("billing/config.edn", "{:db {:url #env URL ; the main one\n      :maximum-pool-size #long #or [#env N @]}}"),
+    ("billing/app.desc", "autoscaling_maximum_target = @\n"),
+    (".github/workflows/go.yml", WORKFLOW % ("env: {DB_POOL: @}", "", "")),
+    (".github/workflows/go.yml", WORKFLOW % ("", "", "env: {DB_POOL: @}")),
+    ("other/app.desc", "jobs:\n  concurrency: @\n"),
+    ("other/sidekiq.yml", ":concurrency: @\n"),
     ("billing/db.clj", "(hikari/make-datasource {:jdbc-url url :maximum-pool-size @})"),
     ("billing/tiers.desc", "free:\n  cpu: 1\n  workers: 1\npremium:\n  cpu: 2\n  workers: @\n"),
     ("billing/plans.desc", "free:\n  pool_size: 1\npremium:\n  pool_size: @\n"),
@@ -144,6 +150,12 @@ HARMLESS = [
     ("config/offer.yml", "trial:\n  max_workers: 1\nbusiness:\n  max_workers: @\n"),
     ("billing/a.ts", "import { db } from './db';\nconst PLANS = {\n  gold: { price: 9, maxConnections: @ },\n};\n"),
     ("billing/config.edn", "{:db {:port @ :pool-size 3}} ; :pool-size @"),
+    ("billing/app.desc", "autoscaling_cpu_target = @\n"),
+    (".github/workflows/go.yml", WORKFLOW % ("", "env: {DB_POOL: @}", "concurrency: @")),
+    ("Dockerfile", "FROM python\nRUN poetry config installer.max-workers @\n"),
+    ("billing/store/sqlite.go", GO + "db.SetMaxOpenConns(@)\n"),
+    ("logs/forwarder.desc", "sinks:\n  archive:\n    request: {concurrency: @}\n"),
+    ("relay/config.toml", "server.max-connections = @\n"),
     ("deploy.sh", "npx cdk deploy --all --concurrency @\n"),
     ("design/system.dsl", "deploymentNode pod {\n  instances @\n}\n"),
     ("k8s/machines.desc", "worker_node_pools:\n  - name: large\n    max_instances: @\n"),
@@ -324,3 +336,20 @@ def test_an_excluded_file_is_watched_if_a_declaration_takes_its_place(tmp_path, 
         unfollowed(edited(tmp_path, "old/app.desc", f"name: {name}\nreplicas: @\n", configs=(config, config)))[0]
         == code
     )
+
+
+def test_nothing_overrides_the_values_of_a_chart_that_does_not_render(tmp_path):
+    require("helm")
+    chart = {
+        "chart/Chart.yaml": "apiVersion: v2\nname: shop\nversion: 1.0.0\n"
+        "dependencies: [{name: common, version: 1.0.0, repository: 'https://charts.example'}]\n",
+        "chart/templates/api.yaml": service().replace('"api"', '{{ include "common.name" . }}'),
+    }
+    sides = ({**chart, "chart/values.yaml": f"shop:\n  replicaCount: {number}\n"} for number in (1, 20))
+    assert unfollowed(change(tmp_path, *sides)) == (3, [("chart/values.yaml", 2)])
+
+
+def test_the_template_of_an_absent_env_file_overrides_no_fallback(tmp_path):
+    stack = "services:\n  api:\n    image: shop/api\n    environment: [PGHOST=db, 'DB_POOL=${DB_POOL:-%d}']\n"
+    sides = ({".env.example": "DB_POOL=6\n", "compose.prod.yml": stack % number} for number in (20, 200))
+    assert compared(change(tmp_path, *sides))[0] == 3

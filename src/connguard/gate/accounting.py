@@ -132,6 +132,8 @@ class Accounts:
         names = (*posixpath.splitext(file.path)[0].split("/")[-3:], *size.path)
         if is_no_client(*names[:-1]) or shows("front_ends", " ".join(names)):
             return True
+        if shows("of_requests", ".".join(size.path)) and not shows("runners", file.path, block):
+            return True
         used = _IMAGE.findall(block)
         return bool(used) and all(images.is_bystander(image) or images.is_web_server(image) for image in used)
 
@@ -198,7 +200,7 @@ class Accounts:
         folder = folder_of(file.path)
         is_values = file.path.endswith("/values.yaml") and file.tree.is_file(join(folder, "Chart.yaml"))
         is_manifest = size.path[0] == "spec" and bool(_KIND.search(file.block_of(size)))
-        if not (is_values or is_manifest or size.is_fallback):
+        if not (is_values or is_manifest or size.is_fallback) or folder in self._unrendered:
             return False
         own = [figures.cited(figures.of_client(each)) for each in owners if each.connections and size.is_fallback]
         if not is_manifest and all(size.key in self._keys_of(size, cited) for cited in own or [self._cited]):
@@ -209,15 +211,19 @@ class Accounts:
         near = self._owners.around(size, file) if is_manifest else near
         return bool(near) and all(self._is_read(client, size.sort) for client in near if client.connections)
 
-    def _keys_of(self, size: Size, lines: figures.Cited) -> set[str]:
-        """The keys of the numbers on those lines that could replace this one."""
+    @cached_property
+    def _unrendered(self) -> set[str]:
+        failures = (each for each in self._edit.after.result.findings if each.rule is Rule.RENDER_FAILED)
+        return {folder_of(each.source.file) for each in failures if each.source}
+
+    def _keys_of(self, size: Size, cited: figures.Cited) -> set[str]:
+        """The keys of the cited numbers that could replace this one. One that is only a hint replaces nothing."""
+        lines = {line for line, leaves in cited.items() if not all(leaf.is_open for leaf in leaves)}
         tree, keys = self._edit.after.tree, set()
         for path in {path for path, _ in lines} - {size.source.file}:
             found = tree.parsed_or(path, sizes_in, None)
-            cited = [each for each in (found.found if found else ()) if figures.line_of(each.source) in lines]
-            keys |= {
-                each.key for each in cited if each.path == size.path or (size.is_fallback and not each.is_fallback)
-            }
+            used = [each for each in (found.found if found else ()) if figures.line_of(each.source) in lines]
+            keys |= {each.key for each in used if each.path == size.path or (size.is_fallback and not each.is_fallback)}
         return keys
 
 

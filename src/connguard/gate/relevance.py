@@ -115,7 +115,8 @@ def _counts_in_settings(size: Size, file: Text) -> bool:
         return False
     if shows("build_flags", size.key) and shows("build_tools", row):
         return False
-    if shows("pipelines", file.path) and not shows("deploy_commands", file.job_of(size)):
+    is_the_pipelines_own = size.key == "concurrency" and size.path[-3:-2] in ((), ("jobs",))
+    if shows("pipelines", file.path) and (is_the_pipelines_own or not shows("deploy_commands", file.job_of(size))):
         return False
     if size.path[0] in ("resource", "data") and file.path.endswith(".tf"):
         return shows("runs_code", size.path[1]) and not (size.key == "count" and "?" in row)

@@ -69,9 +69,10 @@ class Text:
 
     def job_of(self, size: Size) -> str:
         """In a pipeline. All of it, for what is set at its top."""
-        if size.path[0] in ("env", "variables", "on") or not self.path.endswith((".yml", ".yaml")):
+        section = self._passage(self._between(self._ends_by_indent[0], size))
+        if section.startswith(("env:", "variables:", "on:")) or not self.path.endswith((".yml", ".yaml")):
             return self.text
-        return self._passage(self._between(self._job_ends[size.path[0] == "jobs"], size))
+        return self._passage(self._between(self._ends_by_indent[2], size)) if section.startswith("jobs:") else section
 
     def block_of(self, size: Size) -> str:
         return self._passage(self.lines_around(size))
@@ -86,10 +87,10 @@ class Text:
         return [number for number, row in enumerate(self._rows, 1) if row.rstrip() == end]
 
     @cached_property
-    def _job_ends(self) -> dict[bool, list[int]]:
-        """By whether the jobs stand under a key, and not at the top."""
-        starts = {False: r"\w", True: r" {0,2}\w"}
-        return {key: [at for at, row in enumerate(self._rows) if re.match(start, row)] for key, start in starts.items()}
+    def _ends_by_indent(self) -> dict[int, list[int]]:
+        """The lines before each key that is indented by no more than that."""
+        rows = list(enumerate(self._rows))
+        return {most: [at for at, row in rows if re.match(rf" {{0,{most}}}\w", row)] for most in (0, 2)}
 
     def _between(self, ends: Sequence[int], size: Size) -> range:
         line = min(size.source.line, len(self._rows))  # a cap that is gone has its line in the earlier, longer text
