@@ -35,3 +35,12 @@ def test_a_mounted_config_file_that_names_a_database(scan):
 )
 def test_a_pool_in_a_file_beside_a_url_in_a_variable(scan, name, text):
     assert mounting(scan, text, name, {"DATABASE_URL": "postgres://orders.internal/a", "SLOTS": "14"}).pool == (14, 14)
+
+
+@pytest.mark.parametrize("name", ["config", "shop.env", "shop.properties"])
+def test_a_file_of_variables(scan, name):
+    assert mounting(scan, "# live\nDB_HOST=orders.internal\n\nDB_MAX_OPEN_CONNECTIONS=10\n", name).pool == (10, 10)
+
+
+def test_a_mounted_script_is_no_file_of_variables(scan):
+    assert not mounting(scan, "DB_HOST=orders.internal\nping $DB_HOST\n", "check").connections

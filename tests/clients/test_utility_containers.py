@@ -1,5 +1,6 @@
 """Containers that run a tool, a probe or an exporter rather than the application."""
 
+import pytest
 from support.layouts import APPLICATION
 
 CALL = ["sh", "-c", "curl -XPOST http://shop/nightly"]
@@ -39,3 +40,9 @@ def test_a_pod_that_waits_for_a_database_uses_it(scan):
     found = scan(url=None, init=[probe | {"env": {"PGHOST": "orders.internal"}}])
     assert found.opens == (1, None)
     assert scan(url=None, init=[probe], files=APPLICATION).opens == (8, 8)
+
+
+@pytest.mark.parametrize(("host", "is_client"), [("**None**", False), ("<host>", False), ("orders.internal", True)])
+def test_a_placeholder_in_an_image_names_no_database(scan, host, is_client):
+    files = {"shop/Dockerfile": f'FROM debian\nENV POSTGRES_HOST="{host}" POSTGRES_PORT=5432'}
+    assert bool(scan(files=files, url=None).connections) == is_client

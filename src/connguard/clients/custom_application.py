@@ -15,13 +15,14 @@ from connguard.clients.settings.unread_environment import as_a_fallback
 from connguard.clients.source import Application, read_application
 from connguard.containers.images import name_words
 from connguard.containers.start_commands import is_a
+from connguard.containers.variable_names import Role, classify
 from connguard.containers.visible_files import Workspace
 from connguard.model import ranges
 from connguard.model.containers import Pool, Runtime, Usage
 from connguard.model.facts import Workload
 from connguard.model.ranges import Range
 from connguard.model.source import Origin
-from connguard.model.values import ABSENT, Value
+from connguard.model.values import ABSENT, Unknown, Value, one_of
 from connguard.scripts.shell import Command
 
 
@@ -36,7 +37,7 @@ class OwnApplication:
         handler: str,
     ) -> None:
         self._runtime, self._workload, self._workspace, self._commands = runtime, workload, workspace, commands
-        settings = settings_of(commands[-1].env if commands else env, commands)
+        settings = settings_of(_variables_of(commands) if commands else env, commands)
         self._settings = over_weaker(mounted_properties(runtime.files, settings), settings)
         self.evidence = evidence_in(self._settings, runtime, workload)
         if not (self.evidence.uses_another_store or has_a_place(self.evidence.variables)) and (
@@ -111,3 +112,15 @@ class OwnApplication:
         targets = self.evidence.targets
         has_own_url = len(targets) > 1 and any(target.is_for_migrations for target in targets)
         return not has_own_url and any(is_a("migrations", command) for command in self._commands)
+
+
+def _variables_of(commands: Sequence[Command]) -> Mapping[str, Value]:
+    """The last one's. A program that stays in the background may be given another pool size."""
+    envs = [command.env for command in commands[:-1] if command.in_background] + [commands[-1].env]
+    if len(envs) == 1:
+        return envs[0]
+    sizes = {name: env[name] for env in envs for name in env if classify(name).role in (Role.POOL, Role.OVERFLOW)}
+    for name, value in sizes.items():
+        doubt = Unknown(name, "differs between its programs", value.source)
+        sizes[name] = one_of(doubt, (env.get(name, doubt) for env in envs), lambda each: each.spelling())
+    return {**envs[-1], **sizes}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from connguard import catalog
 from connguard.containers.flags import last_flag
@@ -25,6 +25,8 @@ from connguard.scripts.shell.assignments import scope_of
 _MOST_SCRIPTS = 20  # followed for one container
 _SHELL_LINE = re.compile(r"#!.*\b(?:ba|a|da|z)?sh\b")
 _MAY_BE_A_SCRIPT = re.compile(r"(\.sh|\.bash|/[\w-]+|entrypoint)\Z")
+_MOST_WRAPPER_WORDS = 12
+_PACKAGE_MANAGERS = ("npm", "yarn", "pnpm")
 _SOURCES = (".", "source")
 _NODE_TASK = re.compile(r"(?:npm|yarn|pnpm|bun):(.+)")
 # The flags of concurrently that take a value.
@@ -76,8 +78,9 @@ def programs_of(start: Command, workspace: Workspace) -> list[Command]:
     if not start.words and not workspace.own("Procfile"):
         return []
     start = _unwrapped(start if start.words else start._replace(words=(Scalar("web"),)))
-    if not (start.words and _Launcher(workspace).scripts(start.words)):
-        return list(_Launcher(workspace).expand(start))
+    launcher = _Launcher(workspace)
+    if not (start.words and (launcher.scripts(start.words) or launcher.wrapped_at(start.words))):
+        return list(launcher.expand(start))
     place = workspace.folder, dict(workspace.mounted), workspace.node_cpus, workspace.dockerfile
     return kept(workspace.tree, f"the scripts of {workspace.folder}", _through_scripts, _plain(start), *place)
 
@@ -94,6 +97,12 @@ def _plain(command: Command) -> Command:
     return Command(command.words, dict(command.env), command.in_background, command.is_aside, command.repeats)
 
 
+class _Script(NamedTuple):
+    code: Value
+    arguments: Sequence[Value] = ()
+    env: Mapping[str, Value] = {}  # beyond its caller's
+
+
 class _Launcher:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
@@ -105,10 +114,14 @@ class _Launcher:
             return
         scripts = self.scripts(command.words) if self._scripts_left > 0 else []
         self._scripts_left -= len(scripts)
-        if not scripts:
+        if not scripts and self._scripts_left > 0 and (at := self.wrapped_at(command.words)):
+            yield command._replace(words=command.words[:at])  # it may bring in variables
+            yield from self.expand(command._replace(words=command.words[at:]))
+        elif not scripts:
             yield command
-        for script, arguments in scripts:
-            yield from self._run(command, script, arguments, command.in_background or len(scripts) > 1)
+        for script, arguments, env in scripts:
+            caller = command._replace(env={**command.env, **env}) if env else command
+            yield from self._run(caller, script, arguments, command.in_background or len(scripts) > 1)
 
     def _run(self, command: Command, script: Value, arguments: Sequence[Value], beside: bool) -> list[Command]:
         try:
@@ -127,27 +140,37 @@ class _Launcher:
         is_lost = len(arguments) > 1 and not any(arguments[-1] in step.words for step in steps)
         return [*found, command] if is_lost else found
 
-    def scripts(self, words: Sequence[Value]) -> list[tuple[Value, Sequence[Value]]]:
-        """The shell code that these words stand for, with its arguments. Several run side by side."""
+    def scripts(self, words: Sequence[Value]) -> list[_Script]:
+        """The shell code that these words stand for. Several run side by side."""
         names = [program(word) for word in words]
         if file := self._script_file(words[0], False):
-            return [(file, words[1:])]
+            return [_Script(file, words[1:])]
         for at, name in enumerate(names[:-1]):
             if name in listed("shells") or (at == 0 and name in _SOURCES):
                 return self._under_shell(words[at + 1 :])
-        if names[0] in ("npm", "yarn", "pnpm"):
+        if names[0] in _PACKAGE_MANAGERS:
             task = next((name for name in names[1:] if name != "run" and not name.startswith("-")), "")
-            return [(script, ()) for script in [self._package().get("scripts", task)] if script.text()]
+            return [_Script(script) for script in [self._package().get("scripts", task)] if script.text()]
         if names[0] in listed("side_by_side"):
-            return [(script, ()) for script in self._side_by_side(words)]
+            return [_Script(script) for script in self._side_by_side(words)]
         if names[0] == "supervisord":
             return self._supervised(words)
         if len(words) == 1 and " " in words[0].spelling():
-            return [(words[0], ())]
+            return [_Script(words[0])]
         processes = self._procfile()
         if names[:2] in (["foreman", "start"], ["honcho", "start"]):
-            return [(line, ()) for name, line in processes.items() if name != "release"]
-        return [(processes[names[0]], words[1:])] if names[0] in processes and len(words) == 1 else []
+            return [_Script(line) for name, line in processes.items() if name != "release"]
+        return [_Script(processes[names[0]])] if names[0] in processes and len(words) == 1 else []
+
+    def wrapped_at(self, words: Sequence[Value]) -> int:
+        """Where a script starts behind some other program, as in `gosu app ./start.sh`. 0 if none does."""
+        for at, word in enumerate(words[1:_MOST_WRAPPER_WORDS], 1):
+            if re.fullmatch("|".join(listed("interpreters")), program(words[at - 1])):
+                break
+            is_a_command = program(word) in _PACKAGE_MANAGERS or _MAY_BE_A_SCRIPT.search(word.spelling())
+            if is_a_command and not re.search("^-| ", word.spelling()) and self.scripts(words[at:]):
+                return at
+        return 0
 
     def _side_by_side(self, words: Sequence[Value]) -> Iterator[Value]:
         tasks, takes_lines = self._package().get("scripts").entries(), program(words[0]).startswith("conc")
@@ -161,22 +184,26 @@ class _Launcher:
                 wanted = _NODE_TASK.sub(r"\1", text).partition(" ")[0]
                 yield from (script for name, script in tasks.items() if fnmatchcase(name, wanted))
 
-    def _supervised(self, words: Sequence[Value]) -> list[tuple[Value, Sequence[Value]]]:
-        found: list[tuple[Value, Sequence[Value]]] = []
-        for line, numprocs in supervised_programs(words, self._workspace):
-            copies = numprocs.integer()
+    def _supervised(self, words: Sequence[Value]) -> list[_Script]:
+        found: list[_Script] = []
+        for keys in supervised_programs(words, self._workspace):
+            copies = keys.get("numprocs", Scalar(1)).integer()
             if copies is None or copies > _MOST_SCRIPTS:
                 return []
-            found += [(Scalar(re.sub(r"%\(ENV_(\w+)\)s", r"${\1}", line.spelling()), line.source), ())] * copies
+            line = Scalar(re.sub(r"%\(ENV_(\w+)\)s", r"${\1}", keys["command"].spelling()), keys["command"].source)
+            own = keys.get("environment", ABSENT)
+            pairs = re.findall(r"""(\w+)=(?:"([^"]*)"|'([^']*)'|([^,\s]*))""", own.spelling())
+            env = {name: Scalar("".join(texts), own.source) for name, *texts in pairs if "%(" not in "".join(texts)}
+            found += [_Script(line, (), env)] * copies
         return found
 
-    def _under_shell(self, words: Sequence[Value]) -> list[tuple[Value, Sequence[Value]]]:
+    def _under_shell(self, words: Sequence[Value]) -> list[_Script]:
         for at, word in enumerate(words):
             if re.fullmatch(r"-[a-z]*c[a-z]*", word.spelling()):
                 rest = [word for word in words[at + 1 :] if word.text() != "--"]
-                return [(script, rest[2:]) for script in rest[:1]]
+                return [_Script(script, rest[2:]) for script in rest[:1]]
             if not word.spelling().startswith("-") and (file := self._script_file(word, True)):
-                return [(file, words[at + 1 :])]
+                return [_Script(file, words[at + 1 :])]
         return []
 
     def _script_file(self, word: Value, is_shell_code: bool) -> Value | None:
@@ -196,13 +223,12 @@ class _Launcher:
         return dotenv.sections(self._workspace.text(path).text() or "", path)[""] if path else {}
 
 
-def supervised_programs(words: Sequence[Value], workspace: Workspace) -> list[tuple[Value, Value]]:
-    """The `command` and `numprocs` of each program that a supervisord command line starts."""
+def supervised_programs(words: Sequence[Value], workspace: Workspace) -> list[Mapping[str, Value]]:
+    """The settings of each program that a supervisord command line starts."""
     path = last_flag(words, "-c").otherwise(last_flag(words, "--configuration")).spelling()
     file = workspace.locate(path or "supervisord.conf")
     sections = dotenv.sections(workspace.text(file).text() or "", file or "")
-    programs = (keys for name, keys in sections.items() if name.startswith("program:") and "command" in keys)
-    return [(keys["command"], keys.get("numprocs", Scalar(1))) for keys in programs]
+    return [keys for name, keys in sections.items() if name.startswith("program:") and "command" in keys]
 
 
 def _own_variables(steps: Sequence[Command], caller: Command, script: Value) -> set[str]:

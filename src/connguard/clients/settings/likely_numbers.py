@@ -41,7 +41,11 @@ def _in_its_file(sort: Sort, figure: Range, client: Client, config: Config) -> s
     if not source or (client.source and source.file == client.source.file):
         return ""
     everything = config.tree.parsed_or(source.file, sizes_in, None)
-    sizes = [size for size in everything.found if sort in size.sort and size.number] if everything else []
+    numbers = [size for size in everything.found if size.number] if everything else []
+    sizes = [size for size in numbers if sort in size.sort]
+    if sort is Sort.MAXIMUM:  # a variable does not scale its own container; with no maximum, the count that was read
+        sizes = [size for size in sizes if not (size.key.isupper() and len(size.path) > 1)]
+        sizes = sizes or [size for size in numbers if size.source.line == source.line and Sort.INSTANCES in size.sort]
     return pointer_to(sizes[0], config) if len(sizes) == 1 else ""
 
 

@@ -49,7 +49,7 @@ def mounted_database(files: Mapping[str, Value]) -> dict[str, Value]:
 
 def _in_files(files: Mapping[str, Value], env: Mapping[str, Value]) -> Iterator[Sequence[Variable]]:
     for path, content in files.items():
-        text = content.text() if path.endswith((".yaml", ".yml", ".json", ".toml", ".ini", ".cfg")) else None
+        text = content.text()
         if text and _NAMES_A_DATABASE.search(text) and not _APPLICATION_CONFIG.search(path):
             with suppress(UnreadableError):
                 settings = flattened(_without_lists(_document(text, path)), "", 0)
@@ -64,7 +64,11 @@ def _document(text: str, path: str) -> Value:
         return toml.file(text, path)
     if path.endswith((".ini", ".cfg")):
         return Map({name: Map(keys) for name, keys in dotenv.sections(text, path).items()})
-    return yaml.document(text, path)
+    if path.endswith((".yaml", ".yml", ".json")):
+        return yaml.document(text, path)
+    lines = (line for line in map(str.strip, text.split("\n")) if line and line[0] != "#")
+    is_variables = all(re.match(r"(export )?[\w.-]+ ?=", line) for line in lines)
+    return Map(dotenv.sections(text, path)[""] if is_variables else {})
 
 
 def _in_place(value: Value, content: Value, env: Mapping[str, Value]) -> Value:

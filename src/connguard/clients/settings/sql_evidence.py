@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from connguard import catalog
 from connguard.clients.settings.connections import Target, fallback, sign_among, targets_of, without_foreign
 from connguard.clients.settings.from_flags import settings_of
 from connguard.clients.settings.pod_evidence import is_tunnel, mounted_secrets, tunnels_beside
@@ -82,6 +83,12 @@ def over_image(image_env: Mapping[str, Value], runtime: Runtime) -> Mapping[str,
     """An image's own database is a stand-in for the build, once the deployment names one."""
     if not image_env:
         return runtime.env
-    is_told = runtime.unread_env or has_a_place(sql_variables(runtime.env))
-    stand_ins = {variable.name for variable in sql_variables(image_env) if variable.role in _PLACES} if is_told else ()
+    variables, blank = sql_variables(image_env), catalog.table("variables")["image_placeholders"]
+    places = [variable for variable in variables if variable.role in _PLACES]
+    if runtime.unread_env or has_a_place(sql_variables(runtime.env)):
+        stand_ins = {variable.name for variable in places}
+    elif places and all(re.fullmatch(blank, variable.value.spelling()) for variable in places):
+        stand_ins = {variable.name for variable in variables}  # it waits for a database that it is never given
+    else:
+        stand_ins = set()
     return {name: value for name, value in image_env.items() if name not in stand_ins} | dict(runtime.env)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from connguard.containers.start_commands import from_its_first_line, program
+from connguard.containers.start_commands import from_its_first_line, listed, program
 from connguard.model.containers import Runtime
 from connguard.model.errors import UnreadableError
 from connguard.model.values import Unknown, Value
@@ -14,15 +14,13 @@ from connguard.scripts.shell.assignments import scope_of
 
 Words = Sequence[Value]
 
-_SHELLS = ("sh", "bash", "ash", "dash")
-_PREFIX = re.compile(r"exec|env|tini|dumb-init|--|\w+=.*")
 _SWITCHES_USER = ("gosu", "su-exec")
 
 
 def commands(runtime: Runtime) -> list[Words]:
     """The container's command, or each command of the script that it hands to a shell."""
     words = (*runtime.entrypoint, *runtime.arguments)
-    if words and program(words[0]) in _SHELLS:
+    if words and program(words[0]) in listed("shells"):
         for flag, script in pairwise(words):
             if re.fullmatch(r"-[a-z]*c[a-z]*", flag.spelling()):
                 return [_unwrapped(command) for command in split_script(script, runtime)]
@@ -64,7 +62,7 @@ def _unwrapped(words: Words) -> Words:
     while start < len(words):
         if program(words[start]) in _SWITCHES_USER:
             start += 2
-        elif _PREFIX.fullmatch(words[start].spelling()) or _PREFIX.fullmatch(program(words[start])):
+        elif program(words[start]) in listed("wrappers") or re.match(r"\w+=", words[start].spelling()):
             start += 1
         else:
             break
