@@ -7,7 +7,7 @@ from connguard.adapters import cloudformation, rollouts
 from connguard.adapters.apps import builds, parts
 from connguard.adapters.apps.deployment import Deployment, Variables
 from connguard.adapters.cloudformation.inputs import stacks_of
-from connguard.adapters.cloudformation.stack import EXPORT, snake_case
+from connguard.adapters.cloudformation.stack import snake_case
 from connguard.adapters.platforms import setting
 from connguard.adapters.platforms.env_entries import in_secret, mapped
 from connguard.adapters.platforms.text import split
@@ -15,7 +15,7 @@ from connguard.catalog.environments import canonical
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import dotenv, placeholders, shapes, yaml
 from connguard.model import ranges
-from connguard.model.address import Address
+from connguard.model.address import EXPORT, Address
 from connguard.model.containers import Container, EnvFrom, EnvVar
 from connguard.model.facts import Fact, Workload
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value, merged

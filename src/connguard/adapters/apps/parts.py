@@ -10,14 +10,13 @@ from connguard.catalog.environments import spellings
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats.masked import Mask
 from connguard.formats.secret_names import secret_named
-from connguard.model.address import HOST, Address
+from connguard.model.address import DASHBOARD, HOST, Address
 from connguard.model.containers import Container, EnvFrom, EnvVar
 from connguard.model.facts import Alias, Fact, Scale, Service, Workload
 from connguard.model.ranges import Range
 from connguard.model.source import Origin, Source
 from connguard.model.values import List, Scalar, Unknown, Value
 
-DASHBOARD = Address("settings", "outside")  # of variables that no file stands for
 _SEPARATOR = re.compile(r"[^a-z0-9]+")
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 
 from connguard.adapters.cloudformation.root import StackRoot
-from connguard.adapters.cloudformation.stack import EXPORT, Stack
+from connguard.adapters.cloudformation.stack import Stack
 from connguard.adapters.dispatch import read_root
 from connguard.adapters.wording import reworded
 from connguard.files.tree import Tree
-from connguard.model.address import Address
+from connguard.model.address import EXPORT, Address
 from connguard.model.facts import Alias, Fact, Unread
 from connguard.model.ranges import Range
 from connguard.model.source import Origin

@@ -9,11 +9,10 @@ from connguard.adapters.platforms.env_entries import in_secret
 from connguard.adapters.platforms.text import as_unknown, fields, split
 from connguard.catalog import table
 from connguard.formats.fragments import joined
-from connguard.model.address import RESOURCE, Address
+from connguard.model.address import EXPORT, RESOURCE, Address
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, alternatives, concatenate, interpolate
 
-EXPORT = "export"
 Truth = bool | None  # None: decided at deploy time
 
 _VARIABLE = re.compile(r"\$\{([^!{}][^{}]*)\}")

@@ -7,12 +7,10 @@ from connguard.adapters.databases.built_in_pooler import built_in_pooler, is_swi
 from connguard.adapters.terraform.resource_names import name_of
 from connguard.capacity.server_settings import ceiling_from, machine_ceiling, reserve_from, settings_in
 from connguard.model import ranges
-from connguard.model.address import Address
+from connguard.model.address import ALLOYDB, Address
 from connguard.model.facts import Database, Fact
 from connguard.model.values import Scalar
 from connguard.terraform.interface import Resource, Root
-
-ALLOYDB = "alloydb"  # an instance id; scope: its cluster, when known
 
 
 def instance(resource: Resource, root: Root) -> Iterator[Fact]:
