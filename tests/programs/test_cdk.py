@@ -296,3 +296,18 @@ def test_a_program_is_followed_again_only_when_what_it_read_has_changed(tmp_path
     assert (report(root), runs) == (cold, ["bin/app.ts"])
     write(root, {"bin/sizes.ts": "export const most = 40;"})
     assert counts(report(root)) == {"default": (40, 40)}
+
+
+@pytest.mark.parametrize(
+    ("script", "expected"),
+    [
+        ("cdk deploy -c env=prod -c tasks=3\ncdk deploy -c env=prod -c tasks=30", (3, 30)),
+        ("cdk deploy -c env=prod\ncdk deploy -c env=prod -c tasks=30\ncdk deploy -c env=prod -c tasks=50", (2, 50)),
+        ("cdk deploy -c env=dev\n" * 20 + "cdk deploy -c env=prod -c tasks=30", (30, 30)),
+    ],
+)
+def test_every_command_that_deploys_a_stack_counts(tmp_path, script, expected):
+    code = "const told = (key) => app.node.tryGetContext(key);"
+    code += "new Web(app, `Web-${told('env')}`, { count: Number(told('tasks') ?? 2) });"
+    write(tmp_path, app(code, **{"deploy.sh": script}))
+    assert counts(report(tmp_path))["prod"] == expected

@@ -181,3 +181,31 @@ def test_each_stack_of_production_has_its_own_database(tmp_path):
     stacks = {f"Pulumi.prod-{place}.yaml": f"config: {{shop:n: {n}}}" for place, n in (("eu", 5), ("us", 30))}
     scanned = report(write(tmp_path, {"Pulumi.yaml": "{name: shop, runtime: nodejs}", "index.ts": code, **stacks}))
     assert sorted(one["peak"]["high"] for env in scanned["environments"] for one in env["databases"]) == [10, 60]
+
+
+ACTION = "jobs: {a: {steps: [{uses: pulumi/actions@v6, with: {command: up, stack-name: prod, config-map: '%s'}}]}}"
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"deploy.sh": "pulumi up -s prod -c tasks=9"}, (9, 9)),
+        ({"deploy.sh": "pulumi up -s prod -c shop:tasks=9\npulumi up -s prod"}, (2, 9)),
+        ({"deploy.sh": "pulumi config set tasks 9 --stack acme/prod\npulumi up -s prod"}, (2, 9)),
+        ({"deploy.sh": "pulumi config set shop:tasks 9"}, (2, 9)),
+        ({"deploy.sh": "pulumi config set tasks 9 --stack dev"}, (2, 2)),
+        ({".github/workflows/deploy.yml": ACTION % "{tasks: {value: 9}}"}, (9, 9)),
+    ],
+)
+def test_a_setting_that_a_script_passes_or_stores(tmp_path, files, expected):
+    code = f"""
+    import * as awsx from '@pulumi/awsx';
+    import * as pulumi from '@pulumi/pulumi';
+    new awsx.ecs.FargateService('web', {{
+      desiredCount: new pulumi.Config().requireNumber('tasks'),
+      taskDefinitionArgs: {{ container: {{ image: 'registry.example/web:1', environment: {ENVIRONMENT} }} }},
+    }});
+    """
+    project = {"Pulumi.yaml": "{name: shop, runtime: nodejs}", "Pulumi.prod.yaml": "config: {shop:tasks: 2}"}
+    write(tmp_path, {**project, "index.ts": code, **files})
+    assert sized(report(tmp_path), "web", "prod") == (expected, [(3, 3)])

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable
 from connguard.adapters.cloudformation.stack import snake_case
 from connguard.catalog import table
 from connguard.catalog.environments import spellings
+from connguard.code.values import either
 from connguard.model.address import Address
 from connguard.model.source import Source
-from connguard.model.values import Scalar, Unknown, Value
+from connguard.model.values import ABSENT, Scalar, Unknown, Value, alternatives
 from connguard.programs.outcome import Launch
 
 INPUT = "input"  # the kind of address that marks a value as one that nothing in sight sets
@@ -41,7 +42,10 @@ class Inputs:
 
     def read(self, address: Address, source: Source) -> Value:
         self.asked.add(address)
-        given = self.launch.given.get(address)
+        given = alternatives(self.launch.given.get(address, ABSENT))
+        return either([self._value(address, one if one.present else None, source) for one in given], source)
+
+    def _value(self, address: Address, given: Value | None, source: Source) -> Value:
         if given and not isinstance(given, Unknown):
             return given
         default = None if given else self.defaults.get(address)

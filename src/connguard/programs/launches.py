@@ -5,29 +5,50 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from connguard.catalog import Row, table
 from connguard.catalog.environments import PRODUCTION, canonical, listed
+from connguard.catalog.sizes import sort_of
 from connguard.files.seen import question
 from connguard.files.tree import Tree, is_within
 from connguard.formats.fragments import joined
 from connguard.model.address import Address
-from connguard.model.values import Scalar, Unknown, Value
+from connguard.model.values import ABSENT, Scalar, Unknown, Value, one_of
 from connguard.programs.inputs import CONTEXT, STAGE, VARIABLE, is_environment, named, names_a_stage
 from connguard.programs.outcome import Launch
 from connguard.scripts import index
 from connguard.scripts.calls import Call, pairs
+from connguard.terraform.decoding import decode_yaml
 
+_MOST_LAUNCHES = 12
 _MOST_STAGES = 6
+_Stored = tuple[str | None, Address, Value]  # with the stack, if the command names it
 
 
-def scripted(tree: Tree, tool: Row, folder: str, folders: Sequence[str]) -> Iterator[Launch]:
-    """`folders` are those of all the tool's programs."""
-    for call in tree.derived(("deploys", tool["program"]), lambda tree: index.running(tree, tool["program"])):
+def scripted(tree: Tree, tool: Row, folder: str, folders: Sequence[str]) -> list[Launch]:
+    """`folders` are those of all the tool's programs. Past a limit, only the deploys to production count."""
+    calls = _calls_for(tree, tool, folder, folders)
+    found = [_launch(call, tool) for call in calls if not set(_verbs(call, tool)).isdisjoint(tool["deploys"])]
+    return [*found[:_MOST_LAUNCHES], *[*filter(_names_production, found[_MOST_LAUNCHES:])][:_MOST_LAUNCHES]]
+
+
+def sizes_set(tree: Tree, tool: Row, folder: str, folders: Sequence[str]) -> Iterator[_Stored]:
+    """By `pulumi config set`."""
+    for call in _calls_for(tree, tool, folder, folders):
         arguments = call.arguments(tool["switches"])
-        verbs = [operand.spelling() for operand in arguments.operands] + [call.input("command").spelling()]
-        places = (call.input("work-dir|working.directory"), arguments.flag("--cwd", "-C"))
+        if _verbs(call, tool)[:2] == ["config", "set"] and len(arguments.operands) == 4:
+            key, value = arguments.operands[2].spelling(), arguments.operands[3]
+            if value.integer() is not None or sort_of(key.rpartition(":")[2]):
+                yield _stage(call, tool).text(), named(CONTEXT, key), _settled(key, value)
+
+
+def _calls_for(tree: Tree, tool: Row, folder: str, folders: Sequence[str]) -> Iterator[Call]:
+    for call in tree.derived(("deploys", tool["program"]), lambda tree: index.running(tree, tool["program"])):
+        places = (call.input("work-dir|working.directory"), call.arguments(tool["switches"]).flag("--cwd", "-C"))
         here = set(call.paths(tree, next(filter(None, (one.text() for one in places)), ".")))
-        is_ours = folder in here or (here.isdisjoint(folders) and (len(folders) == 1 or is_within(call.file, folder)))
-        if is_ours and set(verbs) & set(tool["deploys"]):
-            yield _launch(call, tool)
+        if folder in here or (here.isdisjoint(folders) and (len(folders) == 1 or is_within(call.file, folder))):
+            yield call
+
+
+def _verbs(call: Call, tool: Row) -> list[str]:
+    return [word.spelling() for word in (*call.arguments(tool["switches"]).operands, call.input("command"))]
 
 
 def _launch(call: Call, tool: Row) -> Launch:
@@ -35,11 +56,40 @@ def _launch(call: Call, tool: Row) -> Launch:
     given = {named(VARIABLE, name): _settled(name, value) for name, value in call.command.env.items()}
     for flag in arguments.all(*tool["context"]):
         given |= {named(CONTEXT, key.spelling()): _settled(key.spelling(), value) for key, value in pairs(flag, "\0")}
-    if (stage := arguments.flag(*tool["stage"]).otherwise(call.input("stack-name|stage"))).present:
-        text = stage.text()
-        given[STAGE] = Scalar(text.rpartition("/")[2], stage.source) if text else _settled("stage", stage)
+    if (settings := call.input("config-map")).present:  # of Pulumi's action
+        for key, setting in decode_yaml(settings).entries().items():
+            given[named(CONTEXT, key)] = _settled(key, setting.child("value").otherwise(setting))
+    if (stage := _stage(call, tool)).present:
+        given[STAGE] = stage
     entry = joined(apps[-1]).spelling() if (apps := arguments.all("--app", "-a")) else ""
     return Launch(given, is_scripted=True, entry=entry)
+
+
+def _stage(call: Call, tool: Row) -> Value:
+    stage = call.arguments(tool["switches"]).flag(*tool["stage"]).otherwise(call.input("stack-name|stage"))
+    if text := stage.text():
+        return Scalar(text.rpartition("/")[2], stage.source)
+    return _settled("stage", stage) if stage.present else ABSENT
+
+
+def _names_production(launch: Launch) -> bool:
+    return any(canonical(value.spelling()) == PRODUCTION for value in launch.given.values())
+
+
+def combined(first: Launch, second: Launch) -> Launch:
+    """Two commands that deploy the same thing: an input has the value of either."""
+    for address in dict.fromkeys((*first.given, *second.given)):
+        first = or_given(first, address, second.given.get(address, ABSENT))
+    return first
+
+
+def or_given(launch: Launch, address: Address, value: Value) -> Launch:
+    """What chooses the stage stays as it is."""
+    values = [launch.given.get(address, ABSENT), value]
+    if names_a_stage(address.name) or any(is_environment(one.spelling()) for one in values):
+        return launch
+    doubt = Unknown(address.name, "differs between the commands that deploy it", value.source or values[0].source)
+    return launch._replace(given={**launch.given, address: one_of(doubt, values, lambda one: one.spelling())})
 
 
 def _settled(name: str, value: Value) -> Value:

@@ -10,7 +10,8 @@ from connguard.code.imports import Imports
 from connguard.code.languages.traits import language_of
 from connguard.files.tree import join
 from connguard.formats import yaml
-from connguard.model.values import ABSENT, Scalar, Value
+from connguard.model.address import Address
+from connguard.model.values import ABSENT, Scalar, Value, alternatives
 from connguard.programs import launches
 from connguard.programs.cdk import Cdk, is_stack
 from connguard.programs.inputs import CONTEXT, STAGE, VARIABLE, Inputs, named
@@ -26,7 +27,6 @@ _SCRIPT = re.compile(r"[\w./@-]+\.(?:[cm]?[tj]s|py)\b|(?<=-m )[\w.]+|(?<![\w./@-
 _RUN = re.compile(r"(?:npm|pnpm|yarn|bun)(?: -\S+)* (?:run )?(?:-\S+ )*([\w:-]+)")
 _BUILT = re.compile(r"^(?:\./)?(?:dist|build|out|lib|bin)/")
 _STACK_FILE = re.compile(r"Pulumi\.(.+)\.ya?ml")
-_MOST_LAUNCHES = 12
 
 
 class Program:
@@ -42,11 +42,11 @@ class Program:
 
         `folders` are those of the tool's programs, and `configured` the config's `env` for each environment.
         """
-        scripted = list(launches.scripted(self._tree, self._tool, self._folder, folders))
         found: list[tuple[str, Recording]] = []
-        for launch in self._with_stacks(scripted):
+        for launch in self._launches(folders):
             for run in self._settled(launch):
-                found += [(name, run) for name in self._environments(run) if self._is_new(name, run, found)]
+                for name in self._environments(run):
+                    self._add(name, run, found)
         for name, env in configured.items() if found else ():
             first = found[0][1]
             is_told = any(address.name in env.entries() for address in first.inputs.asked)
@@ -58,14 +58,21 @@ class Program:
             own = run.inputs.launch.stage if self._stack_names() else min(_stacks(run), default="")
             yield name, name if is_alone else own, self._outcome(run, name)
 
-    def _is_new(self, name: str, run: Recording, found: Sequence[tuple[str, Recording]]) -> bool:
+    def _add(self, name: str, run: Recording, found: list[tuple[str, Recording]]) -> None:
         """Several stacks may be in one environment. A run that no script makes only adds the stages that they lack."""
-        earlier = [other for each, other in found if each == name]
+        launch = run.inputs.launch
+        earlier = {at: other for at, (each, other) in enumerate(found) if each == name}
         if self._stack_names():
-            return all(other.inputs.launch.stage != run.inputs.launch.stage for other in earlier)
-        if not run.inputs.launch.is_scripted and found:
-            return bool(name) and not earlier
-        return not earlier or (bool(_stacks(run)) and all(_stacks(other).isdisjoint(_stacks(run)) for other in earlier))
+            is_new = all(other.inputs.launch.stage != launch.stage for other in earlier.values())
+        elif not launch.is_scripted:
+            is_new = not found or (bool(name) and not earlier)
+        else:
+            same = {at: other for at, other in earlier.items() if not _stacks(run) or _stacks(other) & _stacks(run)}
+            for at, other in same.items():
+                found[at] = name, self._run(launches.combined(other.inputs.launch, launch)) or other
+            is_new = not same
+        if is_new:
+            found.append((name, run))
 
     def _environments(self, run: Recording) -> dict[str, list[Thing]]:
         stage = launches.stage_of(run.inputs.launch, run.inputs.asked)
@@ -84,15 +91,25 @@ class Program:
         names = self._tree.names_in(home) if self._tool["program"] == "pulumi" else ()
         return [found[1] for found in map(_STACK_FILE.fullmatch, names) if found]
 
-    def _with_stacks(self, scripted: list[Launch]) -> list[Launch]:
-        """Each of Pulumi's stack files is deployed, by the command that names it if there is one."""
-        by_stage = {launch.given.get(STAGE, ABSENT).text(): launch for launch in scripted}
-        stacks = []
-        for name in self._stack_names():
-            launch = by_stage.get(name) or by_stage.get(None) or Launch()
-            stacks.append(launch._replace(given={**launch.given, STAGE: Scalar(name)}, stage=name))
-        named_only = [launch for name, launch in by_stage.items() if name and name not in self._stack_names()]
-        return [*stacks, *named_only] if stacks else [*scripted[:_MOST_LAUNCHES], Launch()]
+    def _launches(self, folders: Sequence[str]) -> list[Launch]:
+        """Each of Pulumi's stack files is deployed, by the commands that name it if there are any."""
+        scripted = launches.scripted(self._tree, self._tool, self._folder, folders)
+        found = [*scripted, Launch()]
+        if names := self._stack_names():
+            by_stack: dict[str | None, Launch] = {}
+            for launch in scripted:
+                name = launch.given.get(STAGE, ABSENT).text()
+                by_stack[name] = launches.combined(by_stack.get(name, launch), launch)
+            found = []
+            for name in names:
+                launch = by_stack.get(name) or by_stack.get(None) or Launch()
+                found.append(launch._replace(given={**launch.given, STAGE: Scalar(name)}, stage=name))
+            found += (launch for name, launch in by_stack.items() if name and name not in names)
+        for stack, address, value in launches.sizes_set(self._tree, self._tool, self._folder, folders):
+            for at, launch in enumerate(found):
+                if stack in (None, launch.given.get(STAGE, ABSENT).text()):
+                    found[at] = launches.or_given(launch, address, value)
+        return found
 
     def _settled(self, launch: Launch) -> Iterator[Recording]:
         """A launch that leaves the stage open stands for each stage that the program knows."""
@@ -168,5 +185,9 @@ def _same_for(inputs: Inputs, launch: Launch) -> bool:
     """Whether an earlier run would have gone the same way."""
     earlier = inputs.launch
     return (earlier.stage, earlier.is_scripted) == (launch.stage, launch.is_scripted) and all(
-        earlier.given.get(at, ABSENT).spelling() == launch.given.get(at, ABSENT).spelling() for at in inputs.asked
+        _spelled(earlier, at) == _spelled(launch, at) for at in inputs.asked
     )
+
+
+def _spelled(launch: Launch, address: Address) -> list[str]:
+    return [one.spelling() for one in alternatives(launch.given.get(address, ABSENT))]

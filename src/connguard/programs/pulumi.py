@@ -1,6 +1,7 @@
 """Pulumi and SST: resources by name, a stack's configuration, and SST's globals."""
 
 import re
+from functools import partial
 from typing import ClassVar
 
 from connguard.adapters.cloudformation.stack import snake_case
@@ -8,11 +9,11 @@ from connguard.catalog import Row, table
 from connguard.code.builtins import as_number, or_else
 from connguard.code.languages.traits import traits_of
 from connguard.code.objects import Closure
-from connguard.code.values import Call, External, Slots, field, force, lift
+from connguard.code.values import Call, External, Slots, either, field, force, lift
 from connguard.files.tree import folder_of, join
 from connguard.formats import yaml
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value
+from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value, alternatives
 from connguard.programs.inputs import CONTEXT, STAGE, is_environment, named, names_a_stage
 from connguard.programs.open_names import OpenNames
 from connguard.programs.recording import Recording
@@ -105,18 +106,19 @@ class Pulumi(Recording):
         value = lift(lambda key: self._setting(space, key, getter[1] == "require", call), call.argument(0, "key"))
         if call.source.file.endswith(".py"):
             value = or_else(value, call.argument(1, "default"))
-        if not isinstance(value, Scalar) or not getter[3]:
-            return Scalar(value.text(), value.source) if isinstance(value, Scalar) else value
-        if getter[3].startswith("bool"):
-            return Scalar(value.flag(), value.source)
-        if getter[3] == "object":
-            return changeable(decode_yaml(value))
-        return as_number(value, call.source, traits_of(call.source.file), whole=False)
+        return lift(partial(_converted, getter[3], call.source), value)
 
     def _setting(self, space: str, key: Value, is_required: bool, call: Call) -> Value:
-        value = self.inputs.read(named(CONTEXT, f"{space}:{key.spelling()}"), call.source)
-        if value.present:
-            return value
+        """A command may leave out the project's name before a key."""
+        short, full = named(CONTEXT, key.spelling()), named(CONTEXT, f"{space}:{key.spelling()}")
+        value = self.inputs.read(full, call.source)
+        if space == self.project.spelling():
+            self.inputs.asked.add(short)
+            given = self.inputs.launch.given.get(short, ABSENT)
+            value = either([one.otherwise(value) for one in alternatives(given)], call.source)
+        return lift(lambda one: one if one.present else self._unset(key, is_required, call), value)
+
+    def _unset(self, key: Value, is_required: bool, call: Call) -> Value:
         if names_a_stage(key.spelling()) and (is_required or not self.inputs.defaults):
             return self.inputs.read(STAGE, call.source)
         if is_required or self.has_imported_settings or key.text() is None:
@@ -175,6 +177,19 @@ class Pulumi(Recording):
 
 
 _AS_IT_WAS = Unknown("the resource's own setting", "is not read")
+
+
+def _converted(kind: str, source: Source, value: Value) -> Value:
+    """As a getter of that kind gives a setting."""
+    if not isinstance(value, Scalar):
+        return value
+    if not kind:
+        return Scalar(value.text(), value.source)
+    if kind.startswith("bool"):
+        return Scalar(value.flag(), value.source)
+    if kind == "object":
+        return changeable(decode_yaml(value))
+    return as_number(value, source, traits_of(source.file), whole=False)
 
 
 def _transforms_of(thing: Thing) -> Value:
