@@ -83,6 +83,7 @@ class Scaler:
     maximum: Range = ZERO
     effect: Effect = Effect.RAISES
     fewest: Range | None = None  # the minimum that is set beside the maximum
+    is_additional: bool = False  # it may come on top of another scaler of its target, as a scheduled action does
     wrap_surge: Callable[[Surge], Surge] | None = None  # for a controller that changes how the target rolls out
 
 

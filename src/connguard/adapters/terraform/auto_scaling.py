@@ -64,11 +64,12 @@ def _target(name: Value) -> tuple[Address, ...]:
 def schedule(resource: Resource, root: Root) -> Iterator[Fact]:
     if (most := resource.body.child("max_size")).present and most.integer() != -1:
         target = _target(resource.body.child("autoscaling_group_name"))
-        yield Scaler(resource.id, resource.source, target, most.count("max_size"))
+        yield Scaler(resource.id, resource.source, target, most.count("max_size"), is_additional=True)
 
 
 def policy(resource: Resource, root: Root) -> Iterator[Fact]:
     breach = resource.body.get("predictive_scaling_configuration", "max_capacity_breach_behavior")
     if breach.present and breach.text() != "HonorMaxCapacity":
         unbounded = ranges.unknown("instances", "predictive scaling may pass max_size", breach.source)
-        yield Scaler(resource.id, resource.source, _target(resource.body.child("autoscaling_group_name")), unbounded)
+        target = _target(resource.body.child("autoscaling_group_name"))
+        yield Scaler(resource.id, resource.source, target, unbounded, is_additional=True)

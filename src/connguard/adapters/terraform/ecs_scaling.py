@@ -49,7 +49,9 @@ def _scaler(resource: Resource, root: Root, maximum: Range, fewest: Range | None
         if len(targets) > 1:
             why = "which service it scales is not known"
             maximum, fewest = ranges.undecided((ranges.ZERO, maximum), maximum.label, why, maximum.source), None
-        yield from (Scaler(resource.id, resource.source, (each,), maximum, fewest=fewest) for each in targets)
+        is_additional = resource.type != "aws_appautoscaling_target"
+        for each in targets:
+            yield Scaler(resource.id, resource.source, (each,), maximum, fewest=fewest, is_additional=is_additional)
 
 
 def _services(resource_id: Value, root: Root) -> tuple[Address, ...]:
