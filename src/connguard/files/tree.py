@@ -183,7 +183,7 @@ class Tree:
         """`parse(text, path)`, worked out once. `parse` must depend on nothing else."""
         self._note_read(path)
         if isinstance(outcome := self._outcome(path, parse), UnreadableError):
-            raise outcome
+            raise copy(outcome)
         return outcome
 
     def parsed_or(self, path: str, parse: Callable[[str, str], T], fallback: Fallback) -> T | Fallback:
@@ -196,7 +196,7 @@ class Tree:
         self.seen.asked[asked := question_of(function, arguments)].add(path)
         self.note_opened((path,))
         if isinstance(answer := self.answer(path, asked), UnreadableError):
-            raise answer
+            raise copy(answer)
         return cast(T, answer)
 
     def search(self, paths: Collection[str], function: Callable[..., T], *arguments: Hashable) -> dict[str, T]:
@@ -249,7 +249,7 @@ class Tree:
             try:
                 self._parsed[key] = parse(_decoded(self._digested(path), path), path)
             except UnreadableError as error:
-                self._parsed[key] = error
+                self._parsed[key] = copy(error)  # less its traceback, which would keep all the callers alive
         return cast(T, self._parsed[key])
 
     def _digested(self, path: str) -> bytes:
