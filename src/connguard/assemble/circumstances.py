@@ -26,12 +26,16 @@ class Circumstances:
     def __init__(self, inventory: Inventory, clients: Sequence[tuple[Pod, Sequence[Usage]]], tree: Tree) -> None:
         self._inventory, self._clients, self._tree = inventory, clients, tree
 
-    def lead(self, pod: Pod, runtime: Runtime) -> Endpoint | None:
+    def lead(self, pod: Pod, runtime: Runtime, beside: Sequence[Runtime]) -> Endpoint | None:
+        """`beside` are the containers of its pod that have a sign of their own."""
         if runtime.stage is not Stage.MAIN or not images.is_application(runtime.image.spelling() or "application"):
             return None
         ways = (self._shared_secret, self._shared_image, self._parameters, _connection_strings, self._notes)
-        leads = chain((lead for way in ways for lead in way(runtime)), self._admissions(pod, runtime))
-        return next(chain(leads, self._namesake(pod, runtime)), None)
+        leads = chain.from_iterable(way(runtime) for way in ways)
+        if not any(each.stage is Stage.MAIN for each in beside):  # which would explain what is true of the whole pod
+            of_pod = _started_by_a_client(runtime, beside), self._admissions(pod, runtime), self._namesake(pod, runtime)
+            leads = chain(leads, *of_pod)
+        return next(leads, None)
 
     def _notes(self, runtime: Runtime) -> Iterator[Endpoint]:
         """Where a secret cannot be read, the README beside the manifest often lists what it holds."""
@@ -114,6 +118,14 @@ class Circumstances:
     @cached_property
     def _explained(self) -> set[object]:
         return {admission.source for pod, _ in self._clients for admission in pod.workload.admissions()}
+
+
+def _started_by_a_client(runtime: Runtime, beside: Sequence[Runtime]) -> Iterator[Endpoint]:
+    """A pod that migrates a database before it starts goes on to use it."""
+    refs = tuple(ref for source in runtime.unread_env for ref in source.refs)
+    for first in beside if runtime.unread_env else ():
+        why = f"it starts after {first.name}, which connects, and has variables that are unread"
+        yield Endpoint(why, runtime.source, addresses=refs)
 
 
 def _connection_strings(runtime: Runtime) -> Iterator[Endpoint]:

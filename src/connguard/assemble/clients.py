@@ -37,11 +37,12 @@ class Clients:
         self.section = Section(layers, "workloads")
         self.findings: list[Finding] = []
         self._config, self._reader, self._linker = config, reader, linker
+        self._own: dict[int, Usage] = {}  # of the containers that show a sign themselves, by identity
         cpus = reduce(merged, layers).child("node_cpus")
         self._node_cpus = cpus.count("node_cpus").playing(Role.CLUSTER) if cpus.present else None
 
     def of_all(self, pods: Sequence[Pod], inventory: Inventory) -> list[Client]:
-        """The pods' come first. Those that show no sign of their own are looked at again, beside those that do."""
+        """The pods' come first. Containers that show no sign of their own are looked at again, beside those that do."""
         remotes = Remotes(inventory.unread)
         makers: list[tuple[Pod, _Maker]] = [(pod, self._of_pod) for pod in pods]
         for unread in map(remotes.with_settings, inventory.unread):
@@ -49,7 +50,17 @@ class Clients:
             makers.append((pod, partial(self._of_unread, unread, remotes.only_holds_settings(unread))))
         first = [(pod, make, *make(pod, None)) for pod, make in makers]
         around = Circumstances(inventory, [(pod, usages) for pod, *_, usages in first if usages], self._config.tree)
-        return [client if usages else make(pod, around)[0] for pod, make, client, usages in first]
+        return [
+            client if usages and not self._has_more_clients(pod, around) else make(pod, around)[0]
+            for pod, make, client, usages in first
+        ]
+
+    def _has_more_clients(self, pod: Pod, around: Circumstances) -> bool:
+        return bool(pod.runtimes[1:]) and any(self._lead(pod, runtime, around) for runtime in pod.runtimes)
+
+    def _lead(self, pod: Pod, runtime: Runtime, around: Circumstances) -> Endpoint | None:
+        beside = [each for each in pod.runtimes if id(each) in self._own]
+        return None if id(runtime) in self._own else around.lead(pod, runtime, beside)
 
     def _of_pod(self, pod: Pod, around: Circumstances | None) -> tuple[Client, list[Usage]]:
         workload = pod.workload
@@ -74,11 +85,14 @@ class Clients:
     def _usage(
         self, runtime: Runtime, pod: Pod, code: str | None, around: Circumstances | None, reader: UsageReader
     ) -> Usage | None:
-        if around is None:
-            return reader.read(runtime, pod.workload, code, self._node_cpus)
-        if not (lead := around.lead(pod, runtime)):
-            return None
-        usage = reader.read(runtime, replace(pod.workload, attachments=(lead,)), code, self._node_cpus)
+        if around is None and (own := reader.read(runtime, pod.workload, code, self._node_cpus)):
+            self._own[id(runtime)] = own
+        if around is None or not (lead := self._lead(pod, runtime, around)):
+            return self._own.get(id(runtime))
+        # An attachment would be put down to a container that has a sign of its own.
+        signed = {each.name for each in pod.runtimes if id(each) in self._own} - {runtime.name}
+        others = tuple(each for each in pod.workload.containers if each.name not in signed)
+        usage = reader.read(runtime, replace(pod.workload, attachments=(lead,), containers=others), code, self._node_cpus)
         if usage and not usage.code:  # it may open nothing at all
             usage.pools = tuple(replace(pool, size=_perhaps_none(pool.size, pod)) for pool in usage.pools)
         return usage and replace(usage, sign=lead.label)
