@@ -9,6 +9,7 @@ from connguard.model.fleet import Client
 from connguard.model.names import key_of, matches, names_of
 
 _CROWD = 4  # fewer are clearer by name
+_SEARCHED = 500  # characters of a name or id, each separator among which makes a glob
 _IN_NAMES = re.compile(r"[-_./:]")
 _IN_IDS = re.compile(r"[:/]|\.(?=module\.|(?:aws|google|azurerm|kubernetes)_)")  # after a path, kind or module
 
@@ -40,11 +41,12 @@ def patterns(keys: Sequence[str], allowed: Set[str], everyone: Sequence[Client])
 
 
 def _name_globs(name: str) -> set[str]:
-    return {glob for at in _IN_NAMES.finditer(name) for glob in (f"{name[: at.end()]}*", f"*{name[at.start() :]}")}
+    separators = _IN_NAMES.finditer(name, 0, _SEARCHED)
+    return {glob for at in separators for glob in (f"{name[: at.end()]}*", f"*{name[at.start() :]}")}
 
 
 def _id_globs(id: str) -> set[str]:
-    return {f"{id[: at.end()]}*" for at in _IN_IDS.finditer(id)}
+    return {f"{id[: at.end()]}*" for at in _IN_IDS.finditer(id, 0, _SEARCHED)}
 
 
 def _common(names: Sequence[str]) -> str:
