@@ -92,7 +92,9 @@ class Clients:
         # An attachment would be put down to a container that has a sign of its own.
         signed = {each.name for each in pod.runtimes if id(each) in self._own} - {runtime.name}
         others = tuple(each for each in pod.workload.containers if each.name not in signed)
-        usage = reader.read(runtime, replace(pod.workload, attachments=(lead,), containers=others), code, self._node_cpus)
+        usage = reader.read(
+            runtime, replace(pod.workload, attachments=(lead,), containers=others), code, self._node_cpus
+        )
         if usage and not usage.code:  # it may open nothing at all
             usage.pools = tuple(replace(pool, size=_perhaps_none(pool.size, pod)) for pool in usage.pools)
         return usage and replace(usage, sign=lead.label)
