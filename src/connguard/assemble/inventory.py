@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from connguard.assemble.index import Index
+from connguard.model.containers import Container
 from connguard.model.facts import (
     Alias,
     Callers,
@@ -43,16 +44,16 @@ class Inventory:
         for fact, _ in facts:
             if isinstance(fact, Workload) and not fact.unless:
                 deployed.add((*fact.addresses, *fact.template), fact)
-        updates: dict[int, list[Workload]] = {}
+        updates: dict[int, list[Container]] = {}
         for fact, _ in facts:
             if isinstance(fact, Workload) and fact.unless:
                 for other in (each for each in deployed.first(fact.unless) if each.kind == fact.kind):
-                    updates.setdefault(id(other), []).append(fact)
+                    updates.setdefault(id(other), []).extend(fact.containers)
         for fact, label in facts:
             if isinstance(fact, Workload) and id(fact) in updates:
                 from connguard.assemble.updates import updated
 
-                self.add(updated(fact, updates[id(fact)]), label)
+                self.add(replace(fact, containers=updated(fact.containers, updates[id(fact)])), label)
             elif not (isinstance(fact, Workload) and deployed.first(fact.unless)):
                 self.add(fact, label)
 

@@ -46,4 +46,8 @@ def open_pod(workload: Workload, inventory: Inventory, references: References, s
 
 def _borrowed(workload: Workload, inventory: Inventory) -> tuple[Container, ...]:
     holders = [holder for holder in inventory.templates.first(workload.template) if holder.containers]
-    return holders[0].containers if holders else ()
+    if not holders[1:]:
+        return holders[0].containers if holders else ()
+    from connguard.assemble.updates import either_revision
+
+    return either_revision([container for holder in holders for container in holder.containers])
