@@ -1,5 +1,7 @@
 """CDK apps: how a count reaches a construct, which environments there are, and what cannot be followed."""
 
+import json
+
 import pytest
 from support import commit, ends, named, report, rules, run, write
 
@@ -311,3 +313,24 @@ def test_every_command_that_deploys_a_stack_counts(tmp_path, script, expected):
     code += "new Web(app, `Web-${told('env')}`, { count: Number(told('tasks') ?? 2) });"
     write(tmp_path, app(code, **{"deploy.sh": script}))
     assert counts(report(tmp_path))["prod"] == expected
+
+
+def test_apps_that_only_the_shorthands_of_a_package_name(tmp_path):
+    scripts = {name: f"cdk --app 'ts-node bin/{name}.ts'" for name in ("app", "jobs")}
+    files = {"cdk.json": '{"context": {}}', "package.json": json.dumps({"scripts": scripts})}
+    files["bin/jobs.ts"] = HEAD + "new Web(app, 'Jobs', { count: 5 });"
+    write(tmp_path, app("new Web(app, 'Web', { count: 3 });", **files))
+    (environment,) = report(tmp_path)["environments"]
+    assert sorted(ends(one["instances"]) for one in environment["workloads"]) == [(3, 3), (5, 5)]
+
+
+def test_each_stage_of_a_pipeline_is_in_its_own_environment_alone(tmp_path):
+    code = """
+        const pipeline = new cdk.Stack(app, 'Pipeline');
+        new Web(new cdk.Stage(pipeline, 'Staging'), 'Web', { count: 2 });
+        new Web(new cdk.Stage(pipeline, 'Prod'), 'Web', { count: 9 });
+    """
+    write(tmp_path, app(code))
+    environments = report(tmp_path)["environments"]
+    found = {env["name"]: [ends(one["instances"]) for one in env["workloads"]] for env in environments}
+    assert found == {"prod": [(9, 9)], "staging": [(2, 2)]}

@@ -24,8 +24,7 @@ _Stored = tuple[str | None, Address, Value]  # with the stack, if the command na
 
 def scripted(tree: Tree, tool: Row, folder: str, folders: Sequence[str]) -> list[Launch]:
     """`folders` are those of all the tool's programs. Past a limit, only the deploys to production count."""
-    calls = _calls_for(tree, tool, folder, folders)
-    found = [_launch(call, tool) for call in calls if not set(_verbs(call, tool)).isdisjoint(tool["deploys"])]
+    found = [_launch(call, tool) for call in _calls_for(tree, tool, folder, folders) if _deploys(call, tool)]
     return [*found[:_MOST_LAUNCHES], *[*filter(_names_production, found[_MOST_LAUNCHES:])][:_MOST_LAUNCHES]]
 
 
@@ -45,6 +44,12 @@ def _calls_for(tree: Tree, tool: Row, folder: str, folders: Sequence[str]) -> It
         here = set(call.paths(tree, next(filter(None, (one.text() for one in places)), ".")))
         if folder in here or (here.isdisjoint(folders) and (len(folders) == 1 or is_within(call.file, folder))):
             yield call
+
+
+def _deploys(call: Call, tool: Row) -> bool:
+    """`cdk --app X` alone is a shorthand, to which its user adds the verb."""
+    verbs = set(filter(None, _verbs(call, tool)))
+    return bool(verbs & set(tool["deploys"]) if verbs else call.arguments(tool["switches"]).all("--app", "-a"))
 
 
 def _verbs(call: Call, tool: Row) -> list[str]:

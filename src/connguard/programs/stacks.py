@@ -23,7 +23,8 @@ def by_environment(things: Sequence[Thing], stage: str, environment_in: Environm
         return {stage or (found[0] if is_general else ""): list(things)}
 
     def name_of(thing: Thing) -> str:
-        return next((names[one] for one in thing.lineage if one in names), "")
+        """A pipeline's stack holds those that it deploys, so the innermost counts."""
+        return next((names[one] for one in reversed(thing.lineage) if names.get(one)), "")
 
     return {name: [thing for thing in things if name_of(thing) in ("", name)] for name in found}
 
