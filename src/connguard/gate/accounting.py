@@ -9,12 +9,13 @@ from connguard.assemble.clients import RULED_OUT, UNSEEN
 from connguard.catalog.sizes import Sort, is_no_client
 from connguard.clients.settings.unread_inputs import makes_a_server, settings_among
 from connguard.containers import images
-from connguard.files.tree import folder_of, is_within, join
-from connguard.formats.sizes import Size, sizes_in
+from connguard.files.tree import is_within
+from connguard.formats.sizes import Size
 from connguard.gate import Edit, figures
+from connguard.gate.caps import Caps
 from connguard.gate.ceilings import leaves_room
 from connguard.gate.declarations import STANDS_FOR, Standing
-from connguard.gate.owners import Owners
+from connguard.gate.owners import Owners, file_of
 from connguard.gate.probes import Probes
 from connguard.gate.raises import Raise, amount
 from connguard.gate.relevance import COUNTS
@@ -28,7 +29,6 @@ from connguard.model.values import Value
 
 _OF_SERVERS = Sort.CEILING | Sort.INSTANCE_CLASS
 _IMAGE = re.compile(r"""\bimage["']?\s?[:=]\s*["']?([\w./:@-]+)""")
-_KIND = re.compile(r"^kind: *\w", re.MULTILINE)
 
 
 class Accounts:
@@ -41,6 +41,7 @@ class Accounts:
         self._owners = Owners(self._fleets)
         self._cited = figures.cited(figure for fleet in self._fleets for figure in figures.watched(fleet))
         self._declared = {(each.after.id, each.after.key) for each in standings}
+        self._caps = Caps(edit.after, self._owners, self._cited, self._declared)
 
     def is_waived(self, outgrown: Standing) -> bool:
         _, setting = outgrown.outgrown_by() or (None, None)
@@ -56,9 +57,11 @@ class Accounts:
         owners = self.owners_of(change)
         if self._is_declared(change, owners) or self._is_no_clients(size, file, owners):
             return True
-        if self._is_bounded(size, file, owners):
+        if self._caps.is_bounded(size, file, owners):
             return True
-        return bool(change.after) and (self._is_overridden(size, file, owners) or self._probes.feeds_a_figure(size))
+        if not change.after:
+            return False
+        return self._caps.is_overridden(size, file, owners) or self._probes.feeds_a_figure(size)
 
     def owners_of(self, change: Raise) -> list[Client]:
         certain = self._owners.certain(change.size, change.file) if change.after else []
@@ -82,18 +85,14 @@ class Accounts:
             return True  # any other such file is only guessed to be idle: a buildpack may run the Procfile
         if any(is_within(file.path, top) for top in self._edit.scanned or (".",)):
             return False
-        if any(client.code and is_within(file.path, client.code) for client in self._counted):
+        if any(client.code and is_within(file.path, client.code) for client in self._owners.counted):
             return False
-        may_be_its_source = Sort.POOL in size.sort and any(not client.code for client in self._counted)
+        may_be_its_source = Sort.POOL in size.sort and any(not client.code for client in self._owners.counted)
         return not (may_be_its_source or file.path in self._edit.after.tree.opened)
 
     @cached_property
     def _not_deployed(self) -> set[str]:
         return {each.subject for each in self._edit.after.result.findings if each.rule is Rule.NOT_DEPLOYED}
-
-    @cached_property
-    def _counted(self) -> list[Client]:
-        return [client for client in self._owners.clients if client.connections]
 
     def standing_for(self, size: Size, owners: Sequence[Client]) -> list[Standing]:
         """The declarations that may stand for a size: its owners', or with no owner in sight any of its sort."""
@@ -162,8 +161,8 @@ class Accounts:
             return True
         # A module with no variables may run or scale what the one beside it defines.
         is_a_part = client.kind == "module" and any(
-            other.kind == "module" and not self._is_read(other, COUNTS) and _file_of(other) == _file_of(client)
-            for other in self._counted
+            other.kind == "module" and not self._caps.is_read(other, COUNTS) and file_of(other) == file_of(client)
+            for other in self._owners.counted
         )
         return client.id in self._in_doubt or (is_a_part and not is_no_client(client.name))
 
@@ -173,64 +172,7 @@ class Accounts:
         counted = {client.id for fleet in self._old_fleets for client in fleet.clients if client.connections}
         return counted | {each.subject for each in self._edit.after.result.findings if each.kind is Kind.GAP}
 
-    def _is_read(self, client: Client, sort: Sort) -> bool:
-        """Its figures of that sort come from the files, and have a bound."""
-        if sort & (COUNTS | Sort.SWITCH):
-            return not client.instances.is_open and (client.id, "instances") not in self._declared
-        is_declared = not self._declared.isdisjoint({(client.id, "pool"), (client.id, "processes")})
-        return not is_declared and all(not each.per_instance.is_open for each in client.connections)
-
-    def _is_bounded(self, size: Size, file: Text, owners: Sequence[Client]) -> bool:
-        """Something else caps what it can open."""
-        counted = [client for client in owners if client.connections]
-        if Sort.THREADS in size.sort and counted and all(self._is_read(client, size.sort) for client in counted):
-            line = figures.line_of(size.source)
-            is_known = line in figures.cited(c.threads for each in counted for c in each.connections if c.threads)
-            return size.sort is Sort.THREADS or is_known or all(client.code for client in counted)
-        if size.sort not in (Sort.MINIMUM, Sort.INSTANCES):
-            return False
-        maxima = [each for each in file.all_sizes.found if each.sort is Sort.MAXIMUM and amount(each) >= amount(size)]
-        if any(each.path[:-1] == size.path[:-1] and abs(each.source.line - size.source.line) < 9 for each in maxima):
-            return True
-        fits = [client.instances.low >= amount(size) for client in counted or self._counted]
-        return size.sort is Sort.MINIMUM and (all(fits) if counted else any(fits))
-
-    def _is_overridden(self, size: Size, file: Text, owners: Sequence[Client]) -> bool:
-        """A default that a reader has read, and that something else replaces."""
-        folder = folder_of(file.path)
-        is_values = file.path.endswith("/values.yaml") and file.tree.is_file(join(folder, "Chart.yaml"))
-        is_manifest = size.path[0] == "spec" and bool(_KIND.search(file.block_of(size)))
-        if not (is_values or is_manifest or size.is_fallback) or folder in self._unrendered:
-            return False
-        own = [figures.cited(figures.of_client(each)) for each in owners if each.connections and size.is_fallback]
-        if not is_manifest and all(size.key in self._keys_of(size, cited) for cited in own or [self._cited]):
-            return True
-        if not size.sort & (COUNTS | Sort.SWITCH) or not (is_values or is_manifest or file.path.endswith(".tf")):
-            return False
-        near = [client for client in self._owners.clients if is_within(_file_of(client), folder)]
-        near = self._owners.around(size, file) if is_manifest else near
-        return bool(near) and all(self._is_read(client, size.sort) for client in near if client.connections)
-
-    @cached_property
-    def _unrendered(self) -> set[str]:
-        failures = (each for each in self._edit.after.result.findings if each.rule is Rule.RENDER_FAILED)
-        return {folder_of(each.source.file) for each in failures if each.source}
-
-    def _keys_of(self, size: Size, cited: figures.Cited) -> set[str]:
-        """The keys of the cited numbers that could replace this one. One that is only a hint replaces nothing."""
-        lines = {line for line, leaves in cited.items() if not all(leaf.is_open for leaf in leaves)}
-        tree, keys = self._edit.after.tree, set()
-        for path in {path for path, _ in lines} - {size.source.file}:
-            found = tree.parsed_or(path, sizes_in, None)
-            used = [each for each in (found.found if found else ()) if figures.line_of(each.source) in lines]
-            keys |= {each.key for each in used if each.path == size.path or (size.is_fallback and not each.is_fallback)}
-        return keys
-
 
 def _mentions_sql(inputs: Value) -> bool:
     """Short of a sign that makes a client. What cannot be read is not known to be none, then."""
     return not makes_a_server(inputs) and any(shows("sql", name) for name in settings_among(inputs))
-
-
-def _file_of(client: Client) -> str:
-    return client.source.file if client.source else ""

@@ -21,6 +21,7 @@ _OWN_NAME = re.compile(r"""^ {0,4}"?(?:name|service|app)"?\s?[:=]\s*["']?([\w.-]
 class Owners:
     def __init__(self, fleets: Sequence[Fleet]) -> None:
         self.clients = [client for fleet in fleets for client in fleet.clients]
+        self.counted = [client for client in self.clients if client.connections]
 
     def certain(self, size: Size, file: Text) -> list[Client]:
         """Those that are handed it, are defined around it, or are built from it."""
@@ -52,7 +53,7 @@ class Owners:
     def _by_file(self) -> dict[str, list[Client]]:
         found = defaultdict(list)
         for client in self.clients:
-            found[client.source.file if client.source else ""].append(client)
+            found[file_of(client)].append(client)
         return found
 
     @cached_property
@@ -71,6 +72,10 @@ class Owners:
             for line in lines.union(figures.cited(figures.of_client(client))):
                 found[line].append(client)
         return found
+
+
+def file_of(client: Client) -> str:
+    return client.source.file if client.source else ""
 
 
 def _spaced(name: str) -> str:

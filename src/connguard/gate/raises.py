@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from connguard.budget.compare.pairing import pair
+from connguard.catalog import table
 from connguard.catalog.sizes import Sort
 from connguard.catalog.words import split
 from connguard.files.tree import Tree
@@ -27,7 +28,6 @@ _MACHINE_SIZES = ("NANO", "MICRO", "SMALL", "MEDIUM", "LARGE", "XLARGE")
 _NUMBERED_PLAN = re.compile(r"-(\d{1,6})(?:gb)?\Z", re.IGNORECASE)  # business-16, db-s-4vcpu-8gb
 _CAPS = Sort.POOL | Sort.MAXIMUM
 _PER_MACHINE = Sort.PROCESSES | Sort.INSTANCES | Sort.POOL
-_DEFAULT_CEILING = 100  # PostgreSQL's, which is below MySQL's
 
 
 class Raise(NamedTuple):
@@ -134,7 +134,8 @@ def _is_lifted(cap: Size, file: Text) -> bool:
     """What it capped is still there, and no number of its name is."""
     is_still_set = any(size.path == cap.path for size in file.all_sizes.found)
     if cap.sort is Sort.CEILING:
-        return bool(file.text) and shows("resizes", file.path) and not is_still_set and amount(cap) > _DEFAULT_CEILING
+        is_above_a_default = amount(cap) > int(min(table("ceilings")["engines"].values()))
+        return bool(file.text) and shows("resizes", file.path) and not is_still_set and is_above_a_default
     is_a_cap = cap.sort & _CAPS or (cap.sort is Sort.INSTANCES and cap.number == 0)
     if not is_a_cap or amount(cap) == INFINITE or cap.is_fallback or not file.text:
         return False

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from connguard.catalog.sizes import Sort, sort_of
-from connguard.files.tree import Tree
+from connguard.files.tree import Tree, as_text
 from connguard.formats.sizes import names_given_to_sizes
 from connguard.gate.signs import shows
 
@@ -20,10 +20,6 @@ def referred_to(tree: Tree, rows: Iterable[str], files: Iterable[str]) -> dict[s
         return sorts
     is_used = re.compile(rf"(?:\$\{{?|\{{\{{[- ]*+[\w.]*?)(?:{'|'.join(sorted(names))})\b")
     for path in sorted(path for path in files if not shows("source", path)):
-        if is_used.search(text := tree.parsed_or(path, _as_it_is, "")):
+        if is_used.search(text := tree.parsed_or(path, as_text, "")):
             sorts |= names_given_to_sizes(text, names)
     return sorts
-
-
-def _as_it_is(text: str, path: str) -> str:
-    return text
