@@ -1,13 +1,17 @@
 """Hands each Kubernetes object and each Terraform resource to its adapter."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
+from itertools import product
 
 from connguard.adapters import databases, kubernetes, load, qualified, terraform
-from connguard.adapters.kubernetes.slips import slips_in
 from connguard.adapters.manifest import Manifest
+from connguard.catalog import table
+from connguard.formats.shapes import checked
 from connguard.model.containers import Endpoint
+from connguard.model.errors import UnreadableError
 from connguard.model.facts import Callers, Fact, Scaler, Unread, Workload
+from connguard.model.findings import Finding, unreadable_by
 from connguard.model.ranges import ONE, Range
 from connguard.model.values import Value
 from connguard.terraform.interface import Resource, Root
@@ -34,7 +38,7 @@ def read_manifest(document: Value, namespace: str = "") -> Iterator[Fact]:
         for fact in load(adapter)(manifest):
             yield fact
             if isinstance(fact, Workload):
-                yield from slips_in(manifest)
+                yield from _slips_in(manifest)
 
 
 def _by_shape(spec: Value, group: str) -> str | None:
@@ -87,3 +91,17 @@ def _other_invokers(root: Root, ends_of: Callable[[Value], Iterable[Value]]) -> 
     from connguard.adapters.terraform.lambda_triggers import other_invokers
 
     return other_invokers(root, ends_of)
+
+
+def _slips_in(manifest: Manifest) -> Iterator[Finding]:
+    """A wrong shape or a misspelt key that may hide a client."""
+    try:
+        checked(manifest.body, *_paths_to_settings())
+    except UnreadableError as error:
+        yield unreadable_by(error, manifest.source.file if manifest.source else manifest.id)
+
+
+@cache
+def _paths_to_settings() -> list[str]:
+    shapes = table("kubernetes")["shapes"]
+    return [".".join(steps) for steps in product(shapes["pods"], shapes["containers"], shapes["settings"])]

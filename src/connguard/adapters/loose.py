@@ -20,7 +20,7 @@ _READERS = {
         ("functions", "service", "provider"),
         r"(?m)^ {0,4}\"?provider\"?:(?:\s*+\{?\s*+[\w\"#]+[:\s]| +\$)",
     ),
-    "cloudformation:read": (
+    "cloudformation.facts:read": (
         ("AWS::", "Resources"),
         r"Type[\"']?\s*:\s*[\"']?AWS::(?:Lambda|Serverless|ECS|RDS|AppRunner|Batch|ApplicationAuto|SSM::Par"
         r"|ElasticBeanstalk|EC2::(?:Instance|LaunchTemplate)\b|AutoScaling::)",

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-from connguard.adapters import cloudformation, rollouts
+from connguard.adapters import rollouts
 from connguard.adapters.apps import builds, parts
 from connguard.adapters.apps.deployment import Deployment, Variables
+from connguard.adapters.cloudformation.facts import read as read_template
 from connguard.adapters.cloudformation.inputs import stacks_of
 from connguard.adapters.cloudformation.stack import snake_case
 from connguard.adapters.platforms import setting
@@ -142,7 +143,7 @@ def _shared_addons(tree: Tree, folder: str, environment: str, env: Variables) ->
 def _addons(tree: Tree, folder: str, parameters: Variables) -> Iterator[Fact]:
     """Each environment makes its own stack of them."""
     for path in _templates(tree, folder):
-        yield from cloudformation.read(tree, path, parameters)
+        yield from read_template(tree, path, parameters)
 
 
 def _addon_outputs(tree: Tree, folder: str, parameters: Variables) -> Iterator[EnvVar]:

@@ -4,15 +4,24 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 
+from connguard.adapters.cloudformation.inputs import stacks_of
 from connguard.adapters.cloudformation.root import StackRoot
 from connguard.adapters.cloudformation.stack import Stack
+from connguard.adapters.cloudformation.synthesized import as_synthesized
 from connguard.adapters.dispatch import read_root
 from connguard.adapters.wording import reworded
+from connguard.catalog import table
 from connguard.files.tree import Tree
 from connguard.model.address import EXPORT, Address
 from connguard.model.facts import Alias, Fact, Unread
 from connguard.model.ranges import Range
 from connguard.model.source import Origin
+from connguard.model.values import Value
+
+
+def read(tree: Tree, path: str, env: Mapping[str, Value]) -> Iterator[Fact]:
+    for stack in stacks_of(tree, path, env):
+        yield from facts_of(as_synthesized(stack, tree), tree, table("cloudformation")["labels"])
 
 
 def facts_of(stack: Stack, tree: Tree, labels: Mapping[str, str]) -> Iterator[Fact]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from connguard.adapters.databases.built_in_pooler import built_in_pooler, is_switched_on
+from connguard.adapters.databases.built_in_pooler import built_in_pooler
 from connguard.adapters.terraform.resource_names import name_of
 from connguard.capacity.server_settings import ceiling_from, machine_ceiling, reserve_from, settings_in
 from connguard.model import ranges
@@ -30,7 +30,7 @@ def instance(resource: Resource, root: Root) -> Iterator[Fact]:
     )
     yield database
     pooling = body.child("connection_pool_config")
-    if is_switched_on(pooling.child("enabled")):
+    if pooling.child("enabled").flag():
         pooler = built_in_pooler(database, ALLOYDB, settings_in(pooling.child("flags")))
         yield replace(pooler, instances=ranges.unknown("poolers", "AlloyDB chooses their number", pooling.source))
 

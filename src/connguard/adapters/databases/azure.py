@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from connguard.adapters.databases.built_in_pooler import built_in_pooler, is_switched_on
+from connguard.adapters.databases.built_in_pooler import built_in_pooler
 from connguard.adapters.terraform.resource_names import chain_above, inherited, name_of, parts_of
 from connguard.capacity.server_settings import ceiling_from, machine_ceiling, named_blocks, reserve_from, with_advice
 from connguard.model.address import HOST, Address
@@ -33,7 +33,7 @@ def server(resource: Resource, root: Root) -> Iterator[Fact]:
         machine=sku.text() or "",
     )
     yield from with_advice(database)
-    if is_switched_on(settings.child("pgbouncer.enabled")):
+    if settings.child("pgbouncer.enabled").flag():
         yield built_in_pooler(database, "azure", settings)
 
 

@@ -1,4 +1,7 @@
-"""The PgBouncer that Cloud SQL, AlloyDB and Azure run on the server's own address."""
+"""The PgBouncer that Cloud SQL, AlloyDB and Azure run on the server's own address.
+
+Where its switch cannot be read there is taken to be none, so that its clients count in full.
+"""
 
 from dataclasses import replace
 
@@ -8,11 +11,6 @@ from connguard.catalog import table
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Database, Pooler
 from connguard.model.values import Map, Value
-
-
-def is_switched_on(switch: Value) -> bool:
-    """A switch that cannot be read earns no credit: its clients then count in full."""
-    return bool(switch.flag())
 
 
 def built_in_pooler(database: Database, provider: str, flags: Value) -> Pooler:

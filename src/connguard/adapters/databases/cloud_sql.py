@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from connguard.adapters.databases.built_in_pooler import built_in_pooler, is_switched_on
+from connguard.adapters.databases.built_in_pooler import built_in_pooler
 from connguard.adapters.terraform.resource_names import chain_above, inherited, name_of, named, pointing
 from connguard.capacity.ceilings import engine_named
 from connguard.capacity.ceilings.machines import machine_named
@@ -39,7 +39,7 @@ def instance(resource: Resource, root: Root) -> Iterator[Fact]:
     yield from with_advice(database)
     pooling = body.get("settings", "connection_pool_config")
     # For MySQL it is a thread pool, which holds a connection for every client.
-    if engine == "postgres" and is_switched_on(pooling.child("connection_pooling_enabled")):
+    if engine == "postgres" and pooling.child("connection_pooling_enabled").flag():
         pooler = built_in_pooler(database, "cloud_sql", named_blocks(pooling.child("flags").elements()))
         yield replace(pooler, instances=_poolers(tier))
 

@@ -26,7 +26,7 @@ KINDS = {
     "kafka.strimzi.io/KafkaConnector": "platforms:application",
     "helm.cattle.io/HelmChart": "platforms:chart_release",
     "helm.crossplane.io/Release": "platforms:chart_release",
-    "/Service": "services:service",
+    "/Service": "settings:service",
     "ConfigMap": "settings:config_map",
     "/Secret": "settings:secret",
     "SealedSecret": "settings:sealed_secret",

@@ -1,11 +1,11 @@
-"""ConfigMaps and Secrets."""
+"""Objects that give a name to a value or to pods: ConfigMaps, Secrets and Services."""
 
 from base64 import b64decode
 from collections.abc import Iterator
 
-from connguard.adapters.manifest import Manifest
+from connguard.adapters.manifest import Manifest, labels_of
 from connguard.model.address import KUBERNETES_SECRET, Address
-from connguard.model.facts import Alias
+from connguard.model.facts import Alias, Fact, Service
 from connguard.model.values import Map, Scalar, Unknown, Value
 
 
@@ -41,3 +41,16 @@ def _decoded(key: str, value: Value) -> Value:
     except ValueError:
         return Unknown(key, "is not base64 text", value.source, value.refs)
     return Scalar(text, value.source, value.refs)
+
+
+def service(manifest: Manifest) -> Iterator[Fact]:
+    spec = manifest.spec
+    if (external := spec.child("externalName")).present:
+        yield Alias((manifest.address,), lambda: external)
+        return
+    ports = {
+        own: pod
+        for port in spec.child("ports").elements()
+        if (own := port.child("port").integer()) and (pod := port.child("targetPort").integer())
+    }
+    yield Service(manifest.name, manifest.namespace, labels_of(spec.child("selector")), ports)

@@ -6,8 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from connguard.capacity.ceilings import rds
-from connguard.capacity.ceilings.engines import engine_named, family_of
-from connguard.capacity.ceilings.figures import estimate, row_for
+from connguard.capacity.ceilings.figures import engine_named, estimate, family_of, row_for
 from connguard.capacity.ceilings.machines import GIB, Machine, machine_named
 from connguard.catalog import table
 from connguard.model import ranges

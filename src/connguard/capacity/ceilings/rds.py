@@ -3,8 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from connguard.capacity.ceilings.engines import family_of
-from connguard.capacity.ceilings.figures import estimate, row_for, unknown_ceiling
+from connguard.capacity.ceilings.figures import estimate, family_of, row_for, unknown_ceiling
 from connguard.capacity.ceilings.formula import evaluate
 from connguard.capacity.ceilings.machines import GIB, Machine
 from connguard.catalog import table
