@@ -52,12 +52,18 @@ class Scalers:
 
     def stray_gaps(self, open_to_doubt: Iterable[Workload]) -> Iterator[Finding]:
         """One for each stray that could raise the count of one of these."""
-        unscaled = [workload for workload in open_to_doubt if not self.of(workload)] if self._strays else []
+        workloads = list(open_to_doubt) if self._strays else []
         for scaler in (scaler for scaler in self._strays if scaler.effect is Effect.RAISES):
-            if workload := next((each for each in unscaled if _may_scale(scaler, each)), None):
+            if workload := next((each for each in workloads if self._may_raise(scaler, each)), None):
                 message = f"{scaler.id} scales something that was not found. It could be {workload.name}."
                 closing = Declaration("workloads", workload.name, (("instances", "N"),))
                 yield gap(Rule.UNLINKED_SCALER, scaler.id, message, scaler.source, closing)
+
+    def _may_raise(self, stray: Scaler, workload: Workload) -> bool:
+        """A workload has one autoscaler, and any number of schedules on top of it."""
+        maxima = [scaler.maximum.low for scaler in self.of(workload)]
+        is_free = not maxima or (stray.is_additional and stray.maximum.high > max(maxima))
+        return is_free and _may_scale(stray, workload)
 
     def _stray_triggers(self, workload: Workload) -> list[Range]:
         return [
