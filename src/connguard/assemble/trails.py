@@ -61,7 +61,7 @@ class Trails:
         self._ports: Index[dict[int, int]] = Index()
         listeners: list[Listener] = [*inventory.databases, *inventory.poolers]
         for listener in listeners:
-            self.add(listener)
+            self._listeners.add(listener.addresses, listener)
         labelled = [listener for listener in listeners if listener.labels]
         for service in inventory.services:
             address = Address(SERVICE, service.name, service.namespace)
@@ -72,9 +72,6 @@ class Trails:
             nearest = [each for each in selected if same_scope(each.namespace, service.namespace)]
             for listener in nearest or [each for each in selected if not (each.namespace and service.namespace)]:
                 self._listeners.add((address,), listener)
-
-    def add(self, listener: Listener) -> None:
-        self._listeners.add(listener.addresses, listener)
 
     def at(self, addresses: Sequence[Address]) -> list[Listener]:
         return self._listeners.first(addresses)

@@ -29,8 +29,7 @@ def _block(offers: list[Offer], view: View, most: int) -> str:
 
 
 def _title(offer: Offer) -> str:
-    target = offer.target
-    return f"{offer.environment} · {title_of(target) if isinstance(target, Server) else target.name}"
+    return f"{offer.environment} · {title_of(offer.target)}"
 
 
 def _item(offer: Offer, view: View) -> str:

@@ -4,15 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from connguard.budget.loads import Loads
 from connguard.budget.remedies.capacity import add_pooler, raise_ceiling, raise_client_limit
-from connguard.budget.remedies.case import Case, Scene
+from connguard.budget.remedies.case import Case
 from connguard.budget.remedies.knobs import Knobs
 from connguard.budget.remedies.reservations import reserve
 from connguard.budget.remedies.shrinking import shrink
 from connguard.model.fleet import Client, Fleet, Server
 from connguard.model.remedies import Provider, Remedy
 from connguard.model.request import Request
-from connguard.model.result import ProxyResult, Result, ServerResult, Status
+from connguard.model.result import EnvironmentResult, ProxyResult, Result, ServerResult, Status
 
 _Judged = TypeVar("_Judged", ServerResult, ProxyResult)
 ProviderOf = Callable[[Server | None, Iterable[Client]], Provider]
@@ -25,22 +26,22 @@ def with_remedies(result: Result, fleets: Sequence[Fleet], request: Request, pro
     knobs = Knobs(fleets)
     overruns = [id(each) for env in result.environments for each in env.worst_first if each.status is Status.OVER]
     wanted = set(overruns[:1] if request.only_worst_remedies else overruns)
+    loads = {env.name: Loads(env.fleet) for env in result.environments if env.status is Status.OVER}
 
-    def remedied(judged: _Judged, scene: Scene) -> _Judged:
+    def remedied(judged: _Judged, env: EnvironmentResult) -> _Judged:
         if id(judged) not in wanted:
             return judged
-        remedies = _remedies(Case(judged, scene, knobs, request), provider_of)
+        remedies = _remedies(Case(judged, env, loads[env.name], knobs, request), provider_of)
         # What few would merge comes last.
         return replace(judged, remedies=tuple(sorted(remedies, key=lambda each: (each.starves, each.is_drastic))))
 
     environments = tuple(
         replace(
             env,
-            servers=tuple(remedied(server, scene) for server in env.servers),
-            proxies=tuple(remedied(proxy, scene) for proxy in env.proxies),
+            servers=tuple(remedied(server, env) for server in env.servers),
+            proxies=tuple(remedied(proxy, env) for proxy in env.proxies),
         )
         for env in result.environments
-        for scene in (Scene(env),)
     )
     return replace(result, environments=environments)
 

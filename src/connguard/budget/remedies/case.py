@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 
 from connguard.budget.loads import Loads
+from connguard.budget.questions import shares_behind
 from connguard.budget.remedies.knobs import Knobs, setting_of
 from connguard.budget.rewriting import Swap, rewritten
 from connguard.budget.verdicts import judge_proxy, judge_server
@@ -13,45 +13,26 @@ from connguard.model.names import some_of
 from connguard.model.ranges import Range
 from connguard.model.remedies import Edit, Remedy
 from connguard.model.request import Request
-from connguard.model.result import EnvironmentResult, Judged, ProxyResult, Share, Status
-
-
-class Scene:
-    """What the overruns of one environment have in common."""
-
-    def __init__(self, environment: EnvironmentResult) -> None:
-        self.name = environment.name
-        self.proxies = {each.proxy.id: each for each in environment.proxies}
-        self._fleet = environment.fleet
-
-    @cached_property
-    def loads(self) -> Loads:
-        return Loads(self._fleet)
+from connguard.model.result import EnvironmentResult, Judged, ProxyResult, Status
 
 
 class Case:
-    def __init__(self, judged: Judged, scene: Scene, knobs: Knobs, request: Request) -> None:
+    def __init__(
+        self, judged: Judged, environment: EnvironmentResult, loads: Loads, knobs: Knobs, request: Request
+    ) -> None:
         self.judged, self.knobs, self.request = judged, knobs, request
-        self.fleet = scene.loads.around(judged.target.id)
+        self.fleet = loads.around(judged.target.id)
         self.is_partial = any(demand.peak.is_open or demand.limit.is_open for demand in judged.demands)
-        self._scene = scene
-
-    def shares(self) -> Iterator[Share]:
-        """Its own, and those behind its proxies."""
-        pending, seen = list(self.judged.shares), set()
-        for share in pending:
-            yield share
-            if share.proxy and share.id not in seen and not share.environment:
-                seen.add(share.id)
-                pending += self._scene.proxies[share.id].shares
+        self._visitors = [share for share in judged.shares if share.environment]
+        shares = (*shares_behind(judged.shares, environment.proxies), *self._visitors)
+        self.shares = sorted(shares, key=lambda share: -share.peak.low)  # with those behind its poolers
 
     def rejudged(self, change: Callable[[Fleet], Fleet], swap: Swap | None = None) -> Judged:
         """Runs the calculator on the changed fleet. `swap` changes what other environments add."""
         loads, id = Loads(change(self.fleet)), self.judged.target.id
         visitors = [
             replace(share, steady=share.steady.substitute(swap), peak=share.peak.substitute(swap)) if swap else share
-            for share in self.judged.shares
-            if share.environment
+            for share in self._visitors
         ]
         if id in loads.fleet.proxies:
             return judge_proxy(loads.fleet.proxies[id], loads, visitors, [])
@@ -78,8 +59,8 @@ class Case:
             turned = [(knob, edit.to) for edit in edits if (knob := self.knobs.get(edit.setting))]
             starved = dict.fromkeys(knob.neediest for knob, to in turned if to < knob.needed)
             sizing = (knob for knob, _ in turned if knob.kind in ("pool", "cap", "rollout"))
-            sized = max((len(knob.clients.get(self._scene.name, ())) for knob in sizing), default=0)
-            elsewhere = dict.fromkeys(name for knob, _ in turned for name in knob.clients if name != self._scene.name)
+            sized = max((len(knob.clients.get(self.fleet.name, ())) for knob in sizing), default=0)
+            elsewhere = dict.fromkeys(name for knob, _ in turned for name in knob.clients if name != self.fleet.name)
             cautions = [f"applies to {sized:,} workloads"] * (sized > 1 and not edits[2:])
             cautions += [f"leaves {some_of(starved)} with fewer connections than threads"] * bool(starved)
             cautions += [f"also changes {some_of(elsewhere, 2)}"] * bool(elsewhere)

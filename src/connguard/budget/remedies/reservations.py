@@ -11,7 +11,7 @@ from connguard.model.remedies import Remedy
 
 
 def reserve(case: Case, always_unreserved: int) -> Iterator[Remedy]:
-    uncapped = {share.id: share.client for share in case.shares() if share.client and share.client.shares_limit}
+    uncapped = {share.id: share.client for share in case.shares if share.client and share.client.shares_limit}
     limits = [client.account.limit.low for client in uncapped.values() if client.account]
     if not limits:
         return

@@ -56,7 +56,7 @@ class _Search:
         self._tests: dict[tuple[Knob, ...], Callable[[Values], bool]] = {}
         self._owners: dict[Knob, str] = {}  # the largest workload or pooler that it sizes
         weights: dict[Knob, Count] = defaultdict(int)
-        for share in sorted(case.shares(), key=lambda share: -share.peak.low):
+        for share in case.shares:
             figures = (share.each, share.client.peak_instances) if share.client and share.each else (share.peak,)
             for knob in {knob_of.get(leaf) for figure in figures for leaf in figure.leaves()}:
                 if knob and (share.client or knob.kind == "pooler-size"):
