@@ -3,9 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from functools import cache
 
-from connguard import catalog
 from connguard.code import operators
 from connguard.code.expressions import Expressions
 from connguard.code.languages.traits import Language
@@ -31,10 +29,6 @@ _CHANGES = re.compile(
     r"(?i)apply|assign|bind|decode|default|extend|fill|init|load|merge|override|parse|pop|process|read|set|unmarshal"
 )
 _ONLY_LOOKS = re.compile(r"(?i)append|assert|check|console|debug|dump|info|log|print|push|valid|warn")
-
-
-def find(call: Call) -> Builtin | None:
-    return _by_name().get(call.name) or _by_name().get(call.suffix)
 
 
 def may_change_arguments(name: str, for_effect: bool) -> bool:
@@ -146,11 +140,12 @@ def _extreme(reader: Expressions, call: Call, language: Language) -> Value | Non
     return from_variables(chosen, [name for value in values for name in variables_of(value)])
 
 
-def _rounded_up(reader: Expressions, call: Call, language: Language) -> Value | None:
+def _rounded(reader: Expressions, call: Call, language: Language) -> Value | None:
     number = operators.number_in(subject := _subject(call))
-    return (
-        None if number is None or math.isnan(number) else operators.computed(math.ceil(number), [subject], call.source)
-    )
+    if number is None or math.isnan(number) or len(call.arguments) > 1:
+        return None
+    nearest = round(number) if call.name == "round" else math.floor(number + 0.5)  # they differ at a half
+    return operators.computed(math.ceil(number) if call.suffix == ".ceil" else nearest, [subject], call.source)
 
 
 def _entry(reader: Expressions, call: Call, language: Language) -> Value | None:
@@ -186,7 +181,27 @@ def _presence(reader: Expressions, call: Call, language: Language) -> Value:
 
 
 def _text_case(reader: Expressions, call: Call, language: Language) -> Value:
-    return lift(lambda one: Scalar(one.spelling().lower(), one.source, one.refs) if one.text() else one, _subject(call))
+    change = str.upper if "upper" in call.suffix.lower() else str.lower
+    return lift(lambda one: Scalar(change(one.spelling()), one.source, one.refs) if one.text() else one, _subject(call))
+
+
+def _truth(reader: Expressions, call: Call, language: Language) -> Value:
+    negated = operators.operate("!", [call.argument(0)], call.source, language)
+    return operators.operate("!", [negated], call.source, language)
+
+
+def _is_digits(reader: Expressions, call: Call, language: Language) -> Value | None:
+    """`text.isdigit()`, and `pattern.test(text)` for the usual patterns of a whole number."""
+    is_a_test = call.suffix == ".test"
+    if is_a_test and not re.fullmatch(r"/\^(\[1-9\])?(\\d|\[0-9\])[*+]\$/u?", getattr(call.receiver, "name", "")):
+        return None
+
+    def ask(one: Value) -> Value:
+        is_known = isinstance(one, Scalar) or not one.present
+        text = one.text() or ""
+        return Scalar(text.isdigit(), call.source) if is_known and text[:1] != "0" else unfollowed(call.source)
+
+    return lift(ask, call.argument(0) if is_a_test else call.receiver)
 
 
 def _formatted(reader: Expressions, call: Call, language: Language) -> Value | None:
@@ -245,18 +260,16 @@ KINDS: Mapping[str, Builtin] = {
     "number_and_error": _parsed,
     "same": _same,
     "extreme": _extreme,
-    "rounded_up": _rounded_up,
+    "rounded": _rounded,
+    "truth": _truth,
+    "digits": _is_digits,
     "entry": _entry,
     "merged": _merged,
     "presence": _presence,
+    "upper_case": _text_case,
     "lower_case": _text_case,
     "formatted": _formatted,
     "fallback": _fallback,
     "field": _described,
     "cpus": lambda reader, call, language: cpus(reader, call.source),
 }
-
-
-@cache
-def _by_name() -> Mapping[str, Builtin]:
-    return {name: KINDS[kind] for kind, names in catalog.table("source")["builtins"].items() for name in names}

@@ -47,6 +47,10 @@ class Classes(Modules):
                 method.scope.class_name = body.class_name
         return made
 
+    def on_receiver(self, node: Node, scope: Scope) -> Value:
+        """Of a Go method."""
+        return scope.variables.get(THIS) or unfollowed(node.source)
+
     def on_enclose(self, node: Node, scope: Scope) -> Value:
         """A Java class, whose methods see its fields."""
         body = scope.inner()
@@ -87,10 +91,15 @@ class Classes(Modules):
         return this
 
     def any_instance(self, method: Closure, unknown: Map) -> Value:
-        """What a method may be called on: a new object, less the fields that other methods write."""
+        """What a method may be called on: a new object, less the fields that other methods write.
+
+        Frameworks make one object of a class, so all these count as the same one, which lasts as long as the process.
+        """
         if not isinstance(method.owner, Class):
             return ABSENT
         this = self.instance(method.owner, unknown)
+        if isinstance(this.items, Slots) and isinstance(method.owner.items, Slots) and method.function.is_method:
+            this.items.born = -method.owner.items.born
         methods = {name: value for name, value in this.items.items() if isinstance(value, Closure)}
         maker = methods.pop(CONSTRUCTOR, None)
         if maker is not method:

@@ -1,9 +1,8 @@
 """The standard functions that make, grow and walk lists and maps. Their names are in catalog/source."""
 
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import partial
 
-from connguard import catalog
 from connguard.code import operators
 from connguard.code.builtins import Builtin
 from connguard.code.expressions import Expressions
@@ -14,10 +13,6 @@ from connguard.code.values import Array, Call, Lazy, Slots, Table, field, force,
 from connguard.model.values import ABSENT, List, Map, Scalar, Value
 
 _LONGEST = 1000
-
-
-def find(call: Call) -> Builtin | None:
-    return _by_name().get(call.name) or _by_name().get(call.suffix)
 
 
 def _walked(reader: Expressions, call: Call, language: Language) -> Value | None:
@@ -143,7 +138,11 @@ def _split(reader: Expressions, call: Call, language: Language) -> Value | None:
     whole, separator = call.subject, call.argument(0 if call.name == ".split" else 1)
     if (text := whole.text()) is None or not separator.text() or len(text) > _LONGEST * 10:
         return None
-    pieces = text.split(separator.spelling())
+    pieces, most = text.split(separator.spelling()), call.argument(1, "maxsplit")
+    if call.name == ".split" and most.present:
+        if (count := most.integer()) is None:
+            return None
+        pieces = pieces[:count] if language.coerces_to_numbers else text.split(separator.spelling(), count)
     return Array([Scalar(piece, whole.source, whole.refs) for piece in pieces], whole.source)
 
 
@@ -167,8 +166,3 @@ KINDS: Mapping[str, Builtin] = {
     "viewed": _viewed,
     "walked": _walked,
 }
-
-
-@cache
-def _by_name() -> Mapping[str, Builtin]:
-    return {name: KINDS[kind] for kind, names in catalog.table("source")["collections"].items() for name in names}

@@ -99,6 +99,10 @@ class Expressions(ABC):
     def on_literal(self, node: Node, scope: Scope) -> Value:
         return Scalar(node.value, node.source)
 
+    def on_pattern(self, node: Node, scope: Scope) -> Value:
+        """A regular expression, which goes by its text."""
+        return unfollowed(node.source, str(node.value))
+
     def on_name(self, node: Node, scope: Scope) -> Value:
         name = str(node.value)
         holder = scope.holder(name)

@@ -9,7 +9,15 @@ from connguard.code import builtins
 from connguard.code.classes import Classes
 from connguard.code.getters import unset_for_its_getter
 from connguard.code.imports import Imports
-from connguard.code.languages.syntax import APPENDERS, CONSTRUCTOR, THIS, Function, Node, written_in
+from connguard.code.languages.syntax import (
+    APPENDERS,
+    CONSTRUCTOR,
+    THIS,
+    Function,
+    Node,
+    never_falls_through,
+    written_in,
+)
 from connguard.code.languages.traits import traits_of
 from connguard.code.objects import Class, Closure, Invocation, Module
 from connguard.code.policy import Policy
@@ -56,6 +64,9 @@ class Interpreter(Classes):
         return builtins.constant(self, name, source) or External(name, source)
 
     def _member(self, owner: Value, key: Value, source: Source) -> Value:
+        other = owner.items.get("__getattr__") if type(owner) is Map else None
+        if isinstance(other, Closure) and key.text() not in owner.entries():
+            return Lazy(partial(self.enter, other, owner, [key], Map({})), source, is_call=True)
         found = super()._member(owner, key, source)
         if isinstance(found, Closure) and found.function.is_getter and not isinstance(owner, Class):
             return Lazy(partial(self.enter, found, owner, [], Map({})), source, is_call=True)
@@ -283,7 +294,8 @@ class Interpreter(Classes):
                 deferred()
         finally:
             self._stack = outer
-        ends = [] if scope.frame.returned else [Value(function.source)]
+        has_ended = scope.frame.returned or (scope.frame.results and never_falls_through(scope.frame.body))
+        ends = [] if has_ended else [Value(function.source)]
         return either(scope.frame.results + ends, function.source)
 
     def _bind_parameters(self, function: Function, arguments: Sequence[Value], keywords: Value, scope: Scope) -> None:

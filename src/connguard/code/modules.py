@@ -22,6 +22,8 @@ from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 
 _INCLUDES = "*"
+# A module's variables hold what it imports too, which it does not pass on.
+_EXPORTS = r"export (?:[\w*]++ )+?NAME\b(?<!extends NAME)|export\s++(?:\w++\s*+)?\{[^}]*\bNAME\b|\bexports\b"
 _LATE = {"scoped": 1, "forget": 2}  # after all the declarations of a package
 
 
@@ -92,10 +94,10 @@ class Modules(Statements):
 
     def _passed_on(self, module: Module, name: str, source: Source, seen: set[int]) -> Value | None:
         """Of the many modules behind an index file, only those that may have the name are loaded."""
-        doubt = None
+        doubt, exported = None, _EXPORTS.replace("NAME", re.escape(name))
         for include in module.includes:
             unloaded = [include.source.file] if isinstance(include, Lazy) and include.source else []
-            if id(include) in seen or (unloaded and not matching(self.tree, unloaded, re.escape(name), r"export \*")):
+            if id(include) in seen or (unloaded and not matching(self.tree, unloaded, exported, r"export \*")):
                 continue
             seen.add(id(include))
             if name in (other := force(include)).entries():
@@ -112,6 +114,10 @@ class Modules(Statements):
         if self.policy.is_exhaustive:
             self.imported(files)
         return Lazy(partial(self.imported, files), source)
+
+    def on_damage(self, node: Node, scope: Scope) -> Value:
+        self.policy.on_damage(node.source, str(node.value))
+        return ABSENT
 
     def on_load(self, node: Node, scope: Scope) -> Value:
         """`value` is the name in Python's `from module import name`, which may be a module itself."""

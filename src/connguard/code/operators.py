@@ -68,6 +68,8 @@ def operate(symbol: str, operands: Sequence[Value], source: Source, language: La
 def _operate(symbol: str, operands: Sequence[Value], source: Source, language: Language) -> Value:
     if symbol == "!":
         return _verdict(truth(operands[0], language), True, source)
+    if symbol == "typeof" and (kind := _type_of(operands[0])):
+        return Scalar(kind, source)
     if symbol in ("==", "!=") and len(operands) == 2:
         return _verdict(_equal(*operands), symbol == "!=", source)
     if symbol in ("in", "not in") and len(operands) == 2:
@@ -128,6 +130,13 @@ def contains(whole: Value, part: Value) -> bool | None:
         kinds = {type(one) for one in alternatives(whole.items[text])}
         return None if Value in kinds or (whole.unlisted and Unknown in kinds) else True
     return text in whole.spelling() if isinstance(whole, Scalar) else None
+
+
+def _type_of(value: Value) -> str:
+    """In JavaScript's words. `null` and `undefined` are lowered alike, and both count as the second."""
+    if _is_text(value):
+        return "string"
+    return "number" if number_in(value) is not None else "" if value.present else "undefined"
 
 
 def _is_text(value: Value) -> bool:

@@ -7,6 +7,7 @@ from connguard.code.languages.syntax import Function, Node
 from connguard.code.objects import Closure, Invocation
 from connguard.code.state import Scope
 from connguard.code.values import Call
+from connguard.model.source import Source
 from connguard.model.values import Unknown, Value
 
 Hook = Callable[[Call], Value | None]  # None: the call is not the one that the hook is for
@@ -66,6 +67,9 @@ class Policy:
 
     def on_unread(self, failure: Unknown, function: Function | None) -> None:
         """A function, or else a whole file, is broken or past a limit. `failure` stands for what it gives."""
+
+    def on_damage(self, source: Source, text: str) -> None:
+        """A syntax error, with the text around it. That was read as far as it parses."""
 
     def on_setting(self, key: str, value: Value, scope: Scope) -> None:
         """A variable, field or entry with a known name was set."""

@@ -49,6 +49,7 @@ def _refined(reader: Expressions, call: Call, language: Language) -> Value:
         is_late = name == "default" and "change" in rule.entries() and first.integer() is not None
         return Rule({**rule.entries(), "result" if is_late else "fallback" if name == "default" else "change": first})
     only_checks = name in catalog.table("source")["schemas"]["checks"]
+    only_checks |= name == "pipe" and isinstance(first, Rule) and not first.items
     return rule if only_checks else unfollowed(call.source, f"what {name}() makes of it")
 
 

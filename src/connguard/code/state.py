@@ -93,7 +93,7 @@ class Memory:
         for load in reversed(self._loads):
             if slots.born in load or load.stop < slots.born:
                 return 0 if slots.born in load else slots.born
-        return slots.born
+        return max(slots.born, 0)
 
     def maybe(self, run: Callable[[], Value], scope: Scope, at: Source, repeats: bool = False, kind: str = "") -> None:
         self.fork([run, lambda: ABSENT], scope, at, repeats, kind)

@@ -20,7 +20,10 @@ clock = count()
 
 
 class Slots(dict[str, Value]):
-    """Variables or fields. Those made inside a branch need no merging after it, which `born` tells."""
+    """Variables or fields. Those made inside a branch need no merging after it, which `born` tells.
+
+    It is negative for an object that is only supposed, as a method is run whose object was not seen.
+    """
 
     __slots__ = ("born",)
 

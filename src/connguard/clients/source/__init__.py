@@ -98,13 +98,15 @@ def _application(
     from connguard.catalog.libraries import library
     from connguard.clients.source import ecosystems
     from connguard.clients.source.findings import findings_of
+    from connguard.clients.source.openings import CONNECTION
     from connguard.clients.source.totals import pools_of
 
     context = _context(tree, folder, *asked)
     openings = ecosystems.find_openings(context, has_unread_env)
     if not openings:
         return None
-    name = next((library(opening.library).title for opening in openings if opening.library), "a SQL library")
+    libraries = sorted(filter(None, (opening.library for opening in openings)), key=CONNECTION.__eq__)
+    name = library(libraries[0]).title if libraries else "a SQL library"
     return (
         pools_of(openings, context.env),
         f"its source uses {name}",

@@ -16,11 +16,12 @@ from connguard.code.interpreter import Interpreter
 from connguard.code.languages.syntax import CONSTRUCTOR, Function, Node
 from connguard.code.languages.traits import traits_of
 from connguard.code.objects import Closure, Invocation
-from connguard.code.policy import Policy
+from connguard.code.policy import Hook, Policy
 from connguard.code.state import Scope
 from connguard.code.texts import text_of
 from connguard.code.values import PARAMETER, RECOVERY, Call, Turn, clock, force, unfollowed
 from connguard.model.ranges import Range
+from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Unknown, Value, alternatives
 
 
@@ -44,6 +45,7 @@ class TowardPools(Policy):
         self.unread: list[tuple[Unknown, bool]] = []  # with whether it may open a pool
         self.returned: list[Value] = []  # by the functions that nothing was seen to call
         self._leads: dict[str, bool] = {}
+        self._methods: dict[Function, Closure] = {}
         self._waiting: list[Closure] = []
         self._handed: set[object] = set()
         self._unentered: deque[tuple[Closure, tuple[Turn, ...]]] = deque()  # of those, each with the way into it
@@ -53,13 +55,30 @@ class TowardPools(Policy):
             leads = self._leads[text] = self.plan.leads_to_a_pool(text)
         return leads
 
+    def meaning(self, call: Call) -> Hook | None:
+        method = self.plan.known_by_name.get(call.suffix[1:]) if isinstance(call.receiver, Unknown) else None
+        if (hook := super().meaning(call)) or not method or any(method is function for function, _ in self.stack):
+            return hook
+        self.reader.imported(self.reader.imports.unit_of(method.source.file))
+        return partial(self._call_by_name, self._methods[method]) if method in self._methods else None
+
+    def _call_by_name(self, method: Closure, call: Call) -> Value:
+        this = self.reader.any_instance(method, _any_arguments(method.function))
+        return self.reader.apply(method, call._replace(receiver=this), method.scope, False)
+
     def on_function(self, closure: Closure) -> None:
+        if closure.function.class_name:
+            self._methods[closure.function] = closure
         if closure.function.source.file in self._files and self.follows(closure.function.text):
             self._waiting.append(closure)
 
     def on_unread(self, failure: Unknown, function: Function | None) -> None:
         if not function or self.follows(function.text):
             self.unread.append((failure, bool(function) or failure.name in self.plan.files))
+
+    def on_damage(self, source: Source, text: str) -> None:
+        if source.file in self._files and self.follows(text):
+            self.unread.append((Unknown(source.file, "has a syntax error where it may open a pool", source), True))
 
     def on_unfollowed(self, closure: Closure) -> None:
         if not self.follows(closure.function.text) or any(turn.kind == RECOVERY for turn in self.reader.memory.way):
@@ -157,8 +176,7 @@ class TowardPools(Policy):
             result = run()
         finally:
             self.stack = outer
-            for guard in self.guards[count:]:
-                guard.end = min(guard.end, next(clock))
+            self._end_guards(count)
         if self.reader.memory.way[0].fork is function:
             self.returned += alternatives(result)
         if function.cached and self.follows(function.text):
@@ -171,13 +189,14 @@ class TowardPools(Policy):
         function = closure.function
         keys = [force(value) for value in (*arguments, *keywords.entries().values())]
         keys += [rest for rest in [keywords.rest()] if rest and len(keys) < len(function.parts)]
-        if traits_of(function.source.file).frameworks_take_results:
+        if traits_of(function.source.file).frameworks_take_results or function.value == CONSTRUCTOR:
             keys = []
-        owner = getattr(this.entries(), "born", 0) if closure.owner.present and this is not closure.owner else 0
+        is_on_an_object = function.is_method and closure.owner.present and this is not closure.owner
+        owner = getattr(this.entries(), "born", 0) if is_on_an_object else 0
         if all(map(singletons.is_fixed, keys)):
             place = function, owner, *map(singletons.key_of, keys)
             age = owner and self.reader.memory.age_of(this.items)  # type: ignore[attr-defined]
-            self.guards.append(Guard(place, age, start, len(self.stack) + 1, next(clock)))
+            self.guards.append(Guard(place, age, start, len(self.stack) + 1, next(clock), is_supposed=owner < 0))
         else:
             self.keyed.append(range(start, next(clock)))
 
@@ -185,14 +204,26 @@ class TowardPools(Policy):
         body = scope.frame.body
         target = singletons.guarded_targets(body).get(test) if body and self.follows_any(body) else None
         guard = target and singletons.guard_of(target, self.reader, scope, next(clock), len(self.stack))
-        if not (target and guard):
+        if not (target and guard) or (target.is_tentative and not guard.slot):
             return run()
+        if target.is_tentative and guard.slot:
+            guard.unless_still = guard.slot[0].get(guard.slot[1], ABSENT)
         is_own = guard.slot is not None and self.stack and guard.age > self.stack[-1][1]
         guard.at = None if is_own else test.parts[1].source if test.op == "attempt" else test.source
+        count = len(self.guards)
         self.guards.append(guard)
         result = run()
-        guard.end = math.inf if target.to_the_end and self.stack else next(clock)
+        if not (target.to_the_end and self.stack):
+            self._end_guards(count, guard)
         return result
+
+    def _end_guards(self, start: int, only: Guard | None = None) -> None:
+        """Of those from this position on."""
+        for guard in self.guards[start:]:
+            if guard.end == math.inf and only in (None, guard):
+                guard.end = next(clock)
+                if guard.is_idle():
+                    self.guards.remove(guard)
 
     def _last_line(self, function: Function) -> float:
         """Where nobody awaits its result, a function is read only up to the last pool that it opens, keeps or ends."""

@@ -44,6 +44,7 @@ class Site:
     closed_at: int | None = None  # only if it surely is, by the code that opened it
     variable: str = ""  # of a module, that it is first put in
     is_stored: bool = False  # in a field or a map
+    is_handed_on: bool = False  # to a library
     is_queried: bool = False  # by the function that opened it
     is_single_use: bool = False
     is_keyed: bool = False  # one is kept for each tenant, or the like
@@ -112,6 +113,9 @@ class Sites(TowardPools):
         if isinstance(call.receiver, Handle) and call.suffix in catalog.table("source")["queries"]:
             for site in self._holding([call.receiver]):
                 site.is_queried |= bool(self.stack and site.stack) and self.stack[0] == site.stack[0]
+        given = [value for value in (*call.arguments, *call.keywords.entries().values()) if isinstance(value, Handle)]
+        for site in self._holding(given) if given else ():
+            site.is_handed_on = True
         return super().meaning(call) or self.hooks.get(f"*/{call.name.rpartition('/')[2]}")
 
     def field_named(self, name: str) -> Value | None:

@@ -22,9 +22,9 @@ Prepare = Callable[[Sites], None]
 
 def read_source(context: Context, language: str, prepare: Prepare | None = None) -> list[Opening]:
     program = program_of(context, language)
-    if not program.handler and not _plan(program).files:
+    if not program.handler and not _plan(program.surveyed).files:
         program = program.without_entry()  # it gets to its pools in some way that was not followed
-    reading = read_sites(context, program, _plan(program), prepare)
+    reading = read_sites(context, program, _plan(program.surveyed), prepare)
     found = [site for site in reading.found() if "library" in site.pattern]
     awake = [site for site in found if not _is_idle(site, context.project, language)]
     sites = settled_sites(awake or found, reading, program)

@@ -65,6 +65,11 @@ class Program:
             return False
         return is_unnamed or not self.graph.importers(file)
 
+    @property
+    def surveyed(self) -> "Program":
+        """One with the same plan. The commands that may load all of a project share it."""
+        return self if self.is_whole or self.handler else self.without_entry()
+
     def without_entry(self) -> "Program":
         return _program(self.project, self.language, self.graph, (), "", None)
 

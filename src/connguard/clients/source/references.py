@@ -20,7 +20,8 @@ from connguard.code.languages.traits import named
 from connguard.code.texts import holding, matching, text_of
 from connguard.files.tree import folder_of
 
-_DISTINCT_NAME = 8  # a method's name this long is taken to mean one method, wherever it appears
+_DISTINCT_NAME = 8  # a name this long is taken to mean one function, wherever it appears
+_SEVERAL_WORDS = r"[a-z](?:[A-Z]|_[a-z])"
 _MOST_NAMES = 20
 _MOST_PASSED_ON = 4  # imports between a function and its user
 _PASSES_ALL_ON = (r"export \*", r"import \*", r"\.\.\.require\(", r"exports = require\(")
@@ -48,6 +49,13 @@ def references_to(function: Function, program: Program) -> References:
     return References(list(dict.fromkeys(name for name, _ in names)), list(files))
 
 
+def is_known_by_name(function: Function, program: Program) -> bool:
+    """A method that no other of the program is named like, nor is a library's likely to be."""
+    name = function.called_as
+    is_own = function.is_method and not function.is_static and re.search(_SEVERAL_WORDS, name)
+    return bool(is_own) and named(program.language).imports_files and _is_defined_once(program, name)
+
+
 def _is_used_at_home(function: Function, program: Program) -> bool:
     """Anywhere but in its own definition."""
     name = function.called_as
@@ -60,10 +68,16 @@ def _able_to_see(name: str, place: str, function: Function, program: Program) ->
     """The files in which this name, which `place` gives it, may mean the function."""
     home, is_distinct = function.source.file, len(name) >= _DISTINCT_NAME
     if named(program.language).imports_files:
-        if function.is_method and is_distinct and _is_defined_once(program, name):
+        if is_known_by_name(function, program) or (
+            function.is_method and is_distinct and _is_defined_once(program, name)
+        ):
             return _naming(program, name)
-        importers = _importers(name, place, program)
-        return [path for path in program.paths if path in importers]
+        importers = _importers(function.class_name if function.is_static else name, place, program)
+        paths = [path for path in program.paths if path in importers]
+        if not function.is_static:
+            return paths
+        near = {place, *program.graph.importers(place), *holding(program.tree, paths, function.class_name)}
+        return [path for path in paths if path in near]
     naming, stem = _naming(program, name), posixpath.splitext(posixpath.basename(home))[0]
     knowing = naming if is_distinct else holding(program.tree, naming, stem)
     return [path for path in naming if path in knowing or path == place or folder_of(path) == folder_of(home)]

@@ -22,9 +22,10 @@ class Target(NamedTuple):
     owner: Node | None  # None for a variable
     key: Node
     to_the_end: bool  # the test returns early, so it guards the rest of its function
+    is_tentative: bool = False  # no write is in sight, but a function that is called may make one
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Guard:
     """One run of such a test, or of a cached function."""
 
@@ -35,6 +36,15 @@ class Guard:
     end: float = math.inf
     at: Source | None = None  # a fork here is taken for granted: something has to be first
     slot: tuple[Slots, str] | None = None
+    is_supposed: bool = False  # its object was not seen, and may be one that was
+    unless_still: Value | None = None  # a tentative one is none if its slot gains nothing over this value
+
+    def is_idle(self) -> bool:
+        if self.unless_still is None or self.slot is None:
+            return False
+        before, now = alternatives(self.unless_still), alternatives(self.slot[0].get(self.slot[1], ABSENT))
+        gained = (one for one in now if one not in before and type(one) not in (Unknown, Value))
+        return all(type(one) is Scalar and not one.value for one in gained)
 
 
 @lru_cache(maxsize=1024)
@@ -43,7 +53,7 @@ def guarded_targets(body: Node) -> Mapping[Node, Target]:
     writes, aliases = list(_writes(body)), _aliases(body)
     writes.sort(key=lambda write: write[1] is None and write[2].value in aliases)  # a local only carries the value
     found: dict[Node, Target] = {}
-    for test in (part for part in body.walk() if part.op in _TESTS) if writes else ():
+    for test in (part for part in body.walk() if part.op in _TESTS):
         asked = _asked_about(test.parts[0], aliases)
         inner = set(test.walk())
         returns = any(part.op == "give" for part in inner)
@@ -58,7 +68,18 @@ def guarded_targets(body: Node) -> Mapping[Node, Target]:
                 guards = is_inside or is_after or test in write.walk() or aliases.get(write.parts[-1].value) is test
             if guards:
                 found.setdefault(test, Target(owner, key, is_after and not is_inside))
+        if test not in found and test.op != "attempt" and asked and (place := _first_place(test.parts[0])):
+            found[test] = Target(*place, to_the_end=returns, is_tentative=True)
     return found
+
+
+def _first_place(condition: Node) -> tuple[Node | None, Node] | None:
+    """The variable or field that a condition starts with, as its owner and key."""
+    while condition.op in ("logic", "operation"):
+        condition = condition.parts[0]
+    if condition.op == "member" and condition.parts[1].op == "literal":
+        return condition.parts[0], condition.parts[1]
+    return (None, condition) if condition.op == "name" else None
 
 
 def _writes(body: Node) -> Iterator[tuple[Node, Node | None, Node]]:
@@ -82,11 +103,13 @@ def _writes(body: Node) -> Iterator[tuple[Node, Node | None, Node]]:
 
 
 def _aliases(body: Node) -> dict[object, Node]:
-    """What each variable is first set to."""
+    """What each local variable is first set to."""
     aliases: dict[object, Node] = {}
     for target, value in (part.parts for part in body.walk() if part.op == "declare"):
         for name in target.parts if target.op == "list" else (target,):
             aliases.setdefault(name.value, value)
+    for shared in (name for part in body.walk() if part.op == "share" for name in part.parts):
+        aliases.pop(shared.value, None)
     aliases.pop(None, None)
     return aliases
 
@@ -133,7 +156,11 @@ def guard_of(target: Target, reader: Interpreter, scope: Scope, start: int, dept
 def _in_slots(slots: Slots, key: str, reader: Interpreter, start: int, depth: int) -> Guard | None:
     is_filled = all(isinstance(one, Map) for one in alternatives(slots.get(key, ABSENT)))
     age = reader.memory.age_of(slots)
-    return None if is_filled else Guard((slots.born, key), age, start, depth, slot=(slots, key))
+    return (
+        None
+        if is_filled
+        else Guard((slots.born, key), age, start, depth, slot=(slots, key), is_supposed=slots.born < 0)
+    )
 
 
 def is_fixed(key: Value) -> bool:

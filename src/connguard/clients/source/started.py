@@ -24,7 +24,7 @@ from connguard.model.source import Origin
 def started_in(context: Context, language: str, kind: str) -> Range:
     """Of "workers", copies of the program in place of one; "helpers", processes beside each; or "threads"."""
     program = program_of(context, language)
-    if not (plan := _plan(program, kind)).files:
+    if not (plan := _plan(program.surveyed, kind)).files:
         return ZERO
     reading = read_sites(context, program, plan)
     found = [site for site in reading.found() if site.pattern.get("starts") == kind]

@@ -8,10 +8,10 @@ from connguard.clients.source.following import is_registered
 from connguard.clients.source.lifetimes import guard_around
 from connguard.clients.source.markers import Mark
 from connguard.clients.source.openings import REQUEST
-from connguard.clients.source.plan import Plan, has_any_name
+from connguard.clients.source.plan import MANY_USERS, Plan, has_any_name
 from connguard.clients.source.pool_calls import Site, Sites
 from connguard.clients.source.program import Program
-from connguard.clients.source.references import References, references_to
+from connguard.clients.source.references import References, is_known_by_name, references_to
 from connguard.code.languages.syntax import Function
 from connguard.code.texts import matching
 from connguard.code.values import PARAMETER, field
@@ -19,8 +19,8 @@ from connguard.files.tree import is_within
 from connguard.model.values import ABSENT, Unknown, Value
 
 _CALLER_LEVELS = 8
+_MOST_STEPS_FOR_A_HELPER = 1500  # no size is needed yet
 _MOST_FILES = 40  # that are read because they call something
-_MOST_FILES_FOR_A_SINGLETON = 6  # its callers only show that it is used
 
 
 class _AnyEnv(dict[str, Value]):
@@ -47,8 +47,11 @@ class Survey:
         plan, steps = Plan(), 0
         latest: Collection[Function] = ()
         for _ in range(_CALLER_LEVELS if self._files else 0):
-            followed, handlers = set(self._followed), set(self._handlers)
-            larger = Plan(tuple(self._files), self._markers, self._names_of(followed), frozenset(handlers))
+            followed = set(self._followed)
+            by_name = {one.called_as: one for one in self._followed if is_known_by_name(one, self._program)}
+            larger = Plan(
+                tuple(self._files), self._markers, self._names_of(followed), frozenset(self._handlers), by_name
+            )
             reading = self._read(larger, latest)
             steps += reading.reader.steps
             if plan.files and steps > reading.most_steps_in_all:
@@ -68,7 +71,7 @@ class Survey:
             files = {file for function in latest for file in self._references[function].files}
             plan = plan._replace(files=tuple(file for file in plan.files if file in files))
         reading, names = Sites(self._program.project.imports, _AnyEnv(), None, plan), self._names_of(latest)
-        reading.scripts = self._program.scripts
+        reading.scripts, reading.most_steps_for_a_helper = self._program.scripts, _MOST_STEPS_FOR_A_HELPER
         reading.read_files(lambda function: not latest or has_any_name(function.text, names))
         return reading
 
@@ -83,7 +86,7 @@ class Survey:
             called=frozenset(self._called & followed),
             unused=frozenset(filter(self._is_unused, unnamed)),
             unnamed=unnamed,
-            widely_used=frozenset(function for function, found in self._references.items() if found.files) - followed,
+            widely_used={one: files for one, (_, files) in self._references.items() if files and one not in followed},
         )
 
     def _search(self, site: Site, reading: Sites) -> None:
@@ -96,7 +99,7 @@ class Survey:
             files = self._references[function].files
             is_outside = is_settled and guard is not None and depth <= guard.depth
             is_open = not is_settled and any(turn.kind == REQUEST for turn in site.call.way)
-            most = _MOST_FILES_FOR_A_SINGLETON if is_outside or is_open else _MOST_FILES
+            most = MANY_USERS if is_outside or is_open else _MOST_FILES
             fits = len(files) <= most and len({*self._files, *files}) - self._own <= most
             if function not in self._followed and (fits or files in ([], [function.source.file])):
                 self._followed[function] = None

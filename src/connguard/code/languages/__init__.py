@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from connguard.code.languages.syntax import Node
+from connguard.code.languages.syntax import DAMAGE, Node
 from connguard.code.languages.traits import language_of, named
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
@@ -13,19 +13,34 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 __all__ = ["language_of", "parse", "root_of", "syntax_error"]
+_MOST_ERRORS = 50
 
 
 def parse(text: str, path: str, language: str = "") -> Node:
     language = language or language_of(path)
     root = root_of(text, path, language)
     lowered: Node = import_module(f"{__name__}.{language}").Lower(path).module(root)
+    lowered.parts += tuple(Node(DAMAGE, _place_of(one, path), value=_spoilt_by(one)) for one in _errors_in(root))
     return lowered
 
 
 def syntax_error(text: str, path: str) -> Source | None:
     """`parse` goes on past such a place, and may lose any amount of what follows it."""
-    broken = root_of(text, path).find(kind="ERROR")
-    return Source(path, broken.range().start.line + 1) if broken else None
+    return next((_place_of(one, path) for one in _errors_in(root_of(text, path))), None)
+
+
+def _errors_in(root: "SgNode") -> list["SgNode"]:
+    return root.find_all(kind="ERROR")[:_MOST_ERRORS]
+
+
+def _place_of(node: "SgNode", path: str) -> Source:
+    return Source(path, node.range().start.line + 1)
+
+
+def _spoilt_by(error: "SgNode") -> str:
+    """The text that may be misread: that of the statement or declaration around it."""
+    around = (one for one in error.ancestors() if one.kind().endswith(("statement", "declaration", "definition")))
+    return next(around, error).text()
 
 
 def root_of(text: str, path: str, language: str = "") -> "SgNode":

@@ -142,9 +142,12 @@ class Lower(Lowering):
             parameters += [self.make("splat", declared, *names)] if variadic else names
 
         def body() -> Node:
-            others = [part for field in ("receiver", "result") for part in children(node.field(field))]
-            names = [name for declared in others for name in self._names(declared)]
-            bound = [self.make("declare", node, name, self.make("opaque", node)) for name in names]
+            bound = [
+                self.make("declare", node, name, self.make(op, node))
+                for field, op in (("receiver", "receiver"), ("result", "opaque"))
+                for declared in children(node.field(field))
+                for name in self._names(declared)
+            ]
             return self.make("block", node, *bound, self.field(node, "body"))
 
         return self.function(node, text_of(node, "name"), parameters, body)

@@ -41,6 +41,7 @@ class Lower(Lowering):
         "spread_element": "splat",
         "subscript_expression": "member object index",
         "ternary_expression": "choice condition consequence alternative",
+        "throw_statement": "raise",
         "try_statement": "attempt body handler finalizer",
         "variable_declaration": "block",
         "variable_declarator": "declare name value",
@@ -62,6 +63,9 @@ class Lower(Lowering):
 
     def on_statement_block(self, node: SgNode) -> Node:
         return self.make("scoped", node, *self.statements(node))
+
+    def on_regex(self, node: SgNode) -> Node:
+        return self.make("pattern", node, value=node.text())
 
     def on_property_identifier(self, node: SgNode) -> Node:
         return self.literal(node, node.text())
@@ -139,7 +143,8 @@ class Lower(Lowering):
             return self.make("block", node, *filter(None, map(self._injection, declared)), *kept, result)
 
         function = self.function(node, name, parameters, body)
-        function.is_getter = any(child.kind() == "get" for child in node.children())
+        modifiers = [child.kind() for child in node.children()]
+        function.is_getter, function.is_static = "get" in modifiers, "static" in modifiers
         siblings = takewhile(lambda one: one.kind() == "decorator", node.prev_all())
         function.decorators = [one.text().partition("(")[0] for one in (*siblings, *of_kind(node, "decorator"))]
         return function

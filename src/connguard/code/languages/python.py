@@ -1,7 +1,6 @@
 """Python."""
 
 import re
-from functools import cache
 from typing import ClassVar
 
 from ast_grep_py import SgNode
@@ -11,6 +10,7 @@ from connguard.code.languages.syntax import (
     IMPLICIT,
     MAY_RUN_LATER,
     THIS,
+    Function,
     Lowering,
     Node,
     children,
@@ -49,6 +49,7 @@ class Lower(Lowering):
         "nonlocal_statement": "share",
         "pair": "pair key value",
         "pattern_list": "list",
+        "raise_statement": "raise",
         "return_statement": "give",
         "set": "list",
         "tuple": "list",
@@ -66,12 +67,13 @@ class Lower(Lowering):
     def module(self, root: SgNode) -> Node:
         shared = [name for statement in root.find_all(kind="global_statement") for name in self.each(statement)]
         written = self.forgetting(root, ("assignment", "augmented_assignment"), ("function_definition",))
-        text = root.text()
-        is_appended = cache(lambda name: f"{name}.append(" in text)
-        changed = [one for one in written if one.parts[0].op == "member" or is_appended(one.parts[0].value)]
         return self.make(
-            "block", root, *self.each(root), *changed, self.make("forget", root, *shared, value=MAY_RUN_LATER)
+            "block", root, *self.each(root), *written, self.make("forget", root, *shared, value=MAY_RUN_LATER)
         )
+
+    def may_be_outer(self, target: SgNode) -> bool:
+        """A plain name that a function assigns to is its own, unless `global` names it."""
+        return target.kind() in ("attribute", "subscript")
 
     def on_attribute(self, node: SgNode) -> Node:
         return self.member(node, self.field(node, "object"), text_of(node, "attribute"))
@@ -213,6 +215,11 @@ class Lower(Lowering):
         members = self.each(node.field("body"))
         if bases and not any(one.op == "declare" and one.parts[0].value == CONSTRUCTOR for one in members):
             members.append(self.declare(node, IMPLICIT, self.implicit_constructor(node, True, takes_keywords=True)))
+        functions = {one.parts[0].value: one.parts[1] for one in members if one.op == "declare"}
+        if isinstance(maker := functions.get(CONSTRUCTOR), Function):
+            heading = [text_of(node, "superclasses"), *(one.text() for one in of_kind(node.parent(), "decorator"))]
+            # With `__new__`, the same object is set up again on each call, unless `__init__` tests for that.
+            maker.cached = "singleton" in "".join(heading).lower() or ("__new__" in functions and "if " in maker.text)
         return self.classify(node, bases, members)
 
     def on_import_statement(self, node: SgNode) -> Node:

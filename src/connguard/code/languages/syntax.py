@@ -16,6 +16,7 @@ THIS = "this"
 CONSTRUCTOR = "constructor"
 IMPLICIT = "(constructor)"  # the member that stands in for one that is not written, where a policy needs it
 MAY_RUN_LATER = "in a function"  # marks the forgetting of what some function writes to
+DAMAGE = "damage"  # the op of a syntax error, whose value is the text around it
 APPENDERS = ("add", "append", "extend", "push")
 
 
@@ -51,6 +52,7 @@ class Function(Node):
     decorators: Sequence[str] = ()  # as they are written, up to their arguments
     is_implicit: bool = False  # a constructor that is not written out
     is_getter: bool = False  # it is called by being read
+    is_static: bool = False  # a method that is called on its class
 
     @property
     def is_method(self) -> bool:
@@ -235,11 +237,14 @@ class Lowering:
         inside = {"any": [{"kind": kind} for kind in functions], "stopBy": "end"}
         rule = {"any": [{"kind": kind} for kind in assignments], "inside": inside}
         found = root.find_all({"rule": rule})  # type: ignore[call-overload]
-        targets = [write.field("left") or children(write)[0] for write in found]
+        targets = list(filter(self.may_be_outer, (write.field("left") or children(write)[0] for write in found)))
         if self.appender and f".{self.appender}(" in root.text():
             rule = {"pattern": f"$LIST.{self.appender}($$$)", "inside": inside}
             targets += filter(None, (call.get_match("LIST") for call in root.find_all({"rule": rule})))  # type: ignore[call-overload]
         return [self.make("forget", target, self.lower(target), value=MAY_RUN_LATER) for target in targets]
+
+    def may_be_outer(self, target: "SgNode") -> bool:
+        return True
 
 
 def written_in(node: Node, with_declarations: bool = False, with_appends: bool = False) -> Iterator[Node]:
@@ -267,6 +272,13 @@ def is_retry(body: Node, is_endless: bool = False) -> bool:
     results = {name.value for write in writes for name in write.parts[0].walk() if name.op == "name"}
     tests = (part.parts[0] for part in parts if part.op == "choice")
     return _exits(body) and any(name.op == "name" and name.value in results for test in tests for name in test.walk())
+
+
+def never_falls_through(node: Node) -> bool:
+    """Every path through it returns or raises. Elsewhere a `raise` is passed over, as a failing run opens nothing."""
+    if node.op in ("block", "cases", "scoped"):
+        return bool(node.parts) and never_falls_through(node.parts[-1])
+    return all(map(never_falls_through, node.parts[1:])) if node.op == "choice" else node.op in ("give", "raise")
 
 
 def _exits(node: Node) -> bool:

@@ -1,7 +1,9 @@
 """Rails: one pool for each database of the environment in config/database.yml."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from connguard import catalog
 from connguard.catalog.libraries import Library, library, release
@@ -65,15 +67,12 @@ def _from_file(context: Context, row: Library, path: str, home: str, version: st
 def _stages(context: Context, config: Value) -> list[str]:
     """Those that may be the one that runs."""
     chosen = context.env.get("RAILS_ENV") or context.env.get("RACK_ENV")
-    flagged = [
-        word
-        for flag, word in zip(context.command, context.command[1:], strict=False)
-        if flag in ("-e", "--environment")
-    ]
-    if flagged or (chosen and chosen.text()):
-        return flagged[-1:] or [chosen.spelling() if chosen else ""]
+    flagged = [word for flag, word in pairwise(context.command) if flag in ("-e", "--environment")]
+    given = flagged[-1:] or ([chosen.spelling()] if chosen else [])
+    if given and re.fullmatch(r"[\w-]+", given[0]):
+        return given
     # Where it is not in sight, a base image or the platform sets it: nobody deploys the development settings.
-    usual = ("production", "staging") if chosen else ("production",)
+    usual = ("production", "staging") if given else ("production",)
     return [stage for stage in usual if stage in config.entries()] or ["development"]
 
 
