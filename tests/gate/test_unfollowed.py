@@ -155,6 +155,7 @@ HARMLESS = [
     ("Dockerfile", "FROM python\nRUN poetry config installer.max-workers @\n"),
     ("billing/store/sqlite.go", GO + "db.SetMaxOpenConns(@)\n"),
     ("logs/forwarder.desc", "sinks:\n  archive:\n    request: {concurrency: @}\n"),
+    ("relay/session.json", '{"service": {"maxSizeUpload": @, "maxConcurrentUpload": @}}'),
     ("relay/config.toml", "server.max-connections = @\n"),
     ("deploy.sh", "npx cdk deploy --all --concurrency @\n"),
     ("design/system.dsl", "deploymentNode pod {\n  instances @\n}\n"),

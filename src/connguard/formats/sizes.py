@@ -44,10 +44,8 @@ class Sizes(NamedTuple):
     found: list[Size]
     words: list[Keyed]  # all values, sizes or not
 
-    def paths(self) -> set[tuple[str, ...]]:
-        """Those that lead to any value, and their beginnings."""
-        whole = {_texts(word.trail) for word in self.words}
-        return {path[:end] for path in whole for end in range(len(path) + 1)}
+    def has(self, path: tuple[str, ...]) -> bool:
+        return any(_texts(word.trail)[: len(path)] == path for word in self.words)
 
 
 def sizes_in(text: str, file: str, referred_to: Mapping[str, Sort] | None = None) -> Sizes:

@@ -50,7 +50,8 @@ class Accounts:
     def explain(self, change: Raise) -> bool:
         """The cheap reasons come first."""
         size, file = change.size, change.file
-        if self._waivers.cover(size, file) or self._is_cited(change) or self._is_out_of_scope(size, file):
+        is_waived = self._waivers.cover(file.path, size.path, file.text)
+        if is_waived or self._is_cited(change) or self._is_out_of_scope(size, file):
             return True
         if not change.before and size.sort & _OF_SERVERS and leaves_room(size, file, self._edit.after.result):
             return True

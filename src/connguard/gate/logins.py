@@ -45,7 +45,7 @@ def passed_login_limits(edit: Edit) -> Iterator[Finding]:
         counts_doubtful = is_lowered and (key in old or not statement.creates)
         now = list(_beyond(statement, edit.after.result, counts_doubtful))
         was = [] if is_lowered else list(_beyond(statement, edit.before.result, counts_doubtful))
-        if now and _excess(now) > _excess(was) and not Waivers(edit).leave_out(path, (statement.name,)):
+        if now and _excess(now) > _excess(was) and not Waivers(edit).cover(path, (statement.name,)):
             yield _finding(statement, Source(path, statement.line), *now[0])
 
 

@@ -141,7 +141,7 @@ def _is_lifted(cap: Size, file: Text) -> bool:
         return False
     holder = cap.path[:-2] if {"POOL", "SCALING"} & {*split("".join(cap.path[-2:-1]))} else cap.path[:-1]
     is_placed = file.is_application or len(holder) > 0 or cap.key.startswith("-")
-    return is_placed and not is_still_set and (not holder or file.holds(holder))
+    return is_placed and not is_still_set and (not holder or file.all_sizes.has(holder))
 
 
 def _harmful_position(switch: Size) -> int:

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 
-from connguard.catalog.sizes import Sort, mention
+from connguard.catalog.sizes import Sort
 from connguard.files.tree import Tree, folder_of
 from connguard.formats.sizes import Size, Sizes, sizes_in
 from connguard.gate.signs import shows
@@ -30,8 +30,7 @@ class Text:
 
     @cached_property
     def all_sizes(self) -> Sizes:
-        may_hold_one = self._referred_to or mention().search(self.text) or shows("limits", self.text)
-        return sizes_in(self.text if may_hold_one else "", self.path, self._referred_to)
+        return sizes_in(self.text, self.path, self._referred_to)
 
     @cached_property
     def is_application(self) -> bool:
@@ -48,14 +47,6 @@ class Text:
     @property
     def names_sql(self) -> bool:
         return shows("sql", self.path, self.text)
-
-    def holds(self, path: tuple[str, ...]) -> bool:
-        """Whether these keys lead to any value, size or not."""
-        return path in self._paths
-
-    @cached_property
-    def _paths(self) -> set[tuple[str, ...]]:
-        return (self.all_sizes if self.all_sizes.words else sizes_in(self.text, self.path)).paths()
 
     def row_of(self, size: Size) -> str:
         return self._rows[min(size.source.line, len(self._rows)) - 1]

@@ -66,7 +66,7 @@ def _further_pools(edit: Edit, standings: Sequence[Standing]) -> Iterator[Findin
             more = Counter(each.file for each in now) - Counter(each.file for each in was)
             added = [each for each in now if each.file in more and each.file in edit.changed] or now
             place = next((each for each in reversed(added) if each not in was), added[-1])
-            if not Waivers(edit).leave_out(place.file, ("pool",)):
+            if not Waivers(edit).cover(place.file, ("pool",)):
                 message = f"{client.name}: its source opens a further pool, and no figure follows it."
                 closing = Declaration("workloads", key_of(client), (("pool", "N"),))
                 yield gap(Rule.UNFOLLOWED_SIZE, f"{client.id}/pool", message, place, closing)

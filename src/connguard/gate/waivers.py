@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 
-from connguard.formats.sizes import Size
 from connguard.gate import Edit
-from connguard.gate.text import Text
 from connguard.model.errors import UsageError
 from connguard.model.names import matches
 from connguard.model.values import Value
@@ -23,16 +21,11 @@ class Waivers:
         clients = (client for env in edit.after.result.environments for client in env.fleet.clients)
         self._declared = {client.name for client in clients if client.kind == "declared workload"}
 
-    def cover(self, size: Size, file: Text) -> bool:
-        is_left_out = self._excludes(file.path) and not self._is_stood_for(file)
-        return is_left_out or self.lists(file.path, size.path)
-
-    def leave_out(self, file: str, path: Sequence[str]) -> bool:
-        return self._excludes(file) or self.lists(file, path)
-
-    def _is_stood_for(self, file: Text) -> bool:
-        """It is excluded, and a workload that it names is declared in its place."""
-        return any(name in text for name in self._declared for text in (file.path, file.text))
+    def cover(self, file: str, path: Sequence[str], text: str = "") -> bool:
+        """An excluded file is still watched if it names a declared workload."""
+        if self._excludes(file) and not any(name in file or name in text for name in self._declared):
+            return True
+        return self.lists(file, path)
 
     def lists(self, file: str, path: Sequence[str]) -> bool:
         """A key may leave out the keys before it."""
