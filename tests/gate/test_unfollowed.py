@@ -141,6 +141,7 @@ HARMLESS = [
     ("config/mongoid.yml", "production:\n  database: shop\n  options: {max_pool_size: @}\n"),
     ("billing/app.toml", "[http_service.concurrency]\nsoft_limit = @\nhard_limit = @\n"),
     (".env.example", "DB_POOL=@\n"),
+    ("billing/config.json.example", '{"poolMaxConnections": @}'),
     ("billing/app.desc", "cpu: 1\nmax_connections_per_ip: @\nbackup: {count: @}\n"),
     ("billing/ws.ts", "import { db } from './db';\nconst MAX_WS_CONNECTIONS = @;\n"),
     ("db/postgres-values.yaml", "primary:\n  maxConnections: @00\n"),
