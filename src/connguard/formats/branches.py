@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from connguard.formats import conditions, yaml
+from connguard.model.records import record
 from connguard.model.values import ABSENT, List, Map, Unknown, Value, plain
 
 Documents = list[Value | yaml.Broken]
@@ -23,7 +24,7 @@ _HARMLESS = re.compile(r"#|set \w++ *+=|\w++ *+=(?!.*\bdo\b)|\Z")
 _MOST_READINGS = 20
 
 
-@dataclass(slots=True)
+@record
 class _Branch:
     lines: list[int] = field(default_factory=list)
     forks: list[list["_Branch"]] = field(default_factory=list)

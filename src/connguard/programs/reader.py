@@ -44,14 +44,14 @@ class Reader(Interpreter):
 
     def unbound(self, name: str, scope: Scope | None, source: Source) -> Value:
         """Paths are relative to the program's folder, where it runs."""
-        program = self._recording
+        run = self._recording
         if name in ("__dirname", "import.meta.dirname"):
-            return Scalar(posixpath.relpath(folder_of(source.file), program.folder), source)
+            return Scalar(posixpath.relpath(folder_of(source.file), run.folder), source)
         if name in ("__file__", "__filename", "import.meta.url"):
-            return Scalar(posixpath.relpath(source.file, program.folder), source)
+            return Scalar(posixpath.relpath(source.file, run.folder), source)
         if name == "__name__":
-            return Scalar("__main__" if source.file == program.entry else source.file, source)
-        return program.constant(name, source) or super().unbound(name, scope, source)
+            return Scalar("__main__" if source.file == run.entry else source.file, source)
+        return run.constant(name, source) or super().unbound(name, scope, source)
 
     def _member(self, owner: Value, key: Value, source: Source) -> Value:
         name, inputs = key.text(), self._recording.inputs

@@ -223,7 +223,7 @@ def _dotenv(run: "Recording", call: Call) -> Value:
     return unfollowed(call.source)
 
 
-def _assigned(run: "Recording", call: Call) -> Value | None:
+def _merged(run: "Recording", call: Call) -> Value | None:
     """lodash's `merge`."""
 
     def merge(into: Value, other: Value) -> None:
@@ -257,7 +257,7 @@ MEANINGS: Mapping[str, Meaning] = {
     "gathered": _gathered,
     "listing": _listing,
     "membership": _membership,
-    "merged": _assigned,
+    "merged": _merged,
     "parsed": _parsed,
     "path": _path,
     "popped": _popped,

@@ -5,13 +5,14 @@ import posixpath
 import re
 import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from connguard.files.tree import folder_of, join
 from connguard.formats import yaml
 from connguard.formats.published_charts import source_of_dependency
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value, plain
 from connguard.render.job import Job, as_json
@@ -22,7 +23,7 @@ _FILES_IN_USE = re.compile(rb"\.Files\b")
 _ARCHIVES = (".tgz", ".tar.gz")
 
 
-@dataclass(slots=True)
+@record
 class Chart:
     home: str  # its folder, or the archive that holds it
     files: dict[str, bytes]

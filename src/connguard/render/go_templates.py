@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 from connguard.model.errors import UnreadableError
 from connguard.render import programs
-from connguard.render.actions import ACTION, STRING
+from connguard.render.actions import STRING, with_actions
 from connguard.render.job import as_json
 
-_ACTION = re.compile(ACTION)
 _TOKEN = re.compile(
     rf"{STRING}|(?P<pipe>\|\s*+)?(?<![.$\w])"
     r"(?P<function>requiredEnv|env|envExec|exec|fetchSecretValue|expandSecretRefs|readFile|isFile|getOrNil|get)\b"
@@ -39,7 +38,7 @@ class Outside(NamedTuple):
 
 
 def translated(template: str, outside: Outside) -> str:
-    return _ACTION.sub(lambda action: _action(action[0], outside), template)
+    return with_actions(template, lambda action: _action(action, outside))
 
 
 def _action(action: str, outside: Outside) -> str:

@@ -4,9 +4,8 @@ import re
 
 from connguard.catalog import table
 from connguard.catalog.sizes import mention
-from connguard.render.actions import ACTION, STRING, VALUES_KEY
+from connguard.render.actions import STRING, VALUES_KEY, with_actions_in_file
 
-_ACTION = re.compile(ACTION)
 _MESSAGE = rf'{STRING}|\((?:{STRING}|\([^()]*+\)|[^()"`])*+\)|\$\w+'
 _GUARD = re.compile(rf"{STRING}|(?<![.$\w])(?:(?P<fail>fail)\b|required\s++(?P<message>{_MESSAGE}))")
 _ENCODED = re.compile(r"(\.Values\.([\w.]++))(?=\s*+\|\s*+b64enc\b)")  # which refuses an empty value
@@ -14,8 +13,7 @@ _ENCODED = re.compile(r"(\.Values\.([\w.]++))(?=\s*+\|\s*+b64enc\b)")  # which r
 
 def unguarded(template: bytes, every: bool) -> bytes:
     """Unless `every`, only those go that ask for a credential, an address or an image."""
-    text = template.decode("utf-8", "surrogateescape")
-    return _ACTION.sub(lambda action: _disarmed(action[0], every), text).encode("utf-8", "surrogateescape")
+    return with_actions_in_file(template, lambda action: _disarmed(action, every))
 
 
 def _disarmed(action: str, every: bool) -> str:

@@ -13,8 +13,8 @@ from connguard.model.facts import Unread
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Value, merged
 from connguard.render import charts, programs
+from connguard.render.actions import steadied
 from connguard.render.job import DOCUMENT_START, Job, Part
-from connguard.render.steadying import steadied
 
 _TEMPLATE = re.compile(r"^# Source: [^/\n]*/(.*)", re.MULTILINE)
 _ASKED_API = re.compile(rb'APIVersions\.Has\s+"([\w./-]+)"')

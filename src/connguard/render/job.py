@@ -2,13 +2,14 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from connguard.files.tree import Tree
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Value, plain
 from connguard.render.numbers import Markers
@@ -24,7 +25,7 @@ class Part(NamedTuple):
     file: str  # the template or base that it came from
 
 
-@dataclass(slots=True)
+@record
 class Job:
     tree: Tree
     markers: Markers

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from connguard.catalog.sizes import mention
 from connguard.model.facts import Fact, Unread
 from connguard.model.findings import excluding, gap
+from connguard.model.records import record
 from connguard.model.rules import Rule
 from connguard.model.values import List, Map, Scalar, Value, plain
 from connguard.render.job import as_json, without_credentials
@@ -22,7 +23,7 @@ def is_remote(reference: str) -> bool:
     return _REMOTE.match(reference) is not None
 
 
-@dataclass(slots=True)
+@record
 class Known:
     """What a kustomization holds so far."""
 
@@ -45,7 +46,7 @@ class Known:
         return any(name == own_name and kind in ("", own_kind) for own_kind, own_name in self.objects)
 
 
-@dataclass(slots=True)
+@record
 class RemoteBases:
     bases: list[Value] = field(default_factory=list)
     inputs: list[Value] = field(default_factory=list)

@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from connguard.formats.lines import numbered_matches
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value
 from connguard.scripts.shell import Shell
@@ -17,7 +18,7 @@ _LINE_BREAK = re.compile(r"\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*")
 _FROM = re.compile(r"(?:--\S+\s+)*(?P<image>\S+)(?:\s+as\s+(?P<name>\S+))?\s*", re.IGNORECASE)
 
 
-@dataclass(slots=True)
+@record
 class Image:
     base: str = ""  # the image that it is built on
     env: dict[str, Value] = field(default_factory=dict)
