@@ -334,3 +334,14 @@ def test_each_stage_of_a_pipeline_is_in_its_own_environment_alone(tmp_path):
     environments = report(tmp_path)["environments"]
     found = {env["name"]: [ends(one["instances"]) for one in env["workloads"]] for env in environments}
     assert found == {"prod": [(9, 9)], "staging": [(2, 2)]}
+
+
+def test_modules_that_import_one_another_through_their_index_are_followed(tmp_path):
+    files = {
+        "lib/index.ts": "export * from './plan';\nexport * from './sizes';",
+        "lib/plan.ts": "import { most } from './index';\nexport const planned = () => most();",
+        "lib/sizes.ts": "export function most() { return 9; }",
+    }
+    code = "import { planned } from '../lib';\nnew Web(app, 'Web', { count: planned() });"
+    write(tmp_path, app(code, **files))
+    assert list(counts(report(tmp_path)).values()) == [(9, 9)]
