@@ -70,3 +70,11 @@ def test_applications_in_the_values_of_a_remote_chart(tmp_path):
     values = "{applications: {api: {source: {path: chart, helm: {valuesObject: {replicas: 7}}}}}}"
     files = {"helmfile.yaml": f"releases: [{{name: apps, chart: argo/argocd-apps, values: [{values}]}}]"}
     assert peaks(scan(tmp_path, chart() | files)) == {"default": 35}
+
+
+def test_a_generator_that_is_not_read_hides_no_row_of_the_next(tmp_path):
+    require("kustomize")
+    source = '{path: "{{path}}", kustomize: {replicas: [{name: api, count: 9}]}}'
+    generators = "{scmProvider: {}}, {list: {elements: [{name: one, path: k8s}]}}"
+    files = {"argo.yaml": application_set(generators, source), "k8s/api.yaml": deployment()}
+    assert peaks(scan(tmp_path, files)) == {"default": 45}

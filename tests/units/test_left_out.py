@@ -44,3 +44,23 @@ def test_a_dangling_template_is_a_gap_only_if_it_may_be_a_manifest(tmp_path, nam
     (tmp_path / name).parent.mkdir()
     (tmp_path / name).symlink_to("absent")
     assert scan(tmp_path, {"api.yaml": deployment()})["status"] == status
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("kubectl apply -k k8s/base", {"prod": 100, "dev": 5}),
+        ("kubectl --context staging apply -k k8s/base", {"staging": 100, "dev": 5}),
+        ("kubectl --context dev apply -k k8s/base", {"dev": 5}),
+        ("kubectl diff -k k8s/base # before apply", {"dev": 5}),
+    ],
+)
+def test_a_base_that_a_command_applies_is_judged(tmp_path, command, expected):
+    require("kustomize")
+    files = {
+        "k8s/base/kustomization.yaml": "resources: [api.yaml]\n",
+        "k8s/base/api.yaml": deployment(replicas=20),
+        "k8s/dev/kustomization.yaml": "resources: [../base]\nreplicas: [{name: api, count: 1}]\n",
+        "deploy.sh": f"{command}\n",
+    }
+    assert peaks(scan(tmp_path, files)) == expected

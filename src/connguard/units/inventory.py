@@ -7,7 +7,8 @@ from typing import NamedTuple
 from connguard.files.tree import Tree, folder_of, join
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding
-from connguard.units.deploy_time import as_deployed, not_applied
+from connguard.units.deploy_time import as_deployed
+from connguard.units.deploy_time.deployers import has_scripts
 from connguard.units.file_names import TERRAGRUNT_FILES, is_terraform
 from connguard.units.find.loose import loose_files
 from connguard.units.find.scope import Scope, enclosing, kept_by_scope
@@ -55,9 +56,15 @@ def _manifests(scope: Scope, loose: Sequence[str]) -> Inventory:
 
         plans += find_charts(scope, charts, included)
         loose = [path for path in loose if not is_chart_part(path, charts)]
-    strays = (path for path in loose if path not in scope.named and enclosing(folder_of(path), kustomizations))
+    strays = frozenset(path for path in loose if path not in scope.named and enclosing(folder_of(path), kustomizations))
+    if kustomizations and has_scripts(scope):
+        from connguard.units.deploy_time.applying import applied_among, applied_bases
+
+        roots = [plan for plan in plans if plan.tool is Tool.KUSTOMIZE]
+        plans += applied_bases(scope, kustomizations - {root.path for root in roots}, roots)
+        strays -= applied_among(scope, strays) if strays else set()
     plans += _without_linked(scope.tree, _of_files(scope, loose))
-    return Inventory(plans, not_applied(scope, frozenset(strays)), included, charts)
+    return Inventory(plans, strays, included, charts)
 
 
 def _of_files(scope: Scope, paths: Sequence[str]) -> list[Plan]:

@@ -80,3 +80,24 @@ def test_a_declared_count_settles_the_range(tmp_path):
     files = {**API, "ship.sh": "kubectl scale deploy/api --replicas=$COUNT"}
     report = scan(tmp_path, files, config="workloads: {api: {instances: 9}}")
     assert (report["status"], peaks(report)) == ("ok", {"default": 45})
+
+
+@pytest.mark.parametrize(
+    ("path", "peak"),
+    [
+        ("review-api/ship.sh", (10, 60)),
+        ("perf-collector/ship.sh", (10, 60)),
+        ("review/ship.sh", 10),
+        ("load-tests/ship.sh", 10),
+    ],
+)
+def test_a_services_name_does_not_make_its_script_a_test(tmp_path, path, peak):
+    assert peaks(scan(tmp_path, {**API, path: "kubectl scale deploy/api --replicas=12"})) == {"default": peak}
+
+
+@pytest.mark.parametrize(("job", "peak"), [("verify", (10, 60)), ("ship", 10)])
+def test_a_cluster_that_one_job_starts_is_not_the_next_ones(tmp_path, job, peak):
+    steps = {"verify": "make", "ship": "kubectl scale deploy/api --replicas=12"}
+    steps[job] = f"kind create cluster && {steps[job]}"
+    workflow = "jobs:\n" + "".join(f"  {name}:\n    steps:\n\n      - run: {run}\n" for name, run in steps.items())
+    assert peaks(scan(tmp_path, {**API, ".github/workflows/main.yml": workflow})) == {"default": peak}

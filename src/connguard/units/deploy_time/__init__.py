@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from connguard.units.deploy_time.deployers import files_of, has_a_deployer, has_scripts
+from connguard.units.deploy_time.deployers import files_of, has_a_deployer
 from connguard.units.find.scope import Scope
 from connguard.units.plan import Plan, Tool
 
@@ -30,12 +30,3 @@ def as_deployed(scope: Scope, inferred: Sequence[Plan]) -> list[Plan]:
 
         plans = with_stages(scope, plans)
     return [*plans, *inline_manifests(scope)]
-
-
-def not_applied(scope: Scope, files: frozenset[str]) -> frozenset[str]:
-    """Those of the files that no script or pipeline deploys."""
-    if not (files and has_scripts(scope)):
-        return files
-    from connguard.units.deploy_time.applying import applied_among
-
-    return files - applied_among(scope, files)

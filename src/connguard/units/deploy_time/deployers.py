@@ -1,13 +1,15 @@
 """The files that deploy other files: scripts and pipelines, and those of Ansible, Cloud Deploy, Fleet and Skaffold."""
 
 import re
+from functools import cache
 
 from connguard import catalog
 from connguard.catalog.environments import PRODUCTION, listed
-from connguard.files.seen import matches
+from connguard.files.seen import matches, question
 from connguard.scripts.kinds import is_own_script
+from connguard.units.file_names import is_yaml
 from connguard.units.find.scope import Scope
-from connguard.units.path_words import environment_in, words
+from connguard.units.path_words import environment_in, is_thrown_away, words
 
 # Of each tool's YAML files: a pattern for the path, and one for the text.
 _TOOLS = {
@@ -38,9 +40,26 @@ def is_lasting(scope: Scope, file: str, job: str = "") -> bool:
         return False
     if environment_in(file, job) == PRODUCTION:
         return True
-    table = catalog.table("deploy_time")
-    named = {*words(file), *words(job), *re.findall("e2e", f"{file} {job}")}
-    if not named.isdisjoint((*table["passing_words"], *listed("throwaway"))):
+    if not _passing_words().isdisjoint(_telling_words(file, job)) or is_thrown_away(environment_in(file)):
         return False
     is_makefile = "makefile" in file.lower()  # it holds many unrelated recipes
-    return is_makefile or not scope.tree.search([file], matches, table["passing_clusters"])
+    return is_makefile or not scope.tree.search([file], _starts_a_cluster, job if is_yaml(file) else "")
+
+
+@cache
+def _passing_words() -> frozenset[str]:
+    return frozenset((*catalog.table("deploy_time")["passing_words"], *listed("throwaway")))
+
+
+def _telling_words(file: str, job: str) -> list[str]:
+    """A folder may be named for a service, such as review-api, so only its last word counts."""
+    *folders, name = file.split("/")
+    found = [word for folder in folders for word in words(folder)[-1:]]
+    return [*found, *words(name), *words(job), *re.findall("e2e", f"{file} {job}")]
+
+
+@question
+def _starts_a_cluster(text: str, job: str) -> bool:
+    """Each job of a pipeline has a machine of its own, so only the lines below its key count."""
+    own = job and re.search(rf"(?m)^( *+){re.escape(job)}:.*\n(?:(?:\1 .*)?\n)*+", f"{text}\n")
+    return re.search(catalog.table("deploy_time")["passing_clusters"], own[0] if own else text) is not None

@@ -45,6 +45,7 @@ def read_application_set(argo: Deployer) -> Outcomes:
         yield unread_values(argo)
     generators = argo.spec.child("generators").elements()
     rows = [(_template(argo, generator), row) for generator in generators for row in _generate(argo, generator)]
+    unfilled: Sequence[Value] = ()
     for template, row in rows[: limits.EXPANSION]:
         body = merged(with_leaves(template, partial(_filled, row)), Map({"kind": Scalar("Application")}))
         copies = _copies(argo, row)
@@ -52,12 +53,13 @@ def read_application_set(argo: Deployer) -> Outcomes:
             body = with_leaves(body, _with_placeholders)
         sources = sources_of(body)
         if any("{{" in repr(plain(picked(source, "path", "helm"))) for source in sources):
-            yield from _unfilled(argo, sources)
-            return
+            unfilled = unfilled or sources
+            continue
         name = settled(body.get("metadata", "name").spelling()) or argo.name
         body = merged(body, Map({"metadata": Map({"name": Scalar(name, argo.source)})}))
         for outcome in read_application(replace(argo, body=body)):
             yield replace(outcome, copies=copies) if isinstance(outcome, Plan | Unread) else outcome
+    yield from _unfilled(argo, unfilled) if unfilled else ()
 
 
 def _places(source: Value) -> Value:
