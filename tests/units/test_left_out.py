@@ -64,3 +64,9 @@ def test_a_base_that_a_command_applies_is_judged(tmp_path, command, expected):
         "deploy.sh": f"{command}\n",
     }
     assert peaks(scan(tmp_path, files)) == expected
+
+
+def test_a_root_that_runs_nothing_neither_makes_nor_splits_an_environment(tmp_path):
+    zones = 'variable "zone" {}\nmodule "dns" {\n  source = "acme/dns/aws"\n  zone = var.zone\n}\n'
+    var_files = {f"dns/{name}.tfvars": f'zone = "{name}"\n' for name in ("shop_prod", "blog_prod", "shop_pentest")}
+    assert peaks(scan(tmp_path, {"prod/api.yaml": deployment(), "dns/main.tf": zones, **var_files})) == {"prod": 10}

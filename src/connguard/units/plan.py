@@ -1,6 +1,7 @@
 """A unit before it is read."""
 
 import posixpath
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import partial
@@ -83,3 +84,9 @@ class Plan:
 
 # A unit as a command or a deploy tool has it.
 scripted = partial(Plan, is_scripted=True)
+
+
+def judged_in(environments: Container[str], variants: Sequence[Plan]) -> Sequence[Plan]:
+    """Of one root's or chart's units: those for the environment, else those for none, else all."""
+    own = [plan for plan in variants if plan.environment in environments]
+    return own or [plan for plan in variants if not plan.environment] or variants

@@ -24,7 +24,7 @@ from connguard.units.deploy_time.runs import is_size
 from connguard.units.file_names import is_named_like
 from connguard.units.find.scope import Scope, deployment_files
 from connguard.units.path_words import DEFAULT, environment_in
-from connguard.units.plan import Plan, Tool, scripted
+from connguard.units.plan import Plan, Tool, judged_in, scripted
 from connguard.units.values_files import nested, read_values, typed
 
 _MOST_RENDERS = 3  # of releases that are sized alike
@@ -61,7 +61,7 @@ class _Chart:
         plans = replacing(self.inferred, made)
         gaps: dict[Plan, list[Finding]] = defaultdict(list)
         for environment, job in ((name, job) for name, own in jobs.items() for job in own.values()):
-            judged = _judged(plans, environment)
+            judged = judged_in([environment], plans)
             for plan in judged:
                 gaps[plan] += self._gaps(job, judged)
         return [with_gaps(plan, gaps[plan]) for plan in plans]
@@ -84,7 +84,7 @@ class _Chart:
         """It raises a size, switches something on, or takes an environment's file that no unit has."""
         used = {file for plan in self.inferred for file in plan.inputs}
         is_new = any(self.tree.is_file(file) and file not in used and environment_in(file) for file in release.files)
-        raised = self._raised(release, _judged(self.inferred, release.environment))
+        raised = self._raised(release, judged_in([release.environment], self.inferred))
         return is_new or any(value.text() is not None for value in raised.values())
 
     def _raised(self, release: Release, plans: Sequence[Plan]) -> dict[str, Value]:
@@ -144,11 +144,6 @@ class _Chart:
             "set": f"{{{given}}}" if given else "",
         }
         return "{" + ", ".join(f"{key}: {text}" for key, text in fields.items() if text) + "}"
-
-
-def _judged(plans: Sequence[Plan], environment: str) -> Sequence[Plan]:
-    own = [plan for plan in plans if plan.environment == environment]
-    return own or [plan for plan in plans if not plan.environment] or plans
 
 
 def _distinct(job: Sequence[Release]) -> list[Release]:

@@ -32,13 +32,10 @@ def environments_of(name: str, units: Sequence[Found]) -> tuple[list[Environment
         findings.append(Finding(Kind.NOTE, Rule.INFERRED_ENVIRONMENTS, name, message))
     if not all(variant.exhaustive for variant in variants):
         message = f"{name} has too many alternatives to judge every combination. Say which paths are deployed together."
-        findings.append(gap(Rule.TOO_MANY_ALTERNATIVES, name, message, None, naming(name, "<folder>")))
+        closed_by = Declaration("environments", name, (("paths", '["<folder>"]'),))
+        findings.append(gap(Rule.TOO_MANY_ALTERNATIVES, name, message, None, closed_by))
     return list(environments.values()), findings
 
 
 def _labels(variant: Variant, environment: str) -> list[str]:
     return [label for label in variant.labels if label not in ("", environment)]
-
-
-def naming(environment: str, path: str) -> Declaration:
-    return Declaration("environments", environment, (("paths", f'["{path}"]'),))

@@ -19,12 +19,14 @@ from connguard.units.find.orphan_values import find_orphans, find_unjudged_defau
 from connguard.units.find.scope import exclusion, overlap, scope_of
 from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT, environment_in
-from connguard.units.plan import Plan, Tool
+from connguard.units.plan import Plan, Tool, judged_in
 from connguard.units.platforms import declared_units, read_platforms, under
 from connguard.units.read.reader import Reader
 from connguard.units.read.survey import Survey
 from connguard.units.synthesized import without_output_of_programs
 from connguard.units.values_files import is_named_as_values
+
+_Groups = dict[str, list[Found]]  # by environment
 
 
 class Group(NamedTuple):
@@ -34,6 +36,8 @@ class Group(NamedTuple):
 
 
 class Layout:
+    """An entry under `environments` defines one if it has `paths` or `helm`. Any other amends an inferred one."""
+
     def __init__(self, tree: Tree, config: Config, request: Request) -> None:
         self.tree, self.config = tree, config
         self.paths = request.paths or (".",)
@@ -49,25 +53,21 @@ class Layout:
 
     def groups(self) -> list[Group]:
         groups = list(self._groups())
-        if not any(not group.unassigned for group in groups):
+        if all(group.unassigned for group in groups):
             groups.append(Group(DEFAULT, []))
         everything = [unit for group in groups for unit in group.units]
-        return [
-            group._replace(
-                units=[*group.units, *declared_units(self.config, self.config.settings(group.name), everything)]
-            )
-            for group in groups
-        ]
+        for at, (name, units, unassigned) in enumerate(groups):
+            declared = declared_units(self.config, self.config.settings(name), everything)
+            groups[at] = Group(name, [*units, *declared], unassigned)
+        return groups
 
     def _groups(self) -> Iterator[Group]:
         yield from (defined := [Group(name, self._define(name)) for name in self.defined])
-        scope = self.scope
-        survey = Survey(self.reader, scope, lambda name: self.settings.get(self.amended.get(name, ""), Settings()))
+        survey = Survey(self.reader, self.scope, lambda name: self.settings.get(self.amended.get(name, ""), Settings()))
         plans = self._amend(survey.plans)
         found = survey.read(list(filter(self._is_wanted, plans)))
-        found += self._on_platforms(
-            survey, [*found, *(unit for group in defined for unit in group.units)], self._is_wanted
-        )
+        others = [*found, *(unit for group in defined for unit in group.units)]
+        found += self._on_platforms(survey, others, self._is_wanted)
         inferred = self._infer(survey, without_output_of_programs(self.tree, found))
         kept = {name: units for name, units in inferred.items() if not self.defined or name in self.amended.values()}
         yield from (Group(name, units) for name, units in kept.items())
@@ -75,12 +75,16 @@ class Layout:
         for name, units in inferred.items():
             if name not in kept:
                 yield Group(name, [unit for unit in units if unit.plan.path not in placed], unassigned=True)
-        unused = self._unused_variants(plans, kept)
-        used = (self._used | survey.used | survey.helmfile_inputs | self.reader.evaluated) - unused
-        used |= {unit.plan.path for unit in found}
-        orphans = find_orphans(scope, used, unused, survey.inventory.charts)
+        self._name_unused_files(survey, plans, found, kept)
+
+    def _name_unused_files(self, survey: Survey, plans: Sequence[Plan], found: Sequence[Found], kept: _Groups) -> None:
+        """Var and values files that no judged unit takes, and what the survey left out."""
+        judged = self._used | {file for units in kept.values() for unit in units for file in unit.plan.inputs}
+        unused = {file for plan in plans if plan.path in self._claimed for file in plan.inputs[-1:]} - judged
+        used = (self._taken(survey) - unused) | {unit.plan.path for unit in found}
+        orphans = find_orphans(self.scope, used, unused, survey.inventory.charts)
         if not (self.defined or self.reader.request.environments):
-            self.findings += find_unjudged_defaults(scope, plans)
+            self.findings += find_unjudged_defaults(self.scope, plans)
         if harmless := sorted(unused - {orphan.subject for orphan in orphans}):
             message = f"No configured environment uses {some_of(harmless)}."
             self.findings.append(Finding(Kind.NOTE, Rule.LEFT_OUT, "values", message))
@@ -107,11 +111,17 @@ class Layout:
         self.findings += survey.notes()
         return units
 
+    def _taken(self, survey: Survey) -> set[str]:
+        """The var and values files that something reads."""
+        return self._used | survey.used | survey.helmfile_inputs | self.reader.evaluated
+
     def _is_wanted(self, plan: Plan) -> bool:
-        return plan.path not in self._claimed or self._may_be_amended(plan)
+        """What a defined environment has is read again only for one that the config amends."""
+        may_be_amended = plan.environment in self.amended or (bool(self.amended) and not plan.environment)
+        return plan.path not in self._claimed or may_be_amended
 
     def _on_platforms(self, survey: Survey, others: Sequence[Found], is_wanted: Callable[[Plan], bool]) -> list[Found]:
-        used = self._used | survey.used | survey.helmfile_inputs | self.reader.evaluated
+        used = self._taken(survey)
         releases = []
         spare = (path for path in survey.scope.yaml if path not in used and not survey.inventory.charts)
         if files := list(filter(is_named_as_values, spare)):
@@ -150,10 +160,7 @@ class Layout:
         )
         return [*kept, *given.values()]
 
-    def _may_be_amended(self, plan: Plan) -> bool:
-        return plan.environment in self.amended or (bool(self.amended) and not plan.environment)
-
-    def _infer(self, survey: Survey, units: list[Found]) -> dict[str, list[Found]]:
+    def _infer(self, survey: Survey, units: list[Found]) -> _Groups:
         groups = place(units, DEFAULT if DEFAULT in self.amended else PRODUCTION)
         nameless = [unit for unit in units if not unit.plan.environment]
         missing = [name for name in self.amended if name not in groups and not self._names_a_split(name, groups)]
@@ -169,7 +176,7 @@ class Layout:
             groups.pop(DEFAULT, None)
         return {self.amended.get(name, name): self._as_amended(survey, name, group) for name, group in groups.items()}
 
-    def _names_a_split(self, name: str, groups: dict[str, list[Found]]) -> bool:
+    def _names_a_split(self, name: str, groups: _Groups) -> bool:
         splits = (split for group, units in groups.items() for split in environments_of(group, units)[0])
         return self.settings[self.amended[name]] == Settings() and any(split.name == name for split in splits)
 
@@ -181,21 +188,10 @@ class Layout:
         settings = self.settings[key]
         return [under(unit, settings.env) if unit.plan.deployment else survey.under(unit, settings) for unit in kept]
 
-    def _unused_variants(self, plans: Sequence[Plan], inferred: dict[str, list[Found]]) -> set[str]:
-        judged = self._used | {file for units in inferred.values() for unit in units for file in unit.plan.inputs}
-        return {file for plan in plans if plan.path in self._claimed for file in plan.inputs[-1:]} - judged
-
 
 def _for_environment(plans: Iterable[Plan], name: str) -> list[Plan]:
-    """Of a root's or chart's variants: those for this environment, else those for none, else all."""
     by_path: dict[tuple[Tool, str], list[Plan]] = {}
     for plan in dict.fromkeys(plans):
         by_path.setdefault((plan.tool, plan.path), []).append(plan)
     names = {name, environment_in(name)} - {""}
-    return [
-        plan
-        for variants in by_path.values()
-        for plan in [plan for plan in variants if plan.environment in names]
-        or [plan for plan in variants if not plan.environment]
-        or variants
-    ]
+    return [plan for variants in by_path.values() for plan in judged_in(names, variants)]

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 
 from connguard.catalog.environments import PRODUCTION, is_production, listed, spellings
-from connguard.model.facts import Alias, Callers, Unread, Workload
+from connguard.model.facts import Unread, Workload
+from connguard.units.environments.idle_roots import is_idle
 from connguard.units.found import Found
 from connguard.units.path_words import environment_in, stem, words
-from connguard.units.plan import Tool
 
 Words = tuple[str, ...]
 
@@ -56,11 +56,9 @@ def _service_names(units: Sequence[Found]) -> set[Words]:
         twins[plain_name(thing.name)].add(words(thing.name))
     marked = {name for alike in twins.values() for name in alike if len(name) > 1 and _marks(name)}
     meant = {mark for alike in twins.values() if len(alike) > 1 for name in alike for mark in _marks(name).items()}
-    for thing in (thing for thing in things if words(thing.name) in marked):
-        if words(thing.namespace) != words(thing.name) and environment_in(thing.namespace) == environment_in(
-            thing.name
-        ):
-            marked.discard(words(thing.name))
+    for name, namespace in ((each.name, each.namespace) for each in things if words(each.name) in marked):
+        if words(namespace) != words(name) and environment_in(namespace) == environment_in(name):
+            marked.discard(words(name))
     return {name for name in marked if meant.isdisjoint(_marks(name).items()) and not _ends_in_environment(name)}
 
 
@@ -75,7 +73,9 @@ def _ends_in_environment(name: Words) -> bool:
 
 
 def _is_empty(unit: Found) -> bool:
-    """An empty root in dev-tools/ makes no environment."""
+    """An idle root makes an environment only by a folder or var file for one, and not by dev-tools/ or blog.tfvars."""
     plan = unit.plan
-    is_its_folder = plan.inputs or any(len(words(part)) == 1 and environment_in(part) for part in plan.place)
-    return plan.tool is Tool.TERRAFORM and not is_its_folder and all(isinstance(f, Callers | Alias) for f in unit.facts)
+    has_its_own = environment_in(*plan.inputs) or any(
+        len(words(part)) == 1 and environment_in(part) for part in plan.place
+    )
+    return not has_its_own and is_idle(unit)

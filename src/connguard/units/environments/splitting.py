@@ -80,7 +80,7 @@ def _split(members: Sequence[Member], chosen: list[int], depth: int) -> list[Var
             lenders = [
                 branches[name] for name in rivals if name not in option and (option is own or _differ(held, keys[name]))
             ]
-            labels = ("" if option is own else label or _PLAIN * bool(own),) if options[1:] else ()
+            labels = ("" if option is own else label or (_PLAIN if own else ""),) if options[1:] else ()
             fork += [
                 Variant(
                     (*labels, *variant.labels),

@@ -12,6 +12,7 @@ from connguard.files.tree import folder_of
 from connguard.model.address import RESOURCE, Address
 from connguard.model.facts import Alias, Database, Fact, Pooler, Scaler, Template, Unread, Workload
 from connguard.scripts.kinds import is_script
+from connguard.units.environments.idle_roots import is_idle
 from connguard.units.environments.service_names import plain_name
 from connguard.units.environments.splitting import Member
 from connguard.units.found import Found
@@ -37,6 +38,9 @@ def members_of(units: Sequence[Found]) -> list[Member]:
 
     members = []
     for unit in units:
+        if is_idle(unit):
+            members.append(Member(unit.plan, frozenset()))
+            continue
         originals = _originals(unit, namesakes)
         deploys = unit.stands_for.union(*map(keys, filter(_may_matter, (*unit.workloads, *originals))))
         deploys |= {identity for fact in unit.facts if isinstance(fact, Database) and (identity := identity_of(fact))}

@@ -4,14 +4,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
-from contextlib import suppress
 
 from connguard import catalog
 from connguard.catalog.environments import is_for_developers
 from connguard.catalog.paths import is_source
 from connguard.files.seen import matches
-from connguard.files.tree import Tree, folder_of
-from connguard.model.errors import UnreadableError
+from connguard.files.tree import Tree, as_text, folder_of
 from connguard.model.findings import Declaration, Finding, Kind, gap
 from connguard.model.names import some_of
 from connguard.model.rules import Rule
@@ -87,16 +85,10 @@ def _sign(tree: Tree, path: str, row: catalog.Row) -> Source | None:
         file for file in (tree.below(folder) if "beside" in row else ()) if re.search(rf"(?:{row['beside']})\Z", file)
     )
     parts = [path, *(file for file in below if is_source(posixpath.relpath(file, folder)))][:_MOST_PARTS]
-    texts = {file: re.sub(r"(?m)^[ \t]*+(?:#(?!@)|//).*", "", _text(tree, file)) for file in parts}
+    texts = {file: re.sub(r"(?m)^[ \t]*+(?:#(?!@)|//).*", "", tree.parsed_or(file, as_text, "")) for file in parts}
     runs = any(re.search(row.get("runs", ""), text) for text in texts.values())
-    for pattern in filter(None, (catalog.table("no_reader")["sql"] * runs, row.get("sizes"))):
+    for pattern in filter(None, (catalog.table("no_reader")["sql"] if runs else None, row.get("sizes"))):
         for file, text in texts.items():
             if found := re.search(pattern, text):
                 return Source(file, text.count("\n", 0, found.start()) + 1)
     return None
-
-
-def _text(tree: Tree, path: str) -> str:
-    with suppress(UnreadableError):
-        return tree.read(path)
-    return ""

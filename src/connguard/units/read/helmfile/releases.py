@@ -132,7 +132,8 @@ def _repository(state: State, chart: str) -> str:
     alias = chart.rpartition("/")[0]
     for entry in state.body.child("repositories").elements():
         if entry.child("name").spelling() == alias:
-            return "oci://" * bool(entry.child("oci").flag()) + entry.child("url").spelling()
+            url = entry.child("url").spelling()
+            return f"oci://{url}" if entry.child("oci").flag() else url
     return alias if alias.startswith("oci://") else ""
 
 
