@@ -120,3 +120,11 @@ def test_one_manifest_for_each_tenant(tmp_path, names, peak, status):
     script = f"for each in {names}; do TENANT=$each envsubst < api.yaml | kubectl apply -f -; done"
     report = scan(tmp_path, {"api.yaml": deployment('"api-${TENANT}"'), "ship.sh": script})
     assert (peaks(report), report["status"]) == ({"default": peak}, status)
+
+
+@pytest.mark.parametrize(("kind", "gaps"), [("Deployment", ["ship.sh"]), ("Job", [])])
+def test_a_here_document_that_is_no_yaml_before_it_runs_is_a_gap(tmp_path, kind, gaps):
+    pod = "    spec:\n      containers:\n        - name: app\n          env:\n$(cat env.yaml)\n            - name: A\n"
+    script = f"kubectl apply -f - <<EOF\napiVersion: apps/v1\nkind: {kind}\nspec:\n  template:\n{pod}EOF\n"
+    findings = scan(tmp_path, {"ship.sh": script})["findings"]
+    assert [each["file"] for each in findings if each["rule"] == "unreadable-file"] == gaps
