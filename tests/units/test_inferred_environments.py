@@ -150,11 +150,13 @@ def test_an_entry_for_what_lies_outside_the_scan_drops_nothing(tmp_path):
     assert peaks(scanned) == {"prod": 100, "staging": 10}
 
 
-def test_a_hidden_folder_in_a_module_is_no_environment(tmp_path):
-    files = {"app/main.tf": function(concurrency=7), "app/.staging_env/main.tf": function(concurrency=1)}
-    scanned = scan(tmp_path, files)
-    assert peaks(scanned) == {"default": 7}
-    assert "app/.staging_env" in said(scanned, "left-out")
+@pytest.mark.parametrize(
+    ("spare", "expected"),
+    [('resource "aws_route" "out" {}\n', {"default": 7}), (function(concurrency=1), {"prod": 7, "staging": 1})],
+)
+def test_a_hidden_folder_in_a_root_is_an_environment_only_if_it_runs_something(tmp_path, spare, expected):
+    files = {"app/main.tf": function(concurrency=7), "app/.staging_env/main.tf": spare}
+    assert peaks(scan(tmp_path, files)) == expected
 
 
 def test_a_file_of_backend_settings_makes_no_environment(tmp_path):

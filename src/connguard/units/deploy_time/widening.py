@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from connguard.catalog.sizes import sort_of
-from connguard.files.tree import is_within
+from connguard.files.tree import Tree, is_within
 from connguard.model.containers import Container, EnvVar
 from connguard.model.facts import Fact, Scaler, Workload
 from connguard.model.findings import Finding, Kind
@@ -16,11 +16,13 @@ from connguard.model.rules import Rule
 from connguard.model.source import Origin
 from connguard.units.deploy_time.changes import ANY, COUNTS, Change, Loop
 from connguard.units.deploy_time.deployers import has_a_deployer
-from connguard.units.deploy_time.live_lookups import keeps_live_count
 from connguard.units.find.scope import Scope, kept_by_scope
 from connguard.units.found import Found
 from connguard.units.path_words import DEFAULT, environment_in
 from connguard.units.plan import Tool
+
+_LOOKUP = r'\blookup\s++"[^"]*+"\s++"(\w++)"'
+_LIVE_COUNT = r'\.(?:spec|status)\.replicas\b|"(?:spec|status)"\s++"replicas"'
 
 
 class Widener:
@@ -60,7 +62,7 @@ class Widener:
         if changes and isinstance(workload.instances, Range):
             wider = self._count(workload.instances, workload.name, changes)
             workload = replace(workload, instances=wider) if wider is not workload.instances else workload
-        if unit.plan.tool is Tool.HELM and keeps_live_count(self._scope.tree, workload):
+        if unit.plan.tool is Tool.HELM and _keeps_live_count(self._scope.tree, workload):
             workload = replace(workload, drifts="its chart keeps the live count, and no autoscaler is in sight")
         if not workload.namespace and (copies := self._copies(unit)):
             workload = replace(workload, copies=workload.copies * copies)
@@ -142,3 +144,15 @@ def _names_scaler(change: Change, scaler: Scaler) -> bool:
     kind, name = ["", *scaler.id.split("/")][-2:]
     is_in_file = scaler.source is not None and scaler.source.file in change.paths
     return is_in_file or (not change.paths and change.kind == kind and _fits(change.name, name))
+
+
+def _keeps_live_count(tree: Tree, workload: Workload) -> bool:
+    """Its template, or a helper beside it, takes the count from the cluster. `lookup` finds nothing in a scan."""
+    if workload.source is None or "templates/" not in (file := workload.source.file):
+        return False
+    helpers = (path for path in tree.below(file.partition("templates/")[0] + "templates") if path.endswith(".tpl"))
+    return any(workload.kind in tree.parsed_or(path, _looked_up, []) for path in (file, *helpers))
+
+
+def _looked_up(text: str, path: str) -> list[str]:
+    return re.findall(_LOOKUP, text) if "lookup" in text and re.search(_LIVE_COUNT, text) else []

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from connguard.catalog.environments import PRODUCTION, canonical
 from connguard.model.facts import Database, Fact, Workload
-from connguard.units.environments.service_names import environments_by_path
+from connguard.units.environments.by_path import environments_by_path
 from connguard.units.environments.siblings import sibling_environments
 from connguard.units.environments.splitting import claimed, fitting
 from connguard.units.environments.things import likenesses, members_of, plain_paths

@@ -12,8 +12,7 @@ from connguard.files.tree import folder_of
 from connguard.model.address import RESOURCE, Address
 from connguard.model.facts import Alias, Database, Fact, Pooler, Scaler, Template, Unread, Workload
 from connguard.scripts.kinds import is_script
-from connguard.units.environments.idle_roots import is_idle
-from connguard.units.environments.service_names import plain_name
+from connguard.units.environments.by_path import is_idle, plain_name
 from connguard.units.environments.splitting import Member
 from connguard.units.found import Found
 from connguard.units.path_words import stem

@@ -1,5 +1,6 @@
 """The files that a scan looks at."""
 
+import fnmatch
 import posixpath
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
 from functools import cache, cached_property, wraps
@@ -166,3 +167,9 @@ def overlap(paths: Iterable[str], others: Sequence[str]) -> list[str]:
     """What lies within both."""
     pairs = ((path, other) for path in paths for other in others)
     return [a if is_within(a, b) else b for a, b in pairs if is_within(a, b) or is_within(b, a)]
+
+
+def files_matching(tree: Tree, pattern: str) -> list[str]:
+    """A * stands for a part of one name."""
+    near = tree.below(folder_of(f"{pattern.partition('*')[0]}x"))
+    return [file for file in fnmatch.filter(near, pattern) if file.count("/") == pattern.count("/")]

@@ -60,10 +60,7 @@ def _is_called(folder: str, callers: Mapping[str, Set[str]]) -> bool:
 
 def _is_library(scope: Scope, folder: str) -> bool:
     in_modules = any(part.lower().strip("_").endswith("modules") for part in parts(folder))
-    # A hidden folder in a module holds files to swap in for the module's own.
-    is_spare = folder_of(folder) != "." and parts(folder)[-1].startswith(".")
-    is_part = in_modules or (is_spare and holds_terraform(scope.tree, folder_of(folder)))
-    return is_part and folder not in scope.named and not survey.has_backend_or_provider(scope.tree, folder)
+    return in_modules and folder not in scope.named and not survey.has_backend_or_provider(scope.tree, folder)
 
 
 def _is_scaffold(scope: Scope, folder: str) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from connguard.formats import dotenv
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact, Unread, Workload
 from connguard.model.findings import unreadable
+from connguard.model.records import record
 from connguard.model.request import Request
 from connguard.model.values import ABSENT, Map, Value, merged
 from connguard.units import kinds
@@ -27,7 +28,7 @@ _RENDERED = (Tool.HELM, Tool.KUSTOMIZE)
 _PARALLEL_RENDERS = 4
 
 
-@dataclass(slots=True)
+@record
 class Reading:
     facts: list[Fact] = field(default_factory=list)
     documents: list[Value] = field(default_factory=list)

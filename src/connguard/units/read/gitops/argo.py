@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
-from pathlib import PurePosixPath
 
 from connguard.catalog.sizes import mention
 from connguard.files.tree import join
@@ -14,6 +13,7 @@ from connguard.model.findings import Declaration, Finding, gap
 from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, Map, Value, merged
 from connguard.render.helm import unread_release
+from connguard.units.find.scope import files_matching
 from connguard.units.plan import Tool
 from connguard.units.read.gitops.deployers import Deployer, Outcomes, picked, set_value, settled
 
@@ -59,13 +59,8 @@ def _release(argo: Deployer, source: Value, namespace: str) -> Outcomes:
         yield replace(plan, values=tuple(value for value in values if isinstance(value, Map)))
     else:
         layers = [*(argo.tree.parsed(file, yaml.document) for file in inputs), *values]
-        yield unread_release(
-            release,
-            "",
-            namespace,
-            argo.source,
-            reduce(merged, (layer for layer in layers if isinstance(layer, Map)), ABSENT),
-        )
+        given = reduce(merged, (layer for layer in layers if isinstance(layer, Map)), ABSENT)
+        yield unread_release(release, "", namespace, argo.source, given)
 
 
 def local_chart(argo: Deployer, source: Value) -> str | None:
@@ -90,9 +85,7 @@ def values_file(argo: Deployer, chart: str | None, written: str) -> str:
 
 
 def matching_files(argo: Deployer, pattern: str) -> list[str]:
-    files = argo.tree.files if "*" in pattern else ()
-    found = sorted(file for file in files if PurePosixPath("/", file).match(f"/{pattern}"))
-    return found or [pattern]
+    return ("*" in pattern and files_matching(argo.tree, pattern)) or [pattern]
 
 
 def sources_of(application: Value) -> Sequence[Value]:

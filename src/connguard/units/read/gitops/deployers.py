@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from connguard.files.tree import Tree, is_within, join
 from connguard.formats import yaml
 from connguard.formats.lines import AssembledText
 from connguard.model.facts import Fact, Unread
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, located, merged, plain
 from connguard.render.job import as_json
@@ -19,7 +20,7 @@ from connguard.units.values_files import nested, typed
 Outcomes = Iterator[Plan | Fact]
 
 
-@dataclass(slots=True)
+@record
 class Deployer:
     tree: Tree
     parent: Plan

@@ -1,6 +1,5 @@
 """One Helmfile for one environment: its bases and parts in order, its values, and the Helmfiles that it includes."""
 
-import fnmatch
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,6 +10,7 @@ from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, merged, plain, with_leaves
+from connguard.units.find.scope import files_matching
 from connguard.units.read.helmfile.templates import Context, Page, Templates
 
 _PART = re.compile(r"^---[ \t]*+\r?$", re.MULTILINE)
@@ -126,8 +126,7 @@ def files_at(tree: Tree, folder: str, written: str) -> list[str]:
     path = tree.resolve(folder, written) if written and "://" not in written else None
     if path is None or "*" not in path:
         return [path] if path and tree.is_file(path) else []
-    near = tree.below(folder_of(f"{path.partition('*')[0]}x"))
-    return sorted(file for file in fnmatch.filter(near, path) if file.count("/") == path.count("/"))
+    return files_matching(tree, path)
 
 
 def _joined(body: Value, part: Value) -> Value:

@@ -1,13 +1,13 @@
-"""Tells the word that names an environment from one in a service's own name, such as dev-portal."""
+"""The environment that a unit's path names. A word in a service's own name, as in dev-portal, is none."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence, Set
 
 from connguard.catalog.environments import PRODUCTION, is_production, listed, spellings
-from connguard.model.facts import Unread, Workload
-from connguard.units.environments.idle_roots import is_idle
+from connguard.model.facts import Alias, Callers, Fact, Unread, Workload
 from connguard.units.found import Found
 from connguard.units.path_words import environment_in, stem, words
+from connguard.units.plan import Tool
 
 Words = tuple[str, ...]
 
@@ -79,3 +79,20 @@ def _is_empty(unit: Found) -> bool:
         len(words(part)) == 1 and environment_in(part) for part in plan.place
     )
     return not has_its_own and is_idle(unit)
+
+
+def is_idle(unit: Found) -> bool:
+    """A Terraform root that only holds DNS zones, buckets and the like."""
+    return unit.plan.tool is Tool.TERRAFORM and all(map(_bears_on_nothing, unit.facts))
+
+
+def _bears_on_nothing(fact: Fact) -> bool:
+    """Every root has its callers, and an alias for its outputs."""
+    if isinstance(fact, Unread):
+        from connguard.clients.settings.by_convention import runs_something
+        from connguard.clients.settings.unread_inputs import endpoints_among, makes_a_server
+
+        return not any(test(fact.inputs) for test in (endpoints_among, makes_a_server, runs_something))
+    return isinstance(fact, Callers) or (
+        isinstance(fact, Alias) and all(each.kind == "state" for each in fact.addresses)
+    )
