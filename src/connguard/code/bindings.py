@@ -6,7 +6,7 @@ from connguard.code.expressions import Expressions
 from connguard.code.languages.syntax import Node
 from connguard.code.languages.traits import Language
 from connguard.code.state import Scope
-from connguard.code.values import Array, Lazy, Slots, force, from_variables, lift, unfollowed, variables_of
+from connguard.code.values import Array, Lazy, Slots, either, force, from_variables, lift, unfollowed, variables_of
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 
 
@@ -81,7 +81,9 @@ class Bindings(Expressions):
         elif target.op == "member" and all(part.op in ("name", "member", "literal") for part in target.walk()):
             owner = self.evaluate(target.parts[0], scope)
             if target.parts[1].op == "literal":
-                self.put(owner, target.last_name, _changed(target))
+                is_new = isinstance(owner, Map) and not owner.unlisted and target.last_name not in owner.items
+                values = [_changed(target), *[Value(target.source)] * is_new]
+                self.put(owner, target.last_name, either(values, target.source))
             elif isinstance(owner, Map):
                 self.spread(owner, _changed(target))
 

@@ -229,6 +229,20 @@ def _attribute(reader: Expressions, call: Call, language: Language) -> Value:
     return or_else(reader.member(call.argument(0), call.argument(1), call.source), call.argument(2))
 
 
+def _set_attribute(reader: Expressions, call: Call, language: Language) -> Value | None:
+    if not isinstance(owner := call.argument(0), Map):
+        return None
+    name = call.argument(1).text()
+    reader.spread(owner, Map({name: call.argument(2)}) if name else unfollowed(call.source, "what setattr() sets"))
+    return Value(call.source)
+
+
+def _respelt(reader: Expressions, call: Call, language: Language) -> Value | None:
+    """`url.replace("postgres://", "postgresql+asyncpg://")` leads where the URL does."""
+    is_a_scheme = all(re.match(r"postgres|mysql", call.argument(at).spelling()) for at in (0, 1))
+    return call.receiver if is_a_scheme else None
+
+
 def _is_nan(reader: Expressions, call: Call, language: Language) -> Value:
     def ask(one: Value) -> Value:
         number = one if is_nan(one) else as_number(one, call.source, language)
@@ -254,6 +268,9 @@ KINDS: Mapping[str, Builtin] = {
     "required_variable": _read_required,
     "declared_variables": _declare_variables,
     "attribute": _attribute,
+    "set_attribute": _set_attribute,
+    "respelt": _respelt,
+    "arguments": lambda reader, call, language: List(call.arguments, call.source),
     "has_text": _has_text,
     "not_a_number": _is_nan,
     "number": _whole,

@@ -12,6 +12,7 @@ from connguard.code.imports import Imports
 from connguard.code.languages.syntax import (
     APPENDERS,
     CONSTRUCTOR,
+    METHODS,
     THIS,
     Function,
     Node,
@@ -34,6 +35,7 @@ from connguard.code.values import (
     Turn,
     clock,
     either,
+    field,
     force,
     unfollowed,
     unreadable,
@@ -202,6 +204,8 @@ class Interpreter(Classes):
             return External(f"{receiver.name}.{target.last_name}".removesuffix(".default"), target.source)
         if isinstance(receiver, Lazy):
             return Lazy(lambda: self._callee(target, force(receiver), scope), target.source)
+        if METHODS in receiver.entries() and (found := field(receiver, METHODS).entries().get(target.last_name)):
+            return found
         method = f".{target.last_name}"
         own = holder.variables[method] if (holder := scope.holder(method)) else None
         if (

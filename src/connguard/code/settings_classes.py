@@ -8,7 +8,7 @@ from connguard.code.expressions import Expressions
 from connguard.code.languages.traits import named
 from connguard.code.values import Lazy, field, force, unfollowed
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, Map, Unknown, Value
+from connguard.model.values import ABSENT, List, Map, Unknown, Value
 
 _OTHER_SOURCES = frozenset({"json_file", "toml_file", "yaml_file", "customise_sources", "settings_customise_sources"})
 
@@ -39,8 +39,10 @@ def _setting(reader: Expressions, prefix: Value, key: str, declared: Value, sour
         aliases = (field(fallback, keyword) for keyword in ("validation_alias", "alias", "env"))
         name = next((alias for alias in aliases if alias.present), prefix)
         fallback = field(fallback, FIELD_DEFAULT)
-    wanted = (name.spelling() + key * (name is prefix)).upper()
     spellings = {variable.upper(): variable for variable in reader.env}
+    if isinstance(name, List):  # AliasChoices
+        name = next((one for one in name.items if force(one).spelling().upper() in spellings), name.child(0))
+    wanted = (name.spelling() + key * (name is prefix)).upper()
     is_nested = any(variable.startswith(f"{wanted}_") for variable in spellings) and isinstance(fallback, Map)
     if is_nested or isinstance(name, Unknown) or (name.present and name.text() is None):
         return unfollowed(source, key)

@@ -139,3 +139,33 @@ def test_a_syntax_error_is_a_gap_only_where_a_pool_may_open(node, tmp_path, brok
     assert node(f"use(new Pool({{ max: 3 }}));\n{broken}") == expected
     findings = report(tmp_path, "k8s")["findings"]
     assert [one["line"] for one in findings if one["rule"] == "unreadable-source"] == lines
+
+
+@pytest.mark.parametrize(("stage", "expected"), [("production", "5+"), ("development", 5), (False, "5+")])
+def test_a_pool_that_is_kept_only_in_development(opened, stage, expected):
+    code = (
+        "function get() { const pool = global.pool ?? new Pool({ max: 5 });\n"
+        "if (process.env.NODE_ENV !== 'production') global.pool = pool; return pool }\n"
+        "app.get('/', (req) => get().query(''))"
+    )
+    assert opened({**NODE, "main.ts": PG + code}, {"NODE_ENV": stage}, ["node", "main.ts"]) == expected
+
+
+@pytest.mark.parametrize("key", ["'main'", "os.getpid()"])
+def test_an_engine_that_is_kept_in_a_dict(python, key):
+    code = f"import os\nkept = {{}}\ndef get():\n  if {key} not in kept:\n    kept[{key}] = create_engine(u)"
+    assert python(f"{code}\n  return kept[{key}]" + PAGE % "get()") == 15
+
+
+def test_an_opener_that_is_handed_on_opens_a_pool(python):
+    code = "from functools import partial\nlarge = partial(create_engine, pool_size=50)\n"
+    assert python(code + "use(large(u), create_engine(u))") == 75
+
+
+@pytest.mark.parametrize(
+    "method", ["void start() { for (int n = 0; n < 4; n++) { %s } }", '@GetMapping("/") void page() { %s }']
+)
+def test_java_opens_a_pool_for_each_round_or_request(opened, method):
+    opens = "HikariConfig c = new HikariConfig(); c.setMaximumPoolSize(5); all.add(new HikariDataSource(c));"
+    files = {"pom.xml": "<artifactId>HikariCP</artifactId>", "src/App.java": f"class App {{ {method % opens} }}"}
+    assert opened(files) == "5+"

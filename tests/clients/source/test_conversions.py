@@ -3,6 +3,7 @@
 import pytest
 
 SEVEN = {"SLOTS": "7"}
+SETTINGS = "from pydantic import AliasChoices, BaseSettings, Field\nclass S(BaseSettings):\n  n: "
 
 
 @pytest.mark.parametrize(
@@ -32,6 +33,10 @@ def test_javascript(opened, code, size, expected):
         ("", "3 if os.getenv('MODE', 'live').upper() == 'LIVE' else 1", 3),
         ("", "round(int(os.environ['SLOTS']) * 1.3)", 9),
         ("", "len('2.4.8'.split('.', 1))", 2),
+        ("class S:\n  n = 3\nsetattr(S, 'n', 9)", "S.n", 9),
+        ("class S:\n  n = 3\nfor key, value in load():\n  setattr(S, key, value)", "S.n", "1+"),
+        (SETTINGS + "Annotated[int, Field(alias='SLOTS')] = 3", "S().n", 7),
+        (SETTINGS + "int = Field(3, validation_alias=AliasChoices('OTHER', 'SLOTS'))", "S().n", 7),
         ("class Lazy:\n  def __getattr__(self, key):\n    return {'slots': 6}[key]", "Lazy().slots", 6),
     ],
 )
@@ -47,6 +52,17 @@ def test_a_go_method_reads_its_receiver(opened):
         "func main() { c := &Config{Slots: 7}\nc.Open() }"
     )
     assert opened({"go.mod": "module shop\nrequire github.com/lib/pq v1.10.9", "main.go": code}) == 7
+
+
+def test_go_methods_of_one_name_go_by_their_type(opened):
+    files = {
+        "go.mod": "module shop\nrequire github.com/lib/pq v1.10.9",
+        "config/sizes.go": "package config\nfunc (s Small) Slots() int { return s.N }\n"
+        "func (l *Large) Slots() int { return l.N * 10 }",
+        "main.go": 'package main\nimport (\n"database/sql"\n"shop/config"\n)\n'
+        'func main() { db, _ := sql.Open("postgres", u)\ndb.SetMaxOpenConns(config.Small{N: 7}.Slots()) }',
+    }
+    assert opened(files) == 7
 
 
 def test_rails_is_in_production_under_a_flag_that_is_not_known(opened):

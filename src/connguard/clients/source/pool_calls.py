@@ -24,6 +24,7 @@ from connguard.code.values import (
     Turn,
     clock,
     field,
+    force,
     identity,
     lift,
     unfollowed,
@@ -116,6 +117,10 @@ class Sites(TowardPools):
         given = [value for value in (*call.arguments, *call.keywords.entries().values()) if isinstance(value, Handle)]
         for site in self._holding(given) if given else ():
             site.is_handed_on = True
+        if call.suffix[1:] in catalog.table("source")["callbacks"]["passes_on"]:
+            opener = force(call.argument(0))
+            if isinstance(opener, External) and (hook := super().meaning(call._replace(name=opener.name))):
+                return lambda call: hook(call._replace(name=opener.name, arguments=call.arguments[1:]))
         return super().meaning(call) or self.hooks.get(f"*/{call.name.rpartition('/')[2]}")
 
     def field_named(self, name: str) -> Value | None:

@@ -1,6 +1,7 @@
 """Tests that guard the filling of a variable, field or entry, so that what they guard runs once for that place."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,11 +10,13 @@ from typing import NamedTuple
 from connguard import catalog
 from connguard.code.interpreter import Interpreter
 from connguard.code.languages.syntax import Node
+from connguard.code.operators import truth
 from connguard.code.state import Scope
 from connguard.code.values import External, Slots, force, identity, unfollowed, variables_of
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value, alternatives
 
+_VARIES = r"^(?!.*Symbol|os\.getpid).*\("  # the result of a call, but for these
 _TESTS = ("attempt", "choice", "logic")
 _COUNTING = ("<", "<=", ">", ">=", "%")
 
@@ -23,6 +26,7 @@ class Target(NamedTuple):
     key: Node
     to_the_end: bool  # the test returns early, so it guards the rest of its function
     is_tentative: bool = False  # no write is in sight, but a function that is called may make one
+    conditions: tuple[tuple[Node, bool], ...] = ()  # further tests around its only write, each with the outcome needed
 
 
 @dataclass(slots=True, eq=False)
@@ -51,26 +55,39 @@ class Guard:
 def guarded_targets(body: Node) -> Mapping[Node, Target]:
     """By test: the place that it asks about and that is then filled."""
     writes, aliases = list(_writes(body)), _aliases(body)
-    writes.sort(key=lambda write: write[1] is None and write[2].value in aliases)  # a local only carries the value
+    of_locals = {write for write, owner, key in writes if owner is None and key.value in aliases}
     found: dict[Node, Target] = {}
     for test in (part for part in body.walk() if part.op in _TESTS):
         asked = _asked_about(test.parts[0], aliases)
         inner = set(test.walk())
         returns = any(part.op == "give" for part in inner)
-        for write, owner, key in writes:
-            if _name_of(owner, key) not in asked:
-                continue
-            is_inside = write in inner
-            is_after = returns and write.source > test.source
-            if test.op == "attempt":  # `try: return all[key]`, and then the write
-                guards = is_after and write not in test.parts[0].walk()
-            else:  # `x = x or new()` and `y = x or new(); x = y` guard too
-                guards = is_inside or is_after or test in write.walk() or aliases.get(write.parts[-1].value) is test
-            if guards:
-                found.setdefault(test, Target(owner, key, is_after and not is_inside))
+        named = (one for one in writes if _name_of(*one[1:]) in asked)
+        fills = [one for one in named if _guards(test, one[0], inner, returns, aliases)]
+        fills = [one for one in fills if one[0] not in of_locals] or fills  # a local only carries the value
+        for write, owner, key in fills[:1]:
+            to_the_end = returns and write.source > test.source and write not in inner
+            conditions = tuple(_conditions(body, write, test)) if len(fills) == 1 else ()
+            found[test] = Target(owner, key, to_the_end, conditions=conditions)
         if test not in found and test.op != "attempt" and asked and (place := _first_place(test.parts[0])):
             found[test] = Target(*place, to_the_end=returns, is_tentative=True)
     return found
+
+
+def _guards(test: Node, write: Node, inner: set[Node], returns: bool, aliases: Mapping[object, Node]) -> bool:
+    is_after = returns and write.source > test.source
+    if test.op == "attempt":  # `try: return all[key]`, and then the write
+        return is_after and write not in test.parts[0].walk()
+    # `x = x or new()` and `y = x or new(); x = y` guard too
+    return write in inner or is_after or test in write.walk() or aliases.get(write.parts[-1].value) is test
+
+
+def _conditions(body: Node, write: Node, test: Node) -> Iterator[tuple[Node, bool]]:
+    """Those that compare an env variable, as in `if (process.env.NODE_ENV !== "production") cache.pool = pool`."""
+    for choice in (part for part in body.walk() if part.op == "choice" and part is not test):
+        condition, *branches = choice.parts
+        parts = list(condition.walk())
+        if any(part.value == "env" for part in parts) and all(part.op != "call" for part in parts):
+            yield from ((condition, branch is branches[0]) for branch in branches if write in branch.walk())
 
 
 def _first_place(condition: Node) -> tuple[Node | None, Node] | None:
@@ -130,6 +147,9 @@ def _name_of(owner: Node | None, key: Node) -> object:
 
 def guard_of(target: Target, reader: Interpreter, scope: Scope, start: int, depth: int) -> Guard | None:
     """None if the place is not known to be the same one next time."""
+    for condition, needed in target.conditions:
+        if any(truth(one, scope.language) is (not needed) for one in alternatives(reader.value(condition, scope))):
+            return None
     if target.owner is None:
         name = str(target.key.value)
         holder = scope.holder(name)
@@ -168,7 +188,7 @@ def is_fixed(key: Value) -> bool:
     if isinstance(key := force(key), Partial):
         return all(isinstance(part, str) or is_fixed(part) for part in key.parts)
     if isinstance(key, Unknown):
-        return bool(variables_of(key)) or (isinstance(key, External) and ("(" not in key.name or "Symbol" in key.name))
+        return bool(variables_of(key)) or (isinstance(key, External) and not re.search(_VARIES, key.name))
     return True
 
 

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from ast_grep_py import SgNode
 
-from connguard.code.languages.syntax import Function, Lowering, Node, children, of_kind, text_of
+from connguard.code.languages.syntax import METHODS, Function, Lowering, Node, children, of_kind, text_of
 
 _FAILURE = re.compile(r"return (nil, .*|(.*, )?(err|(fmt\.Errorf|errors\.\w+)\(.*))", re.DOTALL)
 _FUNCTIONS = ("func_literal", "function_declaration", "method_declaration")
@@ -73,7 +73,13 @@ class Lower(Lowering):
         return self.make("assign", node, given[0].parts[0], self.call(node, plain, given[1:]))
 
     def on_composite_literal(self, node: SgNode) -> Node:
-        return self.field(node, "body")
+        made, kind = self.field(node, "body"), node.field("type")
+        if made.op == "map" and kind and kind.kind() in ("qualified_type", "type_identifier"):
+            package, _, name = kind.text().rpartition(".")
+            held = f"({name})"
+            methods = self.member(node, self.name(node, package), held) if package else self.name(node, held)
+            made.parts += (self.pair(node, METHODS, methods),)
+        return made
 
     def on_literal_value(self, node: SgNode) -> Node:
         parts = self.each(node)
@@ -161,7 +167,9 @@ class Lower(Lowering):
     def on_method_declaration(self, node: SgNode) -> Node:
         method = self.on_func_literal(node)
         method.class_name = text_of(node, "receiver")
-        return self.declare(node, f".{text_of(node, 'name')}", method)
+        name, kind = text_of(node, "name"), re.findall(r"\w+", method.class_name.partition("[")[0])[-1:]
+        of_its_type = self.member(node, self.name(node, f"({''.join(kind)})"), name)
+        return self.make("assign", node, of_its_type, self.declare(node, f".{name}", method))
 
 
 def _fills_a_flag(call: SgNode) -> bool:

@@ -15,6 +15,7 @@ class Lower(Lowering):
     wrappers = ("expression_statement", "generic_type", "parenthesized_expression")
     ignored = ("import_declaration", "interface_declaration", "modifiers", "package_declaration")
     shapes: ClassVar = {
+        **dict.fromkeys(("do_statement", "for_statement", "while_statement"), "repeat"),
         "block": "scoped",
         "break_statement": "leave",
         "cast_expression": "block value",

@@ -19,7 +19,7 @@ from connguard.code.languages.syntax import (
     text_of,
 )
 
-_CACHES = re.compile(r"cache|memoi[sz]e")
+_CACHES = re.compile(r"cache|memoi[sz]e|singleton")
 
 
 class Lower(Lowering):
@@ -104,7 +104,14 @@ class Lower(Lowering):
         return [self.lower(arguments)] if arguments and arguments.kind() == "generator_expression" else []
 
     def on_assignment(self, node: SgNode) -> Node:
-        return self.assignment(node, "declare")
+        """`x: Annotated[int, Field(...)] = 3` is `x = Field(..., default=3)`."""
+        declared, kind = self.assignment(node, "declare"), node.field("type")
+        calls = kind.find_all(kind="call") if kind and "Field(" in kind.text() else []
+        for described in (self.lower(call) for call in calls if text_of(call, "function").endswith("Field")):
+            target, value = declared.parts
+            described.parts[1].parts += (self.pair(node, "default", value),) * (value.op != "nothing")
+            declared.parts = target, described
+        return declared
 
     on_augmented_assignment = on_assignment
 

@@ -17,6 +17,7 @@ CONSTRUCTOR = "constructor"
 IMPLICIT = "(constructor)"  # the member that stands in for one that is not written, where a policy needs it
 MAY_RUN_LATER = "in a function"  # marks the forgetting of what some function writes to
 DAMAGE = "damage"  # the op of a syntax error, whose value is the text around it
+METHODS = "(methods)"  # the field of a Go struct that leads to those of its type
 APPENDERS = ("add", "append", "extend", "push")
 
 
