@@ -4,6 +4,8 @@ import pytest
 from support import ends, named, report, write
 
 from connguard.budget.compare.loosening import loosenings
+from connguard.budget.shared_limit import _filled
+from connguard.model.ranges import INFINITE
 from connguard.model.values import Map, Scalar
 
 FUNCTION = """
@@ -105,3 +107,8 @@ def test_wherever_the_unknown_region_is_the_peak_lies_within_the_range(tmp_path,
     for region in ("eu-west-1", "us-east-1", "ap-south-1"):
         least, most = peak(f"lambda_region: {region}\n")
         assert low <= least <= most <= high, region
+
+
+def test_a_limit_without_a_bound_is_filled_without_one():
+    assert _filled(INFINITE, [(2, INFINITE), (5, 10)]) == INFINITE
+    assert _filled(INFINITE, [(0, INFINITE), (5, 10)]) == 50

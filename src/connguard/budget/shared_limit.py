@@ -122,10 +122,10 @@ def _costliest_first(values: Sequence[Count]) -> Count:
 def _filled(instances: Count, offers: Iterable[tuple[Count, Count]]) -> Count:
     total = 0
     for each, most in sorted(offers, reverse=True):
-        if each == INFINITE and min(most, instances):
-            return INFINITE
-        total += int(each * min(most, instances)) if min(most, instances) else 0
-        instances -= min(most, instances)
+        if each and (taken := min(most, instances)):
+            if INFINITE in (each, taken):
+                return INFINITE
+            total, instances = total + int(each * taken), instances - taken
     return total
 
 
