@@ -102,13 +102,8 @@ def as_number(value: Value, source: Source, language: Language, whole: bool = Tr
     return lift(convert, value)
 
 
-def _subject(call: Call) -> Value:
-    """What a method is called on, or a function's first argument."""
-    return call.receiver if call.name.startswith(".") or not call.arguments else call.arguments[0]
-
-
 def _whole(reader: Expressions, call: Call, language: Language) -> Value:
-    number = as_number(_subject(call), call.source, language, whole=call.name not in ("Number", "float", "parseFloat"))
+    number = as_number(call.subject, call.source, language, whole=call.name not in ("Number", "float", "parseFloat"))
     if call.name.endswith(".to_i"):
         return lift(lambda one: Scalar(0, call.source, one.refs) if isinstance(one, Failure) else one, number)
     return number
@@ -126,11 +121,11 @@ def _parsed(reader: Expressions, call: Call, language: Language) -> Value:
 
 
 def _same(reader: Expressions, call: Call, language: Language) -> Value:
-    return _subject(call)
+    return call.subject
 
 
 def _extreme(reader: Expressions, call: Call, language: Language) -> Value | None:
-    given = call.arguments if len(call.arguments) > 1 else _subject(call).elements()
+    given = call.arguments if len(call.arguments) > 1 else call.subject.elements()
     values = [force(value) for value in given]
     values = [as_number(value, call.source, language) for value in values] if language.coerces_to_numbers else values
     numbers = {number: value for value in values if (number := operators.number_in(value)) is not None}
@@ -141,7 +136,7 @@ def _extreme(reader: Expressions, call: Call, language: Language) -> Value | Non
 
 
 def _rounded(reader: Expressions, call: Call, language: Language) -> Value | None:
-    number = operators.number_in(subject := _subject(call))
+    number = operators.number_in(subject := call.subject)
     if number is None or math.isnan(number) or len(call.arguments) > 1:
         return None
     nearest = round(number) if call.name == "round" else math.floor(number + 0.5)  # they differ at a half
@@ -182,7 +177,7 @@ def _presence(reader: Expressions, call: Call, language: Language) -> Value:
 
 def _text_case(reader: Expressions, call: Call, language: Language) -> Value:
     change = str.upper if "upper" in call.suffix.lower() else str.lower
-    return lift(lambda one: Scalar(change(one.spelling()), one.source, one.refs) if one.text() else one, _subject(call))
+    return lift(lambda one: Scalar(change(one.spelling()), one.source, one.refs) if one.text() else one, call.subject)
 
 
 def _truth(reader: Expressions, call: Call, language: Language) -> Value:

@@ -9,7 +9,7 @@ from connguard.code.languages import language_of, parse
 from connguard.code.languages.syntax import Node
 from connguard.code.languages.traits import named
 from connguard.code.policy import Hook, Policy
-from connguard.code.values import Call, Handle, Slots, field, force, settled, unfollowed
+from connguard.code.values import Call, Handle, Slots, default_export, field, force, settled, unfollowed
 from connguard.files.tree import Tree
 from connguard.formats.yaml import document
 from connguard.model.ranges import Range
@@ -40,11 +40,8 @@ def setting_in(tree: Tree, path: str, name: str, env: Mapping[str, Value], node_
 def exported_by(tree: Tree, path: str, env: Mapping[str, Value], node_cpus: Range | None) -> Value:
     """What a JavaScript file exports, or a PHP file returns. Never raises."""
 
-    def read() -> Value:
-        module = Interpreter(Imports(tree), env, node_cpus).module((path,))
-        return settled(module.entries().get("default", module))
-
-    return guarded(read, path)
+    reader = Interpreter(Imports(tree), env, node_cpus)
+    return guarded(lambda: settled(default_export(reader.module((path,)))), path)
 
 
 class _WithSettings(Policy):

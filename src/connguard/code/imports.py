@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
 
 from connguard.code.languages.traits import Language, language_of, named, traits_of
-from connguard.code.module_paths import ModulePaths, upward
+from connguard.code.module_paths import ModulePaths
 from connguard.code.texts import holding, matching, text_of
-from connguard.files.tree import Tree, folder_of, join
+from connguard.files.tree import Tree, folder_of, join, upward
 
 __all__ = ["Imports", "text_of", "upward"]
 

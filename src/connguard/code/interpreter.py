@@ -33,6 +33,7 @@ from connguard.code.values import (
     Lazy,
     Slots,
     Turn,
+    any_arguments,
     clock,
     either,
     field,
@@ -93,7 +94,7 @@ class Interpreter(Classes):
         function = closure.function
 
         def run() -> Value:
-            unknown = Map({}, function.source, unlisted=Unknown("a parameter", PARAMETER, function.source))
+            unknown = any_arguments(function.source)
             this = self.any_instance(closure, unknown)
             self.memory.way = way()
             return self.enter(closure, this, [], Map({}) if function.is_implicit else unknown)

@@ -10,22 +10,13 @@ from connguard.code.languages.traits import language_of, named
 from connguard.code.texts import text_of
 from connguard.code.tsconfig import Mappings
 from connguard.files.seen import ends_with, question
-from connguard.files.tree import Tree, folder_of, join
+from connguard.files.tree import Tree, folder_of, join, upward
 
 _SCRIPT_ENDINGS = (
     *("", ".ts", ".js", ".tsx", ".mjs", ".cjs", ".json"),
     *("/index.ts", "/index.js", "/src/index.ts", "/src/index.js"),
 )
 _NO_GO_SOURCE = ("_test.go", ".pb.go", "_gen.go", ".gen.go")
-
-
-def upward(tree: Tree, folder: str) -> Iterator[str]:
-    """A folder and those above it, to its repository's root."""
-    top = tree.repository_of(folder)
-    while folder not in (top, "."):
-        yield folder
-        folder = folder_of(folder)
-    yield top
 
 
 class ModulePaths:

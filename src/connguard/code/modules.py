@@ -13,7 +13,17 @@ from connguard.code.policy import Policy
 from connguard.code.state import Frame, Scope
 from connguard.code.statements import Statements
 from connguard.code.texts import matching
-from connguard.code.values import External, Lazy, Slots, force, lift, supplier_of, unfollowed, unreadable
+from connguard.code.values import (
+    External,
+    Lazy,
+    Slots,
+    default_export,
+    force,
+    lift,
+    supplier_of,
+    unfollowed,
+    unreadable,
+)
 from connguard.files.tree import Tree
 from connguard.formats.yaml import document
 from connguard.model.errors import UnreadableError
@@ -134,9 +144,8 @@ class Modules(Statements):
         return self.member(module, Scalar(node.value), node.source) if node.value else module
 
     def on_load_default(self, node: Node, scope: Scope) -> Value:
-        """A CommonJS module is its own default export."""
         module = self.evaluate(node.parts[0], scope)
-        chosen = partial(lift, lambda exported: exported.entries().get("default", exported), module)
+        chosen = partial(lift, default_export, module)
         return Lazy(chosen, node.source) if isinstance(module, Lazy) else module
 
     def on_include(self, node: Node, scope: Scope) -> Value:

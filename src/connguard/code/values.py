@@ -142,7 +142,7 @@ class Call(NamedTuple):
     @property
     def subject(self) -> Value:
         """What it works on: a method's receiver, or a function's first argument."""
-        return self.receiver if self.name.startswith(".") else self.argument(0)
+        return self.receiver if self.name.startswith(".") or not self.arguments else self.arguments[0]
 
     def argument(self, position: int, keyword: str = "") -> Value:
         return self.arguments[position] if position < len(self.arguments) else field(self.keywords, keyword)
@@ -200,6 +200,21 @@ def lift(change: Callable[[Value], Value], value: Value) -> Value:
     """`change` applied to each alternative."""
     options = alternatives(force(value))
     return change(options[0]) if len(options) == 1 else either(map(change, options), value.source)
+
+
+def default_export(module: Value) -> Value:
+    """A CommonJS module is its own."""
+    return module.entries().get("default", module)
+
+
+def with_number(value: Value) -> Value:
+    """A setting's text as the whole number that it spells, if it does."""
+    return value if value.integer() is None else Scalar(value.integer(), value.source, value.refs)
+
+
+def any_arguments(source: Source) -> Map:
+    """The keywords of a call whose arguments are not known."""
+    return Map({}, source, unlisted=Unknown("a parameter", PARAMETER, source))
 
 
 def is_nan(value: Value) -> bool:

@@ -68,3 +68,11 @@ def test_go_methods_of_one_name_go_by_their_type(opened):
 def test_rails_is_in_production_under_a_flag_that_is_not_known(opened):
     files = {"Gemfile": 'gem "rails"', "config/database.yml": "production: {adapter: postgresql, pool: 30}"}
     assert opened(files, {"STAGE": None}, ["puma", "--environment", "$(STAGE)"]) == 30
+
+
+def test_a_php_array_with_a_broken_entry(opened):
+    files = {
+        "composer.json": '{"require": {"laravel/framework": "11"}}',
+        "config/database.php": "<?php return ['a' => ['driver' => pgsql']];",
+    }
+    assert opened(files) == 1

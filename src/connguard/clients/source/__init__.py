@@ -97,8 +97,7 @@ def _application(
 ) -> tuple[tuple[Pool, ...], str, frozenset[str], tuple[Finding, ...], bool, Count] | None:
     from connguard.catalog.libraries import library
     from connguard.clients.source import ecosystems
-    from connguard.clients.source.findings import findings_of
-    from connguard.clients.source.openings import CONNECTION
+    from connguard.clients.source.openings import CONNECTION, findings_of
     from connguard.clients.source.totals import pools_of
 
     context = _context(tree, folder, *asked)

@@ -16,7 +16,7 @@ from connguard.clients.source.project import Project, pattern
 from connguard.clients.source.sql_words import any_speaks_of_sql, imported_by, speaks_of_sql
 from connguard.clients.source.started import started_in, with_started
 from connguard.code.interpreter import guarded
-from connguard.code.texts import first_match, matches_in_lower_case, text_of
+from connguard.code.texts import matches_in_lower_case, text_of
 from connguard.code.values import Turn, read_from
 from connguard.containers.variable_names import Role, classify
 from connguard.files.tree import is_within, join
@@ -47,7 +47,7 @@ def find_openings(context: Context, has_unread_env: bool) -> list[Opening]:
         libraries = _row(ecosystem)["libraries"]
         named = [name for name in libraries if name in project.dependencies]
         if named or _may_hide_a_library(context, ecosystem):
-            found = guarded(partial(_read, context, ecosystem, named), project.folder)
+            found = guarded(partial(_read, context, ecosystem), project.folder)
             openings += [_unknown(named, found.reason, found.source)] if isinstance(found, Unknown) else found
             if not isinstance(found, Unknown) and found and all(one.library == CONNECTION for one in found):
                 openings += _unseen(context, ecosystem, [name for name in named if not library(name).is_driver])[:1]
@@ -130,11 +130,7 @@ def _unseen(context: Context, ecosystem: str, named: list[str]) -> list[Opening]
     return [_unknown([name], why.format(library(name).title), project.dependencies[name]) for name in own]
 
 
-def _read(context: Context, ecosystem: str, named: list[str]) -> list[Opening]:
-    project, patterns = context.project, catalog.table("source")
-    for language in sorted(patterns["unparsed"].keys() & _row(ecosystem)["languages"]):
-        if source := first_match(project.tree, project.sources(language), patterns["unparsed"][language]):
-            return [_unknown(named, f"it is set up in {language.title()} source, which is not read", source)]
+def _read(context: Context, ecosystem: str) -> list[Opening]:
     reader = import_module(f"{__package__}.frameworks.{_row(ecosystem)['reader']}")
     return list(reader.read(context))
 

@@ -19,10 +19,10 @@ from connguard.code.objects import Closure, Invocation
 from connguard.code.policy import Hook, Policy
 from connguard.code.state import Scope
 from connguard.code.texts import text_of
-from connguard.code.values import PARAMETER, RECOVERY, Call, Turn, clock, force, unfollowed
+from connguard.code.values import RECOVERY, Call, Turn, any_arguments, clock, force, unfollowed
 from connguard.model.ranges import Range
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, Map, Unknown, Value, alternatives
+from connguard.model.values import ABSENT, Unknown, Value, alternatives
 
 
 class TowardPools(Policy):
@@ -63,7 +63,7 @@ class TowardPools(Policy):
         return partial(self._call_by_name, self._methods[method]) if method in self._methods else None
 
     def _call_by_name(self, method: Closure, call: Call) -> Value:
-        this = self.reader.any_instance(method, _any_arguments(method.function))
+        this = self.reader.any_instance(method, any_arguments(method.function.source))
         return self.reader.apply(method, call._replace(receiver=this), method.scope, False)
 
     def on_function(self, closure: Closure) -> None:
@@ -78,7 +78,7 @@ class TowardPools(Policy):
 
     def on_damage(self, source: Source, text: str) -> None:
         if source.file in self._files and self.follows(text):
-            self.unread.append((Unknown(source.file, "has a syntax error where it may open a pool", source), True))
+            self.unread.append((Unknown(source.file, "has a syntax error", source), True))
 
     def on_unfollowed(self, closure: Closure) -> None:
         if not self.follows(closure.function.text) or any(turn.kind == RECOVERY for turn in self.reader.memory.way):
@@ -103,7 +103,7 @@ class TowardPools(Policy):
         if is_once and not (call.name != "then" and self.is_handler(function)):
             given = [call.receiver] if call.name == "then" else []
             start = next(clock)
-            self.reader.memory.apart(partial(self.reader.enter, closure, ABSENT, given, _any_arguments(function)))
+            self.reader.memory.apart(partial(self.reader.enter, closure, ABSENT, given, any_arguments(function.source)))
             if call.name in words["first_time"] and words["first_time"][call.name] in text_of(
                 self.reader.tree, call.source.file
             ):
@@ -239,7 +239,3 @@ class TowardPools(Policy):
 def is_registered(function: Function) -> bool:
     """With a framework, by a decorator."""
     return not all(map(pattern("plain_decorators").search, function.decorators))
-
-
-def _any_arguments(function: Function) -> Map:
-    return Map({}, unlisted=Unknown("a parameter", PARAMETER, function.source))

@@ -1,7 +1,7 @@
 """A place that opens a pool, and how its size is read."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from connguard.catalog.libraries import Library
@@ -11,7 +11,10 @@ from connguard.code.values import Turn, from_variables, is_nan, lift, supplier_o
 from connguard.containers.endpoints import read_connection
 from connguard.formats.masked import Mask
 from connguard.model import ranges
+from connguard.model.findings import Finding, Kind
 from connguard.model.ranges import ZERO, Range
+from connguard.model.records import record
+from connguard.model.rules import Rule
 from connguard.model.source import Origin, Source
 from connguard.model.values import ABSENT, Partial, Scalar, Unknown, Value, alternatives
 
@@ -35,7 +38,7 @@ class Context(NamedTuple):
     handler: str = ""  # a function's, as `module.name`
 
 
-@dataclass(slots=True)
+@record
 class Opening:
     library: str
     size: Range
@@ -92,3 +95,20 @@ def unless_in_url(default: Range, url: Value, name: str) -> Range:
         return default
     why = f"{default.note}'s default, as the connection string is not in the repository and may set {name}"
     return replace(default, origin=Origin.ASSUMED, note=why)
+
+
+def findings_of(openings: Sequence[Opening]) -> Iterator[Finding]:
+    """What there is to say besides the figures: one finding for each file."""
+    for opening in {(one.at.file, one.unread): one for one in reversed(openings) if one.at and _matters(one)}.values():
+        file = opening.at.file if opening.at else ""
+        if opening.unread:
+            cost = "It may open a pool" if opening.size.high else "Only what depends on it is unknown"
+            yield Finding(Kind.NOTE, Rule.UNREADABLE_SOURCE, file, f"{opening.unread}. {cost}.", opening.at)
+        else:
+            what = "a connection" if opening.library == CONNECTION else "a new pool"
+            message = f"each request opens {what}, so load alone decides how many it holds. Share one pool instead."
+            yield Finding(Kind.ADVICE, Rule.PER_REQUEST_POOL, file, message, opening.at)
+
+
+def _matters(opening: Opening) -> bool:
+    return bool(opening.unread) or any(turn.repeats and turn.kind == REQUEST for turn in opening.way)

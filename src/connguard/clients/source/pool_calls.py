@@ -1,7 +1,6 @@
 """The calls in catalog/source, as hooks that note each pool that the source opens."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial, reduce
 
 from connguard import catalog
@@ -30,10 +29,11 @@ from connguard.code.values import (
     unfollowed,
 )
 from connguard.model.ranges import Range
+from connguard.model.records import record
 from connguard.model.values import Map, Unknown, Value, alternatives
 
 
-@dataclass(slots=True)
+@record
 class Site:
     pattern: Row
     call: Call
@@ -72,7 +72,7 @@ class Site:
         return None
 
 
-@dataclass(slots=True)
+@record
 class ConfigEntry:
     """A Flask config key, wherever it is set."""
 

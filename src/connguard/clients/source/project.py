@@ -11,12 +11,12 @@ from connguard import catalog
 from connguard.catalog.libraries import library
 from connguard.catalog.paths import is_source
 from connguard.clients.source.import_graph import imported_from_outside
-from connguard.code.imports import Imports, upward
+from connguard.code.imports import Imports
 from connguard.code.languages.traits import language_of, named
 from connguard.code.texts import first_match, text_of
 from connguard.containers.image_files import Contents, contents_of, usual_dockerfile
 from connguard.files.seen import ends_with, question
-from connguard.files.tree import Tree, folder_of, is_within, join
+from connguard.files.tree import Tree, folder_of, is_within, join, upward
 from connguard.model.source import Source
 
 _RELATIVE_PATH = r"""["'\s:=]((?:\.\.[/\\])+[\w@./\\-]+)"""

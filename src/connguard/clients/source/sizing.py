@@ -7,7 +7,6 @@ from functools import reduce
 
 from connguard.catalog.environments import is_for_developers
 from connguard.catalog.libraries import Library, library, release
-from connguard.clients.source import prisma
 from connguard.clients.source.openings import (
     FOREIGN,
     Context,
@@ -20,13 +19,17 @@ from connguard.clients.source.openings import (
 )
 from connguard.clients.source.pool_calls import ConfigEntry, Site, Sites
 from connguard.code.builtins import or_else
+from connguard.code.interpreter import Interpreter
+from connguard.code.texts import text_of
 from connguard.code.values import Handle, either, field, force, lift, read_from, variables_of
 from connguard.model import ranges
 from connguard.model.ranges import INFINITE, ZERO, Range
 from connguard.model.source import Source
-from connguard.model.values import ABSENT, List, Map, Unknown, Value, alternatives
+from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, alternatives
 
 _PRODUCTION = re.compile(r"(?i)prod|base|default|common|^(app)?(config|settings)\w*$|(?<!staging)\.py$")
+_PRISMA = r'"@prisma/client"\s*:\s*"([^"]*)', r'"prisma"\s*:\s*"([^"]*)'
+_DATASOURCE = r"(?m)^[ \t]*datasource\s+\w+\s*\{([^}]*)"
 _SQLALCHEMY = r"(?im)^[^\w\n]*sqlalchemy(?:\[\w+\])? *== *(\d[\d.]*)"
 
 
@@ -44,8 +47,8 @@ def _openings(site: Site, sites: Sites, context: Context) -> Iterator[Opening]:
     driver, url = site.get("driver"), field(site.handle, "url")
     row = library(pattern.get("by_driver", {}).get(driver.text(), pattern["library"]))
     if row.name == "prisma":
-        url = or_else(url, prisma.url_of(context, sites.reader))
-        row = prisma.library_of(context.project)
+        url = or_else(url, _prisma_url(context, sites.reader))
+        row = library("prisma", context.project.version("node", *_PRISMA))
         if row.setting != pattern["url_size"]:  # from version 7 on
             site = replace(site, pattern={"library": row.name})
     if is_foreign(driver, url):
@@ -87,6 +90,17 @@ def _from_its_variable(size: Value, context: Context) -> Value:
     """A number in a URL that the code builds is edited where its variable is set."""
     names = [name for name in variables_of(size) if size.text() and context.env.get(name, ABSENT).text() == size.text()]
     return read_from(context.env[names[0]], names[0]) if len(names) == 1 else size
+
+
+def _prisma_url(context: Context, reader: Interpreter) -> Value:
+    project = context.project
+    for path in project.files:
+        if path.endswith(".prisma") and (block := re.search(_DATASOURCE, text_of(project.tree, path))):
+            if provider := re.search(r'provider\s*=\s*"(sqlite|mongodb)"', block[1]):
+                return Scalar(provider[1])
+            if url := re.search(r'(?m)^[ \t]*url\s*=\s*(env\(\s*)?"([^"]+)"', block[1]):
+                return reader.variable(url[2], Source(path)) if url[1] else Scalar(url[2], Source(path))
+    return reader.variable("DATABASE_URL", Source(project.folder))
 
 
 def _version_of(prefix: str, context: Context) -> str:

@@ -39,9 +39,6 @@ class Lower(TypedLowering):
     def on_postfix_unary_expression(self, node: SgNode) -> Node:
         return self.make("block" if node.text().endswith("!") else "forget", node, *self.each(node))
 
-    def on_boolean_literal(self, node: SgNode) -> Node:
-        return self.literal(node, node.text() == "true")
-
     def on_string_literal(self, node: SgNode) -> Node:
         holes = of_kind(node, "interpolation")
         rest, pieces, sizes = node.text().lstrip("$@").strip('"'), [], []

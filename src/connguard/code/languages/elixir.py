@@ -17,8 +17,7 @@ class Lower(Lowering):
 
     on_unary_operator = Lowering.unary
 
-    def on_boolean(self, node: SgNode) -> Node:
-        return self.literal(node, node.text() == "true")
+    on_boolean = Lowering.boolean
 
     def on_atom(self, node: SgNode) -> Node:
         return self.literal(node, node.text().lstrip(":"))

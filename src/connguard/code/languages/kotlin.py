@@ -47,9 +47,6 @@ class Lower(TypedLowering):
 
     on_prefix_expression = TypedLowering.unary
 
-    def on_boolean_literal(self, node: SgNode) -> Node:
-        return self.literal(node, node.text() == "true")
-
     def on_this_expression(self, node: SgNode) -> Node:
         return self.name(node, _RECEIVER if _has_receiver(node) else THIS)
 

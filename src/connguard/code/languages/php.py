@@ -19,8 +19,7 @@ class Lower(Lowering):
     on_unary_op_expression = Lowering.unary
     on_assignment_expression = on_augmented_assignment_expression = Lowering.assignment
 
-    def on_boolean(self, node: SgNode) -> Node:
-        return self.literal(node, node.text().lower() == "true")
+    on_boolean = Lowering.boolean
 
     def on_string(self, node: SgNode) -> Node:
         if not of_kind(node, "variable_name"):
@@ -58,7 +57,7 @@ class Lower(Lowering):
         return self.make("member" if len(parts) == 2 else "opaque", node, *parts)
 
     def on_array_creation_expression(self, node: SgNode) -> Node:
-        entries = [self.each(entry) for entry in children(node)]
+        entries = list(filter(None, map(self.each, children(node))))
         if entries and all(len(entry) == 1 and entry[0].op != "spread" for entry in entries):
             return self.make("list", node, *(entry[0] for entry in entries))
         keyed = (self.make("pair", node, *entry) if len(entry) == 2 else entry[0] for entry in entries)

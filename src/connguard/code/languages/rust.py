@@ -53,9 +53,6 @@ class Lower(TypedLowering):
     def on_unary_expression(self, node: SgNode) -> Node:
         return self.lower(children(node)[0]) if node.text().startswith("*") else self.unary(node)
 
-    def on_boolean_literal(self, node: SgNode) -> Node:
-        return self.literal(node, node.text() == "true")
-
     def on_scoped_identifier(self, node: SgNode) -> Node:
         owner, name = _last(text_of(node, "path")), text_of(node, "name")
         if owner == "Self":

@@ -31,9 +31,6 @@ class Lower(TypedLowering):
     def on_package_clause(self, node: SgNode) -> Node:
         return self.make("block", node, *self.each(node.field("body")))
 
-    def on_boolean_literal(self, node: SgNode) -> Node:
-        return self.literal(node, node.text() == "true")
-
     def on_string(self, node: SgNode) -> Node:
         return self.literal(node, node.text().strip('"'))
 

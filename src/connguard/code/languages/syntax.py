@@ -140,6 +140,9 @@ class Lowering:
         keywords = [part for op in ("spread", "pair") for part in given if part.op == op]
         return self.call(at, callee, [part for part in given if part not in keywords], keywords)
 
+    def boolean(self, node: "SgNode") -> Node:
+        return self.literal(node, node.text().lower() == "true")
+
     def number(self, node: "SgNode") -> Node:
         text = node.text().rstrip("lLn")
         try:

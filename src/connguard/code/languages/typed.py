@@ -19,6 +19,8 @@ def is_setter(name: str) -> bool:
 
 
 class TypedLowering(Lowering):
+    on_boolean_literal = Lowering.boolean
+
     def number(self, node: SgNode) -> Node:
         whole = re.fullmatch(r"(\d[\d_]{0,20}?)_?(?:[uUlL]{0,2}|[iu](?:\d+|size))", node.text())
         return self.literal(node, int(whole[1].replace("_", ""))) if whole else self.make("opaque", node)

@@ -12,7 +12,7 @@ from connguard.clients.source.pool_calls import Sites
 from connguard.clients.source.pool_search import read_source
 from connguard.code.builtins import or_else
 from connguard.code.texts import first_match
-from connguard.code.values import Call, Handle, Turn, from_variables, read_from, unfollowed, variables_of
+from connguard.code.values import Call, Handle, Turn, from_variables, read_from, unfollowed, variables_of, with_number
 from connguard.containers.endpoints import read_connection
 from connguard.containers.variable_names import Role, classify
 from connguard.formats import jsonc
@@ -30,6 +30,9 @@ def read(context: Context) -> list[Opening]:
     project = context.project
     name = "npgsql" if "npgsql" in project.dependencies else "mysqlconnector"
     configured = list(_configured(context, name))
+    if unpooled := first_match(project.tree, project.sources("csharp"), "(?i)Pooling ?= ?false"):
+        why = "its code turns pooling off for some connections"
+        return [Opening(name, ranges.unknown("pool", why, unpooled), (Turn(why),))]
     mention = first_match(project.tree, project.sources("csharp"), _SIZE)
     if not mention:
         return configured
@@ -64,8 +67,7 @@ def _bind(context: Context, sites: Sites) -> None:
             not value.present and any(key.endswith(f":{path.lower()}") for key in settings)
         ):
             return None  # it may have been handed a section
-        value = or_else(value, call.argument(1))
-        return value if value.integer() is None else Scalar(value.integer(), value.source, value.refs)
+        return with_number(or_else(value, call.argument(1)))
 
     sites.hooks[".GetValue"] = setting
     sites.hooks[".GetSection"] = lambda call: Handle({"(path)": Scalar(path_of(call))}, call.source)

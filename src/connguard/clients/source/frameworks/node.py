@@ -12,7 +12,7 @@ from connguard.clients.source.project import Project
 from connguard.clients.source.sizing import openings_at
 from connguard.code.interpreter import Interpreter
 from connguard.code.objects import Closure
-from connguard.code.values import Call, External, Lazy, Turn, either, field, force, lift, unfollowed
+from connguard.code.values import Call, External, Lazy, Turn, default_export, either, field, force, lift, unfollowed
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Value, alternatives
 
@@ -54,8 +54,7 @@ def _from_config(context: Context) -> list[Opening]:
 
 
 def _exported(reader: Interpreter, path: str) -> Value:
-    exported = reader.module((path,))
-    return force(exported.entries().get("default", exported))
+    return force(default_export(reader.module((path,))))
 
 
 def _strapi_options(reader: Interpreter, path: str, project: Project) -> Value:

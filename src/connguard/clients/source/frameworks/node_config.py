@@ -7,7 +7,7 @@ from connguard.clients.source.openings import Context
 from connguard.clients.source.pool_calls import Sites
 from connguard.code.builtins import or_else
 from connguard.code.interpreter import Interpreter
-from connguard.code.values import Call, Slots, field, force, lift, unfollowed
+from connguard.code.values import Call, Slots, default_export, field, force, lift, unfollowed
 from connguard.files.tree import folder_of, join
 from connguard.formats.yaml import document
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value
@@ -38,7 +38,7 @@ def _get(reader: Interpreter, folder: str, call: Call) -> Value | None:
     def in_file(name: str) -> Value:
         for path in filter(reader.tree.is_file, (join(folder, name + suffix) for suffix in (*_DATA, *_CODE))):
             top = reader.tree.parsed(path, document) if path.endswith(_DATA) else reader.module((path,))
-            return field(force(top.entries().get("default", top)), *setting.split("."))
+            return field(default_export(top), *setting.split("."))
         return ABSENT
 
     def layered(stage: Value) -> Value:

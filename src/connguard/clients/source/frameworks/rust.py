@@ -10,7 +10,7 @@ from connguard.clients.source.pool_calls import Sites
 from connguard.clients.source.pool_search import read_source
 from connguard.code.builtins import or_else
 from connguard.code.texts import holding, matching, text_of
-from connguard.code.values import Call, Handle, unfollowed
+from connguard.code.values import Call, Handle, unfollowed, with_number
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Value
 
@@ -66,4 +66,4 @@ def _setting(context: Context, sites: Sites, name: str) -> Value | None:
     variable, default = _VARIABLE.search(hit[1]), _DEFAULT.search(hit[1])
     fallback = Scalar(int(default[1][:18]), source) if default and default[1].isdecimal() else unfollowed(source, name)
     value = or_else(sites.reader.variable(variable[1] or name.upper(), source), fallback) if variable else fallback
-    return value if value.integer() is None else Scalar(value.integer(), value.source, value.refs)
+    return with_number(value)

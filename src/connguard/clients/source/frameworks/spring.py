@@ -18,7 +18,7 @@ from connguard.clients.source.pool_calls import Sites
 from connguard.clients.source.project import Project
 from connguard.code.languages.syntax import Function
 from connguard.code.texts import first_match, text_of
-from connguard.code.values import Call, Turn, variables_of
+from connguard.code.values import Call, Turn, variables_of, with_number
 from connguard.formats.layers import Layer, layers_in
 from connguard.model import ranges
 from connguard.model.ranges import INFINITE
@@ -152,14 +152,10 @@ def _bind(project: Project, config: Properties, profiles: Sequence[str], sites: 
                     sites.reader.put(bean, key, value)
         return bean
 
-    def injected(call: Call) -> Value:
-        value = config.resolve(call.argument(0))
-        return value if value.integer() is None else Scalar(value.integer(), value.source, value.refs)
-
     fields = bound_numbers(project, config)
     getters = {f".get{name[0].upper()}{name[1:]}": value for name, value in fields.items()}
     sites.by_field = fields.get
     sites.hooks |= dict.fromkeys(getters.keys() - sites.hooks.keys(), lambda call: getters[call.suffix])
     sites.hooks["@ConfigurationProperties"] = bound
-    sites.hooks["@Value"] = injected
+    sites.hooks["@Value"] = lambda call: with_number(config.resolve(call.argument(0)))
     sites.hooks["@Profile"] = lambda call: Scalar(_holds(text, profiles)) if (text := call.argument(0).text()) else None

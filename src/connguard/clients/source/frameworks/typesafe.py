@@ -8,7 +8,7 @@ from connguard import catalog
 from connguard.catalog.libraries import library
 from connguard.clients.source.openings import Context, Opening, is_foreign, size_of
 from connguard.clients.source.pool_calls import Sites
-from connguard.code.values import Call, Handle, Turn, from_variables, read_from, variables_of
+from connguard.code.values import Call, Handle, Turn, from_variables, read_from, variables_of, with_number
 from connguard.formats import hocon
 from connguard.model.values import ABSENT, Scalar, Unknown, Value, spliced
 
@@ -31,8 +31,7 @@ class Config:
             self.values |= {key: Scalar(text, value.source) for key, text in _PROPERTY.findall(value.spelling())}
 
     def get(self, key: str) -> Value:
-        value = self.values.get(key, ABSENT)
-        return value if value.integer() is None else Scalar(value.integer(), value.source, value.refs)
+        return with_number(self.values.get(key, ABSENT))
 
     def _load(self, name: str, prefix: str, is_needed: bool) -> None:
         project, wanted = self._context.project, f"/{posixpath.basename(name).removesuffix('.conf')}.conf"
