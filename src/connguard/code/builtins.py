@@ -21,7 +21,7 @@ from connguard.code.values import (
     variables_of,
 )
 from connguard.model.source import Source
-from connguard.model.values import List, Map, Scalar, Unknown, Value
+from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 
 Builtin = Callable[[Expressions, Call, Language], Value | None]
 FIELD_DEFAULT = "(default)"
@@ -74,6 +74,9 @@ def _read_required(reader: Expressions, call: Call, language: Language) -> Value
     value, name = _read_variable(reader, call, language), call.argument(0, "key").spelling()
     if value is None:
         return None
+    defaults = (call.argument(1, "default"), reader.fallbacks.get(name, ABSENT))
+    is_cast = call.suffix == ".bool" or getattr(field(call.keywords, "cast"), "name", "") == "bool"
+    value = as_flag(value) if is_cast or any(map(is_flag, defaults)) else value
     unset = Unknown(name, "is not set", call.source)
     return lift(lambda one: from_variables(unset, [name]) if type(one) is Value else one, value)
 
@@ -84,6 +87,21 @@ def _declare_variables(reader: Expressions, call: Call, language: Language) -> N
         reader.fallbacks.setdefault(call.argument(0).spelling(), call.argument(1))
     pairs = ((name, force(entry)) for name, entry in call.keywords.entries().items())
     reader.fallbacks |= {name: entry.child(1) for name, entry in pairs if isinstance(entry, List)}
+
+
+def is_flag(value: Value) -> bool:
+    return isinstance(value := force(value), Scalar) and isinstance(value.value, bool)
+
+
+def as_flag(value: Value) -> Value:
+    """As a settings library reads a variable: "false" is false, though it is not empty."""
+
+    def convert(one: Value) -> Value:
+        if not one.present:
+            return one
+        return unfollowed(one.source) if one.flag() is None else Scalar(one.flag(), one.source, one.refs)
+
+    return lift(convert, value)
 
 
 def as_number(value: Value, source: Source, language: Language, whole: bool = True) -> Value:

@@ -181,6 +181,8 @@ class Expressions(ABC):
         name = key.text()
         if name == "length" and isinstance(owner, List):
             return unfollowed(source, "its length") if owner.unlisted else Scalar(len(owner.items), owner.source)
+        if name == "length" and isinstance(owner, Scalar) and isinstance(owner.value, str):
+            return Scalar(len(owner.value), source)
         if isinstance(owner, Map):
             if name is None and isinstance(key, Unknown) and owner.items and not owner.unlisted:
                 if len(owner.items) > self.policy.most_rounds:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from connguard import catalog
-from connguard.code.builtins import Builtin, or_else
+from connguard.code.builtins import Builtin, as_flag, or_else
 from connguard.code.expressions import Expressions
 from connguard.code.languages.traits import Language
 from connguard.code.values import Call, External, Lazy, Slots, field, force, unfollowed
@@ -36,7 +36,9 @@ def _made(reader: Expressions, call: Call, language: Language) -> Value | None:
         return Rule({"shape": first}, call.source)
     if name not in catalog.table("source")["schemas"]["types"]:
         return None
-    return Rule({"fallback": field(first, "default")} if call.name.startswith("envalid") else {}, call.source)
+    rule = {"fallback": field(first, "default")} if call.name.startswith("envalid") else {}
+    is_converted = name.startswith("bool") and not call.name.startswith("zod")  # zod takes any text for true
+    return Rule(rule | {"is_flag": Scalar(True)} if is_converted else rule, call.source)
 
 
 def _refined(reader: Expressions, call: Call, language: Language) -> Value:
@@ -63,6 +65,7 @@ def validated(reader: Expressions, rule: Value, given: Value, source: Source) ->
 
         items = [(key, Lazy(partial(entry, key, inner), source)) for key, inner in shape.entries().items()]
         return Map(Slots(items), source, unlisted=unfollowed(source, "a key outside its schema"))
+    given = as_flag(given) if "is_flag" in rule.items else given
     value, change = or_else(given, field(rule, "fallback")), field(rule, "change")
     if value.present and change.present and not (isinstance(change, Unknown) and change.name in _TO_NUMBERS):
         value = reader.invoke(change, [value], source)

@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from connguard.code.builtins import FIELD_DEFAULT, as_number, or_else
+from connguard.code.builtins import FIELD_DEFAULT, as_flag, as_number, is_flag, or_else
 from connguard.code.expressions import Expressions
 from connguard.code.languages.traits import named
 from connguard.code.values import Lazy, field, force, unfollowed
@@ -49,4 +49,5 @@ def _setting(reader: Expressions, prefix: Value, key: str, declared: Value, sour
     if type(fallback) is Value:  # a required field: the program would not start without it
         fallback = Unknown(wanted, "is not set", source)
     value = reader.variable(spellings.get(wanted, wanted), source)
+    value = as_flag(value) if is_flag(fallback) or value.spelling().lower() in ("false", "true") else value
     return or_else(value if value.integer() is None else as_number(value, source, named("python")), fallback)

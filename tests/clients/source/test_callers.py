@@ -169,3 +169,8 @@ def test_java_opens_a_pool_for_each_round_or_request(opened, method):
     opens = "HikariConfig c = new HikariConfig(); c.setMaximumPoolSize(5); all.add(new HikariDataSource(c));"
     files = {"pom.xml": "<artifactId>HikariCP</artifactId>", "src/App.java": f"class App {{ {method % opens} }}"}
     assert opened(files) == "5+"
+
+
+def test_fastify_opens_the_pool_of_its_plugin(node):
+    main = "import postgres from '@fastify/postgres';\nuse(new Pool({ max: 5 })); app.register(postgres, { max: 7 })"
+    assert node(main) == 12

@@ -12,6 +12,7 @@ SETTINGS = "from pydantic import AliasChoices, BaseSettings, Field\nclass S(Base
         ("const given = {}", "typeof given.max === 'number' ? given.max : 3", 3),
         ("const raw = process.env.SLOTS", r"/^\d+$/.test(raw) ? Number(raw) : 3", 7),
         ("const raw = process.env.SLOTS", "/^[a-f]+$/.test(raw) ? Number(raw) : 3", "3..7"),
+        ("const raw = process.env.SLOTS ?? ''", "raw.length > 0 ? Number(raw) : 3", 7),
         ("", "Math.round(process.env.SLOTS / 2)", 4),
         ("", "Boolean(process.env.VERCEL) ? 1 : 3", 3),
         ("import env from 'env-var'", "env.get('SLOTS').default('3').asIntPositive()", 7),
@@ -43,6 +44,29 @@ def test_javascript(opened, code, size, expected):
 def test_python(opened, code, size, expected):
     engine = f"import os, sqlalchemy\n{code}\nsqlalchemy.create_engine(u, max_overflow=0, pool_size={size})"
     assert opened({"a.py": engine}, SEVEN) == expected
+
+
+@pytest.mark.parametrize(("given", "expected"), [("false", 50), ("0", 50), ("True", 5), (None, "5..50"), (False, 50)])
+@pytest.mark.parametrize(
+    ("code", "flag"),
+    [
+        ("from pydantic import BaseSettings\nclass S(BaseSettings):\n  small: bool = False", "S().small"),
+        ("from decouple import config", "config('SMALL', default=False, cast=bool)"),
+        ("import environ\nenv = environ.Env(SMALL=(bool, False))", "env('SMALL')"),
+        ("import environ\nenv = environ.Env()", "env.bool('SMALL', False)"),
+    ],
+)
+def test_a_settings_library_reads_false_as_false(opened, code, flag, given, expected):
+    engine = f"import sqlalchemy\n{code}\nsqlalchemy.create_engine(u, max_overflow=0, pool_size=5 if {flag} else 50)"
+    assert opened({"a.py": engine}, {"SMALL": given}) == expected
+
+
+def test_envalid_reads_false_as_false(opened):
+    code = (
+        "import { Pool } from 'pg'\nimport { bool, cleanEnv } from 'envalid'\n"
+        "new Pool({ max: cleanEnv(process.env, { SMALL: bool() }).SMALL ? 5 : 50 })"
+    )
+    assert opened({"a.ts": code}, {"SMALL": "false"}) == 50
 
 
 def test_a_go_method_reads_its_receiver(opened):
