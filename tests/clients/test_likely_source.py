@@ -141,3 +141,16 @@ def test_an_image_that_is_named_for_the_repository(scan, readme, pool):
 def test_the_working_variables_of_a_start_script_are_no_settings(scan):
     files = service("shop", 8) | {"shop/run.sh": 'hook_url_sql="$(quote "$HOOK")"\nexec node db.js'}
     assert len(scan(files=files, command=["./run.sh"]).connections) == 1
+
+
+def test_the_products_name_in_every_image_and_project_tells_nothing(scan):
+    files = service("reports", 8) | service("api", 3) | {"api/package.json": '{"name": "kiosk-api"}'}
+    web = {"name": "b", "image": "acme/kiosk-web"}
+    assert scan(files=files, image="acme/kiosk-reports", beside=[web]).pool == (8, 8)
+
+
+def test_an_image_has_the_source_that_another_workload_shows(scan):
+    till = {"kind": "Pod", "apiVersion": "v1", "metadata": {"name": "till"}}
+    till["spec"] = {"containers": [{"name": "till", "image": "acme/kiosk"}]}
+    files = service("till", 8, "OTHER_URL") | service("b", 3, "OTHER_URL") | {"k8s/till.json": json.dumps(till)}
+    assert scan(files=files, image="acme/kiosk").pool == (8, 8)

@@ -7,6 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from connguard import catalog
+from connguard.containers import images
 from connguard.containers.stages import copied_by
 from connguard.files.seen import question
 from connguard.files.tree import Tree, folder_of, is_within, join, upward
@@ -43,6 +44,11 @@ def project_around(tree: Tree, path: str) -> str | None:
     return next((folder for folder in upward(tree, path) if is_project(tree, folder)), None)
 
 
+def is_a_developers(name: str) -> bool:
+    """Of a Dockerfile or one of its stages."""
+    return not set(images.words_in(name)).isdisjoint(catalog.table("projects")["not_deployed"])
+
+
 def inside(folder: str, projects: Iterable[str]) -> list[str]:
     return [each for each in projects if each != folder and is_within(each, folder)]
 
@@ -74,7 +80,6 @@ def built_by(tree: Tree, dockerfile: str, context: str) -> Build:
     copied = {folder_of(path) for path in paths if is_project_file(path)}
     copied = {folder for folder in copied if tree.where(folder, is_code)}
     copied = copied or {path for path in paths if is_project(tree, path) and tree.where(path, is_code)}
-    if len(copied) == 1:
-        return Build(copied.pop(), dockerfile)
-    is_apart = paths and all(is_within(path, folder_of(dockerfile)) for path in paths)  # as an image of SQL files is
-    return Build(folder_of(dockerfile) if is_apart else context, dockerfile)
+    if paths == {folder_of(dockerfile)}:  # such as an image of SQL files
+        return Build(folder_of(dockerfile), dockerfile)
+    return Build(copied.pop() if len(copied) == 1 else context, dockerfile)

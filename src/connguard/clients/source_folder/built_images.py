@@ -1,14 +1,12 @@
 """Every image that some build file, script or pipeline makes, with the folder that it is made from."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain
 
-from connguard import catalog
 from connguard.clients.source_folder.build_configs import build_configs
 from connguard.clients.source_folder.build_files import in_build_files
 from connguard.clients.source_folder.build_steps import Step, scripted
-from connguard.clients.source_folder.builds import Build, built_by, is_code
+from connguard.clients.source_folder.builds import Build, built_by, is_a_developers, is_code
 from connguard.containers.stages import copied_by, stages_in
 from connguard.files.tree import Tree, join
 
@@ -35,7 +33,7 @@ def _located(tree: Tree, base: str, step: Step) -> Build | None:
 def _with_target(tree: Tree, build: Build, target: str) -> Build:
     """Not a developer's stage, nor one that is only a step on the way to the deployed one."""
     stages = stages_in(tree, _dockerfile_of(build)) if target else ()
-    deployed = [each for each in stages if not re.search(catalog.table("projects")["developers_stages"], each.name)]
+    deployed = [each for each in stages if not is_a_developers(each.name)]
     steps = {name for each in deployed for name in (each.parent, *(copy.stage for copy in each.copies))}
     return build._replace(target=target) if target.lower() in {each.name for each in deployed} - steps else build
 

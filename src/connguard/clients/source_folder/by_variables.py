@@ -12,7 +12,7 @@ from connguard.files.kept import kept
 from connguard.files.seen import question
 from connguard.files.tree import Tree, is_within
 
-_VARIABLE = r"\b(?:[a-z0-9]++(?:_++[a-z0-9]++)++|(?:pg|db|dsn)[a-z]*+)"
+_VARIABLE = r"""\b(?:[a-z0-9]++(?:_++[a-z0-9]++)++|[a-z0-9]++_(?=["'])|(?:pg|db|dsn)[a-z]*+)"""
 _FEWEST = 3  # names of its own that the code has to hold
 
 
@@ -35,7 +35,10 @@ class VariableReaders:
         return any(self.reads_itself(inner, variables) for inner in self._projects if is_within(inner, folder))
 
     def reads_itself(self, folder: str, variables: Collection[str]) -> bool:
-        return folder in self._projects and not self._words_of(folder).isdisjoint(map(str.lower, variables))
+        """A library of settings may put a prefix before each name, so SHOP_DB_HOST is read as DB_HOST."""
+        words = self._words_of(folder) if folder in self._projects else frozenset()
+        parts = ((name, *name.partition("_")[::2]) for name in map(str.lower, variables))
+        return any(name in words or (f"{prefix}_" in words and rest in words) for name, prefix, rest in parts)
 
     def _words_of(self, project: str) -> frozenset[str]:
         if project not in self._words:

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
@@ -77,6 +77,8 @@ class SourceFinder:
             return unsure
         if not unsure.candidates and (builds := self._layout.without_a_dockerfile.get(squeezed(_image_name(image)))):
             return self._one_of(builds)
+        if len(others := self._by_image.get(images.repository(image), ())) == 1 and name_words(image):
+            return next(iter(others))
         folders = self._likeness.fitting(runtime, workload)
         possible = [folder for folder in folders if not unsure.candidates or folder in unsure.candidates]
         return self._one_of(self._builds_of.get(folder) or Build(folder) for folder in possible) if possible else unsure
@@ -121,6 +123,8 @@ class SourceFinder:
         return code._replace(target=built.target) if built and built.dockerfile == code.dockerfile else code
 
     def _by_name(self, image: str, workload: str) -> Sequence[Build]:
+        if self._is_built_here(image) and name_words(image):
+            return self._built[images.repository(image)]
         names = [_image_name(image), _without_holes(image), workload]
         if not name_words(image):  # all that is left is what its placeholder or its workload is called
             names += map(_without_filler, (images.repository(image).rpartition("/")[2], workload))
@@ -176,11 +180,23 @@ class SourceFinder:
     def _taken(self) -> Mapping[str, set[str]]:
         """The folders that containers are known to be built from, with the names of their images and workloads."""
         found = defaultdict[str, set[str]](set)
+        for image, workload, code in self._placed():
+            found[code.folder or "."].update((workload.name, *name_words(image)))
+        return dict(found)
+
+    @cached_property
+    def _by_image(self) -> Mapping[str, set[Code]]:
+        """One image has one source, though only some of the workloads that run it are named for that."""
+        found = defaultdict(set)
+        for image, _, code in self._placed():
+            found[images.repository(image)].add(code)
+        return found
+
+    def _placed(self) -> Iterator[tuple[str, Workload, Code]]:
         for workload in self._workloads:
             for one in workload.containers:
-                if folder := self.find(Runtime(one.name, one.source, one.image), workload, None).folder:
-                    found[folder].update((workload.name, *name_words(one.image.spelling())))
-        return dict(found)
+                if (code := self.find(Runtime(one.name, one.source, one.image), workload, None)).folder:
+                    yield one.image.spelling(), workload, code
 
     @cached_property
     def _built(self) -> dict[str, list[Build]]:

@@ -7,14 +7,21 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from connguard import catalog
-from connguard.catalog.environments import is_for_developers, is_production, spellings
+from connguard.catalog.environments import is_production, spellings
 from connguard.catalog.paths import is_own_file
 from connguard.catalog.words import squeezed
-from connguard.clients.source_folder.builds import Build, built_by, is_code, is_project, is_project_file
+from connguard.clients.source_folder.builds import (
+    Build,
+    built_by,
+    is_a_developers,
+    is_code,
+    is_project,
+    is_project_file,
+)
 from connguard.containers.stages import copied_by
 from connguard.files.kept import kept
 from connguard.files.seen import ends_with, question
-from connguard.files.tree import Tree, folder_of, join, upward
+from connguard.files.tree import Tree, folder_of, is_within, join, upward
 
 _DOCKERFILE = r"(?i)(?:(?P<before>[\w.-]+)\.)?(?:docker|container)file(?:[._-](?P<after>[\w.-]+))?(?<!ignore)"
 Dockerfiles = Mapping[tuple[str, str], Sequence[str]]  # by folder and variant: "api" for Dockerfile.api, api.Dockerfile
@@ -37,8 +44,8 @@ class Layout(NamedTuple):
         folder = builds[0].folder
         usual = Build(folder, self.usual_dockerfile(folder))
         whole = [build._replace(dockerfile=build.dockerfile or usual.dockerfile) for build in builds]
-        whole.sort(key=lambda build: (not build.dockerfile, build.dockerfile != usual.dockerfile, not build.target))
-        sound = (each for each in whole if not is_for_developers(_variant(each)))
+        whole.sort(key=lambda build: (not build.dockerfile, not build.target))
+        sound = (each for each in whole if not is_a_developers(_variant(each)))
         return next(sound, usual if usual.dockerfile else whole[0])
 
 
@@ -95,7 +102,7 @@ def _context_of(tree: Tree, dockerfile: str) -> str:
         folder = folder_of(folder_of(folder))
     for context in () if is_project(tree, folder) else upward(tree, folder):
         if all(tree.is_file(path := join(context, each)) or each == "." or tree.is_folder(path) for each in origins):
-            return context
+            return folder if all(is_within(join(context, each), folder) for each in origins) else context
     return folder
 
 

@@ -5,6 +5,7 @@ The repository's projects that use SQL are the candidates. Each clue that fits s
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import cached_property
 
@@ -41,7 +42,7 @@ class Likeness:
         taken: Mapping[str, Collection[str]],
     ) -> None:
         self._tree, self._projects, self._built, self._taken = tree, projects, built, taken
-        self._deployed = {frozenset(images.name_words(name)) for name in deployed}
+        self._uses = Counter(word for words in {frozenset(_image_words(name)) for name in deployed} for word in words)
         self._readers = VariableReaders(tree, projects)
         self._names: dict[str, set[str]] = {}
 
@@ -49,7 +50,7 @@ class Likeness:
         """Several if nothing tells them apart, and none if the image may well be built elsewhere."""
         if (reader := self._readers.folder_reading(runtime.env)) and not self._is_a_library(reader):
             found = [reader]
-        elif runtime.image.present:
+        elif runtime.image.present or ((runtime.entrypoint or runtime.arguments) and not workload.is_function):
             found = self._by_clues(runtime, workload)
         else:
             found = self._holding_the_handler(runtime) or self._around(self._reading(runtime), workload)[-1:]
@@ -57,7 +58,8 @@ class Likeness:
 
     def _is_a_library(self, folder: str) -> bool:
         """Many services may take their settings from one package."""
-        return folder not in self._built and any(folder in packages_of(self._tree, each) for each in self._built)
+        others = (each for each in self._built if not is_within(folder, each))
+        return folder not in self._built and any(folder in packages_of(self._tree, each) for each in others)
 
     def _is_another_images(self, folder: str, runtime: Runtime, workload: Workload) -> bool:
         """An agent or a helper is handed an application's variables, and has nothing else in common with it."""
@@ -69,12 +71,12 @@ class Likeness:
         return own.isdisjoint(theirs) and not self._is_built_here(runtime)
 
     def _by_clues(self, runtime: Runtime, workload: Workload) -> list[str]:
-        words, left = _image_words(runtime.image.spelling()), self._reading(runtime)
+        words, left = self._telling_words(runtime.image.spelling()), self._reading(runtime)
         namesakes = {folder for folder in {*self._built, *left} if words & self._words_of(folder)}
         around = self._around(left, workload)
         if words and left and not (around or self._is_built_here(runtime)):
-            sharing = [other for other in self._deployed if any(other & self._words_of(one) for one in namesakes)]
-            is_clear = len(namesakes) == len(sharing) == 1 and namesakes.isdisjoint(self._taken)
+            is_shared = any(self._uses[word] > 1 for each in namesakes for word in words & self._words_of(each))
+            is_clear = len(namesakes) == 1 and not is_shared and namesakes.isdisjoint(self._taken)
             return [folder for folder in left if folder in namesakes and is_clear]
         other_words = _words(f"{runtime.image.spelling().rpartition('/')[2]} {runtime.name} {workload.name}")
         clues: Sequence[Callable[[str], int]] = (
@@ -89,6 +91,11 @@ class Likeness:
             left = [folder for folder in left if clue(folder) == best]
         is_anothers = words and namesakes and namesakes.isdisjoint(left)
         return [] if is_anothers else left
+
+    def _telling_words(self, image: str) -> set[str]:
+        """Less those that other images have too, such as the product's name, if that leaves any."""
+        words = _image_words(image)
+        return {word for word in words if self._uses[word] < 2} or words
 
     @cached_property
     def _candidates(self) -> list[str]:
