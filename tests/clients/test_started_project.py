@@ -59,3 +59,8 @@ def test_the_stage_that_is_built(scan, build):
 def test_a_stage_that_only_a_developer_runs(scan, target):
     dockerfile = STAGES.replace("AS two", "AS debug")
     assert scan(files=WORKSPACE | {"Dockerfile": dockerfile} | compose(target)).opens == (3, 3)
+
+
+def test_a_last_stage_for_developers_is_not_the_deployed_one(scan):
+    stages = "FROM python AS runtime\nCMD gunicorn -w 4 shop:app\nFROM runtime AS runtime-dev\nCMD gunicorn shop:app"
+    assert scan({"DB_POOL": "2"}, {"Dockerfile": stages}).opens == (8, 8)

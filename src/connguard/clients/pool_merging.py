@@ -49,8 +49,8 @@ def _any_of(pools: Sequence[Pool], connections: int, smallest: Count) -> Pool:
     elif len(pools) > connections:
         sizes, overflows = [*sizes, ranges.total(sizes)], [*overflows, ranges.total(overflows)]
     size = sizes[0] if len({size.ends for size in sizes}) == 1 else ranges.one_of(sizes)
-    if size.low > smallest and not size.operands:
-        size = replace(size, low=smallest)
+    if size.low > smallest and not size.operands:  # it may get only the smallest part of a sum
+        size, overflows = replace(size, low=smallest), [ranges.ZERO, *overflows]
     return replace(pools[0], size=size, overflow=ranges.one_of(overflows))
 
 
@@ -65,6 +65,8 @@ def _settled(pool: Pool, target: Target, application: Application, rest: Sizes) 
     size = pool.size
     if stated:
         is_sure = not size.is_open and size.origin is not Origin.ASSUMED
+        # A pool for each request, or a larger one that is in sight, is not bounded by the variable.
+        stands = is_sure or application.findings or size.low > stated.high
         why = f"its source was not seen to read {stated.label or 'these variables'}"
-        size = ranges.undecided((stated, size), stated.label, why, stated.source) if is_sure else stated
+        size = ranges.undecided((stated, size), stated.label, why, stated.source) if stands else stated
     return replace(pool, endpoint=endpoint, size=size, overflow=rest.overflow(target) or pool.overflow)

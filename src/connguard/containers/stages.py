@@ -1,4 +1,4 @@
-"""The stages of a Dockerfile, and what each of them copies."""
+"""The stages of a Dockerfile: what each of them copies, and which is deployed."""
 
 import posixpath
 import re
@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
+from connguard.catalog import table
+from connguard.containers.images import words_in
 from connguard.files.kept import kept
 from connguard.files.tree import Tree
 from connguard.scripts import dockerfile
@@ -48,14 +50,28 @@ def stage_named(stages: Sequence[BuildStage], name: str) -> int | None:
     return next((at for at, stage in enumerate(stages) if name.lower() in (stage.name, str(at - 1))), None)
 
 
+def up_to(stages: Sequence[BuildStage], target: str) -> Sequence[BuildStage]:
+    """Ending in the one that is deployed: the target, or else the last that is no developer's and feeds no other."""
+    if (at := stage_named(stages, target)) is None:
+        feeding = {copy.stage for stage in stages for copy in stage.copies}
+        aside = feeding | {stage.name for stage in stages if is_a_developers(stage.name)}
+        at = max(at for at, stage in enumerate(stages) if not at or stage.name not in aside)
+    return stages[: at + 1] if at else stages
+
+
+def is_a_developers(name: str) -> bool:
+    """Of a Dockerfile or one of its stages."""
+    return not set(words_in(name)).isdisjoint(table("projects")["not_deployed"])
+
+
 def image_of(tree: Tree, path: str | None, target: str = "") -> dockerfile.Image:
-    """What the stage that is built sets for its containers. Without a target, that is the last."""
+    """What the stage that is built sets for its containers."""
     return kept(tree, f"the image of {path}", _image_of, path, target) if path else dockerfile.Image()
 
 
 def _image_of(tree: Tree, label: str, path: str, target: str) -> dockerfile.Image:
-    stages = stages_in(tree, path) if target else ()
-    later = stages[at + 1 :] if (at := stage_named(stages, target)) is not None else ()
+    stages = stages_in(tree, path)
+    later = stages[len(up_to(stages, target)) :]
     return tree.parsed_or(path, _parser_above(later[0].line) if later else dockerfile.parse, dockerfile.Image())
 
 

@@ -27,7 +27,8 @@ class Step(NamedTuple):
 
 def scripted(tree: Tree) -> Iterator[tuple[Step, list[str]]]:
     """Each with the folders that its paths may start from."""
-    for path, command in index.commands(tree, r"(?:docker|podman)\S*\s.*build|context|dockerfile|build-push"):
+    builds = r"(?:docker|podman)\S*\s.*build|context|dockerfile|build-push"
+    for path, command in index.commands(tree, builds, f"{_BUILDER}|podman"):
         call = call_of(path, command, _BUILDER if command.inputs else "docker|podman")
         if call and HOLE not in command.folder:
             for step in _of_action(call) if command.inputs else _of_command(call):

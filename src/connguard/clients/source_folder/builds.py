@@ -7,7 +7,6 @@ from functools import cache
 from typing import NamedTuple
 
 from connguard import catalog
-from connguard.containers import images
 from connguard.containers.stages import copied_by
 from connguard.files.seen import question
 from connguard.files.tree import Tree, folder_of, is_within, join, upward
@@ -42,11 +41,6 @@ def is_project(tree: Tree, folder: str) -> bool:
 def project_around(tree: Tree, path: str) -> str | None:
     """The folder itself if it is one, or else the nearest above."""
     return next((folder for folder in upward(tree, path) if is_project(tree, folder)), None)
-
-
-def is_a_developers(name: str) -> bool:
-    """Of a Dockerfile or one of its stages."""
-    return not set(images.words_in(name)).isdisjoint(catalog.table("projects")["not_deployed"])
 
 
 def inside(folder: str, projects: Iterable[str]) -> list[str]:

@@ -6,8 +6,8 @@ from itertools import chain
 from connguard.clients.source_folder.build_configs import build_configs
 from connguard.clients.source_folder.build_files import in_build_files
 from connguard.clients.source_folder.build_steps import Step, scripted
-from connguard.clients.source_folder.builds import Build, built_by, is_a_developers, is_code
-from connguard.containers.stages import copied_by, stages_in
+from connguard.clients.source_folder.builds import Build, built_by, is_code
+from connguard.containers.stages import copied_by, is_a_developers, stages_in
 from connguard.files.tree import Tree, join
 
 

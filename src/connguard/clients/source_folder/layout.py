@@ -13,12 +13,11 @@ from connguard.catalog.words import squeezed
 from connguard.clients.source_folder.builds import (
     Build,
     built_by,
-    is_a_developers,
     is_code,
     is_project,
     is_project_file,
 )
-from connguard.containers.stages import copied_by
+from connguard.containers.stages import copied_by, is_a_developers
 from connguard.files.kept import kept
 from connguard.files.seen import ends_with, question
 from connguard.files.tree import Tree, folder_of, is_within, join, upward

@@ -8,7 +8,7 @@ from itertools import islice
 from connguard.catalog.paths import is_source
 from connguard.clients.source import libraries_of
 from connguard.clients.source_folder.builds import Build, is_code, is_project_file, project_around
-from connguard.containers.stages import BuildStage, Copy, stage_named, stages_in
+from connguard.containers.stages import BuildStage, Copy, stage_named, stages_in, up_to
 from connguard.files.kept import kept
 from connguard.files.tree import Tree, folder_of, upward
 
@@ -22,8 +22,7 @@ def started_project(tree: Tree, build: Build, line: str, inner: Sequence[str]) -
 
 
 def _started_project(tree: Tree, label: str, build: Build, paths: Sequence[str], inner: Sequence[str]) -> str:
-    stages = stages_in(tree, dockerfile := build.dockerfile or "")
-    stages = stages[: at + 1] if (at := stage_named(stages, build.target)) is not None else stages
+    stages = up_to(stages_in(tree, dockerfile := build.dockerfile or ""), build.target)
     home = stages[-1].home
 
     def origins(paths: Sequence[str], by_manifest: bool = False) -> list[str]:
