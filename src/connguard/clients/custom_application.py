@@ -5,7 +5,8 @@ from dataclasses import replace
 from functools import partial
 
 from connguard.clients.pool_merging import merged_pools
-from connguard.clients.processes.runners import Concurrency, concurrency
+from connguard.clients.processes.runner import Concurrency
+from connguard.clients.processes.runners import concurrency
 from connguard.clients.settings.from_flags import over_weaker, settings_of
 from connguard.clients.settings.library_clues import Hints
 from connguard.clients.settings.mounted_config import mounted_database, mounted_properties, overriding_file

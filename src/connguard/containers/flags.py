@@ -1,12 +1,12 @@
 """Finding a setting among a program's flags, variables and config file."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from connguard.formats.masked import Mask
 from connguard.model import ranges
 from connguard.model.ranges import Range, Role
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Partial, Scalar, Unknown, Value
 
@@ -24,7 +24,7 @@ class Setting(NamedTuple):
         return self.value.count(self.label)
 
 
-@dataclass(slots=True)
+@record
 class Options:
     words: Sequence[Value]
     env: Mapping[str, Value]

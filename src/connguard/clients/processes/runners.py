@@ -14,8 +14,6 @@ from connguard.model.ranges import ONE, ZERO
 from connguard.model.values import Value
 from connguard.scripts.shell import Command
 
-__all__ = ["Concurrency", "concurrency"]
-
 
 def concurrency(
     commands: Sequence[Command], env: Mapping[str, Value], runtime: Runtime, workspace: Workspace

@@ -48,18 +48,13 @@ class Likeness:
 
     def fitting(self, runtime: Runtime, workload: Workload) -> list[str]:
         """Several if nothing tells them apart, and none if the image may well be built elsewhere."""
-        if (reader := self._readers.folder_reading(runtime.env)) and not self._is_a_library(reader):
+        if reader := self._readers.folder_reading(runtime.env):
             found = [reader]
         elif runtime.image.present or ((runtime.entrypoint or runtime.arguments) and not workload.is_function):
             found = self._by_clues(runtime, workload)
         else:
             found = self._holding_the_handler(runtime) or self._around(self._reading(runtime), workload)[-1:]
         return [folder for folder in found if not self._is_another_images(folder, runtime, workload)]
-
-    def _is_a_library(self, folder: str) -> bool:
-        """Many services may take their settings from one package."""
-        others = (each for each in self._built if not is_within(folder, each))
-        return folder not in self._built and any(folder in packages_of(self._tree, each) for each in others)
 
     def _is_another_images(self, folder: str, runtime: Runtime, workload: Workload) -> bool:
         """An agent or a helper is handed an application's variables, and has nothing else in common with it."""

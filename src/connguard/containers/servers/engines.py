@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from connguard.capacity.ceilings.figures import estimate, unknown_ceiling
+from connguard.capacity.login_limits import login_limit
 from connguard.capacity.server_settings import (
     Unseen,
     ceiling_from,
@@ -16,9 +18,10 @@ from connguard.catalog import Row, table
 from connguard.containers.servers import image_path
 from connguard.containers.servers.commands import Words, commands, server_starts, split_script
 from connguard.containers.servers.files import Line, bare, mounted, named_file, read_lines, unread_variables, variable
-from connguard.containers.servers.init_scripts import login_limits
 from connguard.containers.start_commands import program
+from connguard.formats.lines import place_of_line
 from connguard.formats.masked import Mask
+from connguard.formats.sql_limits import limit_statements
 from connguard.model.address import HOST, SERVICE, Address
 from connguard.model.containers import Runtime
 from connguard.model.facts import Database, LoginLimit, Workload
@@ -32,6 +35,7 @@ _ALTER_SYSTEM = re.compile(
     r"""(\w+)\s*(?:=|to)\s*'?([^'";/\s]+)""",
     re.IGNORECASE | re.MULTILINE,
 )
+_FIRST_SCRIPTS = "/docker-entrypoint-initdb.d/*"
 _FIRST_START = re.compile(r"POSTGRES(QL)?_PASSWORD|PGDATA|(MYSQL|MARIADB)_ROOT_PASSWORD")
 
 
@@ -47,7 +51,7 @@ def postgres(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Datab
     initdb = _parsed(_flags(runtime, "POSTGRES_INITDB_ARGS"))
     layers = [_variables(runtime, image), Map(initdb.entries()), *_layers(read_lines(runtime, files))]
     yield _database(runtime, workload, image, "postgres", layered(*layers, _altered(runtime), options))
-    yield from login_limits(runtime, workload.id, "postgres")
+    yield from _login_limits(runtime, workload.id, "postgres")
 
 
 def mysql(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Database | LoginLimit]:
@@ -61,7 +65,7 @@ def mysql(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Database
     layers = _layers(read_lines(runtime, files, ".cnf"))
     engine = "mariadb" if "mariadb" in image_path(runtime.image) else "mysql"
     yield _database(runtime, workload, image, engine, layered(_variables(runtime, image), *layers, options))
-    yield from login_limits(runtime, workload.id, "mysql")
+    yield from _login_limits(runtime, workload.id, "mysql")
 
 
 def _database(runtime: Runtime, workload: Workload, image: Row, engine: str, settings: Value) -> Database:
@@ -167,7 +171,7 @@ def _variables(runtime: Runtime, image: Row) -> Value:
 
 def _altered(runtime: Runtime) -> Value:
     """What the scripts of the first start alter or write. Those that cannot be read are taken to be schemas."""
-    scripts = (text for _, text in mounted(runtime, "/docker-entrypoint-initdb.d/*"))
+    scripts = (text for _, text in mounted(runtime, _FIRST_SCRIPTS))
     mask = Mask()
     return Map(
         {
@@ -176,6 +180,18 @@ def _altered(runtime: Runtime) -> Value:
             for name, value in _ALTER_SYSTEM.findall(mask.hide(script))
         }
     )
+
+
+def _login_limits(runtime: Runtime, server: str, engine: str) -> Iterator[LoginLimit]:
+    """Those that the scripts of the first start give to roles and databases."""
+    for _, script in mounted(runtime, _FIRST_SCRIPTS):
+        mask = Mask()
+        for found in limit_statements(mask.hide(script)):
+            source = place_of_line(script, found.line - 1)
+            variable = re.fullmatch(r"\$\{?(\w+)\}?", found.name)
+            name = (variable and runtime.env.get(variable[1])) or mask.restore(found.name, source)
+            limits = login_limit(found.kind, name, mask.restore(found.limit, source), found.label, engine)
+            yield from (replace(each, servers=(server,)) for each in limits)
 
 
 def _primary(runtime: Runtime, workload: Workload, image: Row) -> tuple[Address, ...]:
