@@ -58,11 +58,12 @@ def test_a_go_method_behind_an_interface(opened):
     [
         ("return pool.query(job.sql)", "5+"),
         ("pool.query(''); return pool", 5),
+        ("pool.query(''); shared = pool", 5),
         ("pool.query(''); server.use(pool)", 5),
     ],
 )
 def test_a_job_in_a_table_opens_a_pool_for_each_call_unless_it_lives_on(node, body, expected):
-    job = f"function report(job) {{ const pool = new Pool({{ max: 5 }}); {body} }}\n"
+    job = f"let shared;\nfunction report(job) {{ const pool = new Pool({{ max: 5 }}); {body} }}\n"
     assert node(job + "const jobs = { report }; queue.on('job', (job) => jobs[job.name](job))") == expected
 
 

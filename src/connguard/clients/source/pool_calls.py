@@ -45,7 +45,7 @@ class Site:
     closed_at: int | None = None  # only if it surely is, by the code that opened it
     variable: str = ""  # of a module, that it is first put in
     is_stored: bool = False  # in a field or a map
-    is_handed_on: bool = False  # to a library
+    is_handed_on: bool = False  # to a library, or to a variable outside its function
     is_queried: bool = False  # by the function that opened it
     is_single_use: bool = False
     is_keyed: bool = False  # one is kept for each tenant, or the like
@@ -231,8 +231,9 @@ class Sites(TowardPools):
         return [site for site in self._opened if any(site.handle.items is value.entries() for value in values)]
 
     def on_setting(self, key: str, value: Value, scope: Scope) -> None:
-        for site in self._holding([value]) if scope.parent is None and isinstance(value, Handle) else ():
-            site.variable = site.variable or key
+        for site in self._holding([value]) if isinstance(value, Handle) else ():
+            site.variable = site.variable or key * (scope.parent is None)
+            site.is_handed_on |= (scope.holder(key) or scope).frame is not scope.frame
         if meaning := catalog.table("source")["flask_keys"].get(key):
             way = self.reader.memory.way
             owner = scope.class_name or (value.source.file.rpartition("/")[2] if value.source else "")
