@@ -64,3 +64,9 @@ def test_a_stage_that_only_a_developer_runs(scan, target):
 def test_a_last_stage_for_developers_is_not_the_deployed_one(scan):
     stages = "FROM python AS runtime\nCMD gunicorn -w 4 shop:app\nFROM runtime AS runtime-dev\nCMD gunicorn shop:app"
     assert scan({"DB_POOL": "2"}, {"Dockerfile": stages}).opens == (8, 8)
+
+
+def test_a_very_long_chain_of_stages_leaves_the_root_whole(scan):
+    chain = "".join(f"FROM s{at} AS s{at + 1}\n" for at in range(12_000))
+    dockerfile = f"{WHOLE}FROM base AS s0\n{chain}CMD node apps/b/main.js"
+    assert (scan(files=WORKSPACE | {"Dockerfile": dockerfile}).opens[1] or 8) >= 8

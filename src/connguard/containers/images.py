@@ -23,7 +23,10 @@ def name_words(image: str) -> set[str]:
 
 def words_in(name: str) -> list[str]:
     """In lower case. Capitals set words apart too, as in the names that CDK gives."""
-    return [word.lower() for word in re.findall(r"[A-Z0-9]++(?![a-z])|[A-Z]+(?=[A-Z][a-z])|[A-Z]?[a-z0-9]++", name)]
+    return [
+        word.lower()
+        for word in re.findall(r"[A-Z0-9]{1,64}+(?![a-z])|[A-Z]{1,64}(?=[A-Z][a-z])|[A-Z]?[a-z0-9]++", name)
+    ]
 
 
 def _without_separators(hole: re.Match[str]) -> str:

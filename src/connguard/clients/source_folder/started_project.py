@@ -11,6 +11,7 @@ from connguard.clients.source_folder.builds import Build, is_code, is_project_fi
 from connguard.containers.stages import BuildStage, Copy, stage_named, stages_in, up_to
 from connguard.files.kept import kept
 from connguard.files.tree import Tree, folder_of, upward
+from connguard.model import limits
 
 _PATH = r"(?<!\S)[\w./-]{0,200}[./][\w-]++(?![^\s;])"
 _MOST_STEPS = 500  # in following one path back through the stages
@@ -23,6 +24,8 @@ def started_project(tree: Tree, build: Build, line: str, inner: Sequence[str]) -
 
 def _started_project(tree: Tree, label: str, build: Build, paths: Sequence[str], inner: Sequence[str]) -> str:
     stages = up_to(stages_in(tree, dockerfile := build.dockerfile or ""), build.target)
+    if len(stages) > limits.NESTING_DEPTH:
+        return build.folder
     home = stages[-1].home
 
     def origins(paths: Sequence[str], by_manifest: bool = False) -> list[str]:
