@@ -65,8 +65,10 @@ def _settled(pool: Pool, target: Target, application: Application, rest: Sizes) 
     size = pool.size
     if stated:
         is_sure = not size.is_open and size.origin is not Origin.ASSUMED
-        # A pool for each request, or a larger one that is in sight, is not bounded by the variable.
-        stands = is_sure or application.findings or size.low > stated.high
+        # The variable does not bound a pool in a damaged file, one for each request, or a larger one that is in sight.
+        files = {figure.source.file for figure in (size, *size.leaves()) if figure.source}
+        is_reported = any(finding.source and finding.source.file in files for finding in application.findings)
+        stands = is_sure or is_reported or size.low > stated.high
         why = f"its source was not seen to read {stated.label or 'these variables'}"
         size = ranges.undecided((stated, size), stated.label, why, stated.source) if stands else stated
     return replace(pool, endpoint=endpoint, size=size, overflow=rest.overflow(target) or pool.overflow)
