@@ -25,7 +25,7 @@ _SCHEMA = """
 """
 _TRIM = """
     DELETE FROM entries WHERE name IN (
-        SELECT name FROM (SELECT name, sum(length(sealed)) OVER (ORDER BY used DESC, rowid) AS total FROM entries)
+        SELECT name FROM (SELECT name, sum(length(sealed)) OVER (ORDER BY used DESC, rowid DESC) AS total FROM entries)
         WHERE total > ?
     )
 """
