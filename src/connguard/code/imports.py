@@ -7,10 +7,8 @@ from functools import cached_property, partial
 
 from connguard.code.languages.traits import Language, language_of, named, traits_of
 from connguard.code.module_paths import ModulePaths
-from connguard.code.texts import holding, matching, text_of
-from connguard.files.tree import Tree, folder_of, join, upward
-
-__all__ = ["Imports", "text_of", "upward"]
+from connguard.code.texts import holding, matching
+from connguard.files.tree import Tree, folder_of, join
 
 
 class Imports:

@@ -2,9 +2,9 @@
 
 from functools import cached_property, partial
 
-from connguard.code.imports import Imports, upward
+from connguard.code.imports import Imports
 from connguard.code.module_paths import ModulePaths
-from connguard.files.tree import join
+from connguard.files.tree import join, upward
 
 
 class FromScript(Imports):

@@ -8,13 +8,14 @@ from functools import cache, partial
 from typing import ClassVar
 
 from connguard.catalog import Row, table
-from connguard.code.imports import Imports, text_of
+from connguard.code.imports import Imports
 from connguard.code.languages.syntax import Function
 from connguard.code.languages.traits import traits_of
 from connguard.code.objects import Class, Closure
 from connguard.code.policy import Hook, Policy
 from connguard.code.standard import meanings_of
 from connguard.code.state import Frame, Scope
+from connguard.code.texts import text_of
 from connguard.code.values import Call, External, Handle, Slots, either, unfollowed
 from connguard.files.tree import folder_of, join
 from connguard.formats import yaml

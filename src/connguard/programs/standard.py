@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from connguard.code import operators
 from connguard.code.builtins import or_else
-from connguard.code.imports import text_of, upward
 from connguard.code.objects import Class, Closure
+from connguard.code.texts import text_of
 from connguard.code.values import Array, Call, Slots, force, lift, unfollowed
-from connguard.files.tree import join
+from connguard.files.tree import join, upward
 from connguard.formats import dotenv, yaml
 from connguard.model.errors import UnreadableError
 from connguard.model.values import List, Map, Partial, Scalar, Unknown, Value, interpolate

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from connguard.clients.source.following import is_registered
 from connguard.clients.source.mentions import times_named
 from connguard.clients.source.openings import CONNECTION, HANDED, PROGRAM, REQUEST, STRAY, USED
-from connguard.clients.source.plan import MANY_USERS
 from connguard.clients.source.pool_calls import Site, Sites
 from connguard.clients.source.program import Program
 from connguard.clients.source.singletons import Guard, key_of
@@ -120,10 +119,6 @@ def _one_for_each_place(sites: Sequence[Site], reading: Sites, is_a_function: bo
             ages[guard.place] = guard.age
     for place, runs in by_place.items():
         ways = {start: members[0].call.way for start, members in runs.items()}
-        roots = (members[0].stack[0][0] for members in runs.values() if members[0].stack)
-        if len({file for root in roots for file in reading.plan.widely_used.get(root, ())}) <= MANY_USERS:
-            # The few callers that were not read may never run.
-            ways = {start: (Turn(place),) if _serves(way, USED) else way for start, way in ways.items()}
         if not ages[place] and any(_serves(way, REQUEST, USED) for way in ways.values()):
             # Some request will get to it. One instance of a function may never get to all.
             is_sure = not (is_a_function or _conditions_on_all(ways))

@@ -1,7 +1,7 @@
 """What has to be read of a program to find its pools, whatever the env."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,7 +10,6 @@ from connguard.code.languages.syntax import Function
 
 # Where a function keeps a pool in a map, or ends one.
 _KEEPS_OR_ENDS = r"\](?<=\w\]) *=(?!=)|\.(?:set|put|\w*Store|end|destroy|dispose|\$?disconnect|[cC]lose)\w*\("
-MANY_USERS = 6  # more files than this show that a function is in use, without being read
 
 
 class Plan(NamedTuple):
@@ -22,7 +21,7 @@ class Plan(NamedTuple):
     called: frozenset[Function] = frozenset()  # not to be entered by themselves
     unused: frozenset[Function] = frozenset()  # nothing in this program refers to them
     unnamed: frozenset[Function] = frozenset()  # the same, but something that was not read may
-    widely_used: Mapping[Function, Sequence[str]] = {}  # from more files than are read, which these are
+    widely_used: frozenset[Function] = frozenset()  # from more files than are read
 
     def leads_to_a_pool(self, text: str) -> bool:
         return has_any_name(text, self.names) or _end_of_last(self.markers, text) > 0

@@ -8,7 +8,7 @@ from connguard.clients.source.following import is_registered
 from connguard.clients.source.lifetimes import guard_around
 from connguard.clients.source.markers import Mark
 from connguard.clients.source.openings import REQUEST
-from connguard.clients.source.plan import MANY_USERS, Plan, has_any_name
+from connguard.clients.source.plan import Plan, has_any_name
 from connguard.clients.source.pool_calls import Site, Sites
 from connguard.clients.source.program import Program
 from connguard.clients.source.references import References, is_known_by_name, references_to
@@ -21,6 +21,7 @@ from connguard.model.values import ABSENT, Unknown, Value
 _CALLER_LEVELS = 8
 _MOST_STEPS_FOR_A_HELPER = 1500  # no size is needed yet
 _MOST_FILES = 40  # that are read because they call something
+_MANY_USERS = 6  # more files than this show that a function is in use, without being read
 
 
 class _AnyEnv(dict[str, Value]):
@@ -86,7 +87,7 @@ class Survey:
             called=frozenset(self._called & followed),
             unused=frozenset(filter(self._is_unused, unnamed)),
             unnamed=unnamed,
-            widely_used={one: files for one, (_, files) in self._references.items() if files and one not in followed},
+            widely_used=frozenset(one for one, found in self._references.items() if found.files).difference(followed),
         )
 
     def _search(self, site: Site, reading: Sites) -> None:
@@ -99,7 +100,7 @@ class Survey:
             files = self._references[function].files
             is_outside = is_settled and guard is not None and depth <= guard.depth
             is_open = not is_settled and any(turn.kind == REQUEST for turn in site.call.way)
-            most = MANY_USERS if is_outside or is_open else _MOST_FILES
+            most = _MANY_USERS if is_outside or is_open else _MOST_FILES
             fits = len(files) <= most and len({*self._files, *files}) - self._own <= most
             if function not in self._followed and (fits or files in ([], [function.source.file])):
                 self._followed[function] = None
