@@ -68,7 +68,7 @@ def test_a_warm_run_loads_no_parser_or_validator(root, start):
         lines = start(root, "scan", python=("-X", "importtime"))()[1].splitlines()
         return {line.rpartition("|")[2].strip() for line in lines}
 
-    heavy = {"ruamel.yaml", "lark", "jsonschema", "tomllib"}
+    heavy = {"ruamel.yaml", "lark", "jsonschema", "tomli"}
     assert "tomllib" in imported()
     assert not heavy & imported()
 

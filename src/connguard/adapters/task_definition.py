@@ -7,9 +7,10 @@ from connguard.adapters.platforms import ecs
 from connguard.files.tree import Tree
 from connguard.formats import yaml
 from connguard.model.facts import Fact, Workload
+from connguard.model.patterns import regex
 from connguard.model.values import Unknown, Value, interpolate, with_leaves
 
-_PLACEHOLDER = re.compile(r"\$\{([\w.]+)\}|<(\w+)>|\{\{ *([\w.]+) *\}\}")
+_PLACEHOLDER = regex(r"\$\{([\w.]+)\}|<(\w+)>|\{\{ *([\w.]+) *\}\}")
 
 
 def read(tree: Tree, path: str, env: Mapping[str, Value]) -> Iterator[Fact]:

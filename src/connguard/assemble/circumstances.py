@@ -1,6 +1,5 @@
 """Signs of SQL around a workload whose own settings show none."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
@@ -16,8 +15,9 @@ from connguard.formats.secret_names import secret_named
 from connguard.model.address import CLOUD_SECRET, Address
 from connguard.model.containers import Endpoint, Mount, Runtime, Stage, Usage
 from connguard.model.facts import Database
+from connguard.model.patterns import regex
 
-_VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++\b")
+_VARIABLE = regex(r"\b[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)++\b")
 
 
 class Circumstances:

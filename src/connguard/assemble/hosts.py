@@ -1,16 +1,16 @@
 """What a host name says about where it leads."""
 
-import re
 from collections.abc import Iterator
 
 from connguard.model.address import HOST, RDS, SERVICE, Address
+from connguard.model.patterns import regex
 
-_SERVICE_DOMAIN = re.compile(r"(?:[^.]+\.)?([^.]+)\.([^.]+)\.svc(?:\..*)?")
-_RDS = re.compile(r"([^.]+)\.(cluster-ro-|proxy-)?.*\.rds\.amazonaws\.com(?:\.cn)?")
+_SERVICE_DOMAIN = regex(r"(?:[^.]+\.)?([^.]+)\.([^.]+)\.svc(?:\..*)?")
+_RDS = regex(r"([^.]+)\.(cluster-ro-|proxy-)?.*\.rds\.amazonaws\.com(?:\.cn)?")
 _RDS_KEYS = {"cluster-ro-": "reader", "proxy-": "proxy", None: ""}
 _PRIVATE_DOMAINS = (".internal", ".local", ".lan", ".corp", ".consul", ".example")  # rather than namespaces
 # Two labels could be a Service and its namespace, so only the commonest domains count there.
-_PUBLIC = re.compile(r".+\.(?:com|net|org|io)|.+\..+\.(?:[a-z]{2}|cloud|dev|app|tech|gov|edu|biz|info|xyz|build)")
+_PUBLIC = regex(r".+\.(?:com|net|org|io)|.+\..+\.(?:[a-z]{2}|cloud|dev|app|tech|gov|edu|biz|info|xyz|build)")
 
 
 def addresses_of(host: str, namespace: str) -> Iterator[Address]:

@@ -8,9 +8,10 @@ from connguard.assemble.references import References
 from connguard.model import limits
 from connguard.model.address import CONFIG_MAP
 from connguard.model.containers import Container, EnvFrom, Mount, Runtime
+from connguard.model.patterns import regex
 from connguard.model.values import Map, Unknown, Value, interpolate
 
-_VARIABLE = re.compile(r"\$\$|\$\(([\w.-]+)\)")
+_VARIABLE = regex(r"\$\$|\$\(([\w.-]+)\)")
 
 
 def runtime_of(container: Container, references: References, unit: str) -> Runtime:

@@ -1,6 +1,5 @@
 """Which servers of different environments are one, and which may be. Public hosts are settled when linking."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import field
@@ -14,10 +13,11 @@ from connguard.model.address import CLOUD_SQL, HOST, RDS, SERVICE, Address
 from connguard.model.facts import Database, Environment
 from connguard.model.findings import Finding, Kind, distinct
 from connguard.model.fleet import Fleet, Server
+from connguard.model.patterns import regex
 from connguard.model.records import record
 from connguard.model.rules import Rule
 
-_STAND_IN = re.compile(r".*[A-Z_].*|(?:my-|your-)?project(?:-id)?")  # for a project, which a pipeline replaces
+_STAND_IN = regex(r".*[A-Z_].*|(?:my-|your-)?project(?:-id)?")  # for a project, which a pipeline replaces
 
 
 class _Verdict(Enum):

@@ -1,6 +1,5 @@
 """The arithmetic of poolers that keep a pool on each of their servers for each database and user."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +10,10 @@ from connguard.capacity.pgbouncer.pairs import ANY, BY_PAIRS, UNNAMED, Pair, kno
 from connguard.model import ranges
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Login, Route
+from connguard.model.patterns import regex
 from connguard.model.ranges import ZERO, Range
 
-_ORDINAL = re.compile(r"(?<=-)\d+(?=\.[a-z][^.]*(\.[^.]+\.svc(\..*)?)?\Z)")  # in the name of a StatefulSet's pod
+_ORDINAL = regex(r"(?<=-)\d+(?=\.[a-z][^.]*(\.[^.]+\.svc(\..*)?)?\Z)")  # in the name of a StatefulSet's pod
 
 
 class Backend(NamedTuple):

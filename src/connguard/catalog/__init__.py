@@ -18,9 +18,9 @@ def table(name: str) -> dict[str, Any]:
     texts = [path.read_text("utf-8") for path in paths]
 
     def parse() -> dict[str, Any]:
-        import tomllib
+        import tomli  # the standard tomllib, compiled
 
-        return reduce(_joined, map(tomllib.loads, texts))
+        return reduce(_joined, map(tomli.loads, texts))
 
     return remembered(("toml", *texts), parse)
 

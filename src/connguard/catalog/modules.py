@@ -1,17 +1,15 @@
 """Registry modules that need no download: each has a short stand-in in HCL with the same inputs and outputs."""
 
-import re
 from pathlib import Path
 from urllib.parse import parse_qs
 
 from connguard.catalog import FOLDER, table
+from connguard.model.patterns import regex
 
-_REGISTRY = re.compile(r"(?:tfr://)?(?:registry\.(?:terraform\.io|opentofu\.org))?/?([\w-]+/[\w-]+/\w+)(?://(.*))?")
-_GITHUB = re.compile(
-    r"(?:git::)?(?:\w+://)?(?:git@)?github\.com[:/]([\w-]+)/terraform-(\w+)-([\w-]+)(?:\.git)?(?://(.*))?"
-)
-_COLLECTION = re.compile(r"(?:git::)?(?:\w+://)?(?:git@)?github\.com[:/]([\w-]+/[\w-]+)(?:\.git)?//(.*)")
-_CLAUSE = re.compile(r"(~>|[<>!]?=?)\s{0,20}v?(\d{1,9})((?:\.\d+)*)")
+_REGISTRY = regex(r"(?:tfr://)?(?:registry\.(?:terraform\.io|opentofu\.org))?/?([\w-]+/[\w-]+/\w+)(?://(.*))?")
+_GITHUB = regex(r"(?:git::)?(?:\w+://)?(?:git@)?github\.com[:/]([\w-]+)/terraform-(\w+)-([\w-]+)(?:\.git)?(?://(.*))?")
+_COLLECTION = regex(r"(?:git::)?(?:\w+://)?(?:git@)?github\.com[:/]([\w-]+/[\w-]+)(?:\.git)?//(.*)")
+_CLAUSE = regex(r"(~>|[<>!]?=?)\s{0,20}v?(\d{1,9})((?:\.\d+)*)")
 
 
 def stand_in(source: str, version: str | None) -> Path | None:

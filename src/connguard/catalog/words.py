@@ -4,9 +4,10 @@ import re
 from functools import cache, lru_cache
 
 from connguard.catalog import table
+from connguard.model.patterns import regex
 
 _LONGEST = 200
-_WORD = re.compile(r"[A-Z0-9]+(?![a-z])|[A-Z]?[a-z0-9]+")
+_WORD = regex(r"[A-Z0-9]+(?![a-z])|[A-Z]?[a-z0-9]+")
 
 
 @cache

@@ -1,13 +1,13 @@
 """Where this copy of connguard came from, so that the files it writes can point back there."""
 
 import json
-import re
 from importlib.metadata import distribution
 from typing import NamedTuple
 
 from connguard.config.validation import SCHEMA
+from connguard.model.patterns import regex
 
-_GITHUB = re.compile(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
+_GITHUB = regex(r"github\.com[/:]([\w.-]+/[\w.-]+?)(?:\.git)?/?$")
 
 
 class Home(NamedTuple):

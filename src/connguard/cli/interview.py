@@ -10,6 +10,7 @@ import click
 from connguard.edits.starter import Starter
 from connguard.model.errors import UsageError
 from connguard.model.findings import OPEN_KINDS, Declaration, Kind
+from connguard.model.patterns import regex
 from connguard.model.result import Result, Status
 from connguard.report.breaking import Bounds
 from connguard.report.gaps import Group, grouped
@@ -17,7 +18,7 @@ from connguard.report.page import Page
 from connguard.report.questions import Ranking
 from connguard.report.text import View, clean
 
-_BLANK = re.compile(r'\bN\b|"?<([^>]+)>"?')
+_BLANK = regex(r'\bN\b|"?<([^>]+)>"?')
 _SKIP, _EACH, _NONE = "skip", "each", "none"
 _POINTED = ("instances", "pool", "processes")  # may be offered as a pointer to the number
 _WHERE_TO_LOOK = {

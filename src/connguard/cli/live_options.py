@@ -11,15 +11,16 @@ import click
 
 from connguard.cli.inputs import with_options
 from connguard.model.errors import UsageError
+from connguard.model.patterns import regex
 
 if TYPE_CHECKING:
     from connguard.live.sources import Prometheus, Sources
 
-_NAME = re.compile(r"[\w][\w.:/\[\]\"#-]*")
-_VARIABLE = re.compile(r"[A-Za-z_]\w*")
-_NAMESPACE = re.compile(r"[a-z0-9][a-z0-9-]*")
-_URL = re.compile(r"https?://([^\s/?#\[\]]*@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[\w.~%@:+/-]*)?", re.ASCII)
-_LABELS = re.compile(r'(\s*\w+\s*(=|!=|=~|!~)\s*"(\\.|[^"\\])*"\s*(,|\Z))+')
+_NAME = regex(r"[\w][\w.:/\[\]\"#-]*")
+_VARIABLE = regex(r"[A-Za-z_]\w*")
+_NAMESPACE = regex(r"[a-z0-9][a-z0-9-]*")
+_URL = regex(r"https?://([^\s/?#\[\]]*@)?([\w.-]+|\[[0-9a-fA-F:]+\])(:[0-9]{1,5})?(/[\w.~%@:+/-]*)?", re.ASCII)
+_LABELS = regex(r'(\s*\w+\s*(=|!=|=~|!~)\s*"(\\.|[^"\\])*"\s*(,|\Z))+')
 _LIBRARIES = {"kubernetes": ("kubernetes",), "aws": ("boto3",), "sql": ("psycopg", "pymysql"), "prometheus": ()}
 _NEEDS = {"context": "kubernetes", "namespace": "kubernetes", "profile": "aws", "region": "aws", "series": "prometheus"}
 

@@ -20,15 +20,16 @@ from connguard.code.values import (
     unfollowed,
     variables_of,
 )
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 
 Builtin = Callable[[Expressions, Call, Language], Value | None]
 FIELD_DEFAULT = "(default)"
-_CHANGES = re.compile(
+_CHANGES = regex(
     r"(?i)apply|assign|bind|decode|default|extend|fill|init|load|merge|override|parse|pop|process|read|set|unmarshal"
 )
-_ONLY_LOOKS = re.compile(r"(?i)append|assert|check|console|debug|dump|info|log|print|push|valid|warn")
+_ONLY_LOOKS = regex(r"(?i)append|assert|check|console|debug|dump|info|log|print|push|valid|warn")
 
 
 def may_change_arguments(name: str, for_effect: bool) -> bool:

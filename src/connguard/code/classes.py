@@ -1,6 +1,5 @@
 """The program's own classes: their members, their bases, and the making of their objects."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
@@ -11,9 +10,10 @@ from connguard.code.objects import Class, Closure
 from connguard.code.settings_classes import is_settings_class, read_defaults, read_settings
 from connguard.code.state import Scope
 from connguard.code.values import Call, External, Handle, Slots, Turn, force, unfollowed
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, Map, Unknown, Value
 
-_WRITTEN_FIELD = re.compile(r"(?:this|self)\.(\w+)[\w.\[\]\"']* *[-+*|?]*=(?!=)")
+_WRITTEN_FIELD = regex(r"(?:this|self)\.(\w+)[\w.\[\]\"']* *[-+*|?]*=(?!=)")
 
 
 class Classes(Modules):

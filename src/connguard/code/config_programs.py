@@ -12,16 +12,17 @@ from connguard.code.policy import Hook, Policy
 from connguard.code.values import Call, Handle, Slots, default_export, field, force, settled, unfollowed
 from connguard.files.tree import Tree
 from connguard.formats.yaml import document
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, concatenate
 
 # Any key but those that have no bearing on where a pool leads or how large it is.
-_WEIGHTY_KEY = re.compile(
+_WEIGHTY_KEY = regex(
     r"(?m)^(?![ \t]*(?:gssencmode|ssl\w*|encoding|\w*timeout|username|password"
     r"|prepared_statements|advisory_locks):)[^#\n]*:"
 )
-_TAG = re.compile(r"<%(?!%)([=#-]?)(.*?)-?%>", re.DOTALL)
-_STAND_IN = re.compile(r"erb(\d+)bre")
+_TAG = regex(r"<%(?!%)([=#-]?)(.*?)-?%>", re.DOTALL)
+_STAND_IN = regex(r"erb(\d+)bre")
 
 
 def setting_in(tree: Tree, path: str, name: str, env: Mapping[str, Value], node_cpus: Range | None) -> Value:

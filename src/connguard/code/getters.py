@@ -7,10 +7,11 @@ from connguard.code.languages.syntax import Function
 from connguard.code.state import Memory, Scope
 from connguard.code.texts import text_of
 from connguard.files.tree import Tree
+from connguard.model.patterns import regex
 from connguard.model.values import Scalar, Unknown
 
 _WRITE = r"\b{} *+(?::[^=\n]++)?=(?!=)"
-_GUARD = re.compile(r"\bif[ (!]++(?:not )?+([\w.]++)(?!\[).{0,2000}?" + _WRITE.format(r"\1"), re.DOTALL)
+_GUARD = regex(r"\bif[ (!]++(?:not )?+([\w.]++)(?!\[).{0,2000}?" + _WRITE.format(r"\1"), re.DOTALL)
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,5 @@
 """Functions and classes, followed as far as the policy asks."""
 
-import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TypeVar
@@ -42,13 +41,14 @@ from connguard.code.values import (
     unreadable,
 )
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value, alternatives
 
 T = TypeVar("T")
 _MUTATORS = frozenset({*APPENDERS, "clear", "insert", "pop", "remove", "reverse", "shift", "sort", "splice", "unshift"})
-_ASYNC = re.compile(r"(\w+ )*async\b")
+_ASYNC = regex(r"(\w+ )*async\b")
 
 
 class Interpreter(Classes):

@@ -8,10 +8,11 @@ from dataclasses import replace
 
 from connguard.config import Config
 from connguard.model.findings import Declaration, Finding
+from connguard.model.patterns import regex
 
 _HOLD_PATHS = ("exclude", "paths", "var_files", "helm")
-_QUOTED = re.compile(r'"([^"]+)"')
-_SPECIAL_IN_PATTERNS = re.compile(r"[\\*?\[]|^[!#]")
+_QUOTED = regex(r'"([^"]+)"')
+_SPECIAL_IN_PATTERNS = regex(r"[\\*?\[]|^[!#]")
 
 
 def for_config(findings: Iterable[Finding], config: Config) -> tuple[Finding, ...]:

@@ -14,15 +14,14 @@ from urllib.parse import unquote
 from connguard import catalog
 from connguard.catalog.words import squeezed
 from connguard.formats.masked import HOLE, HOLES
+from connguard.model.patterns import regex
 
 LONGEST = 8192  # characters; anything longer is a certificate or a script
 
-_URL = re.compile(rf"(?P<scheme>[a-z{HOLES}][\w+.:{HOLES}-]{{0,60}}?)://(?P<rest>.*)", re.IGNORECASE | re.DOTALL)
-_EMBEDDED = re.compile(r"(sqlite3?|file|jdbc:(h2|sqlite|hsqldb|derby|duckdb)):|:memory:", re.IGNORECASE)
-_FREE_TEXT_OPTION = re.compile(r"[?&;](?:user|username|password|pwd|sslpassword|options|application_?name)=", re.I)
-_HOST = re.compile(
-    rf"(?:tcp:)?(?P<host>[\w.{HOLES}-]*|\[[0-9a-fA-F:]+\])(?:[:,](?P<port>[0-9{HOLES}]{{1,5}}))?(?:,|\Z)"
-)
+_URL = regex(rf"(?P<scheme>[a-z{HOLES}][\w+.:{HOLES}-]{{0,60}}?)://(?P<rest>.*)", re.IGNORECASE | re.DOTALL)
+_EMBEDDED = regex(r"(sqlite3?|file|jdbc:(h2|sqlite|hsqldb|derby|duckdb)):|:memory:", re.IGNORECASE)
+_FREE_TEXT_OPTION = regex(r"[?&;](?:user|username|password|pwd|sslpassword|options|application_?name)=", re.I)
+_HOST = regex(rf"(?:tcp:)?(?P<host>[\w.{HOLES}-]*|\[[0-9a-fA-F:]+\])(?:[:,](?P<port>[0-9{HOLES}]{{1,5}}))?(?:,|\Z)")
 # The rarer notations are compiled when one is met.
 _PDO = r"(?is)(?:dbi:)?(?P<scheme>pgsql|pg|mysql|mariadb):(?P<rest>\w+=.*)"
 _GO_MYSQL = r"(?:^|@)(?:tcp[46]?|unix|cloudsql[\w-]*)\((?P<host>[^()]*)\)(?=/|\Z)"

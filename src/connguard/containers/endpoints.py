@@ -11,11 +11,12 @@ from connguard.formats.masked import HOLE, HOLES, Mask
 from connguard.formats.secret_names import secret_in
 from connguard.model.address import CLOUD_SQL, CONFIG_MAP, LOCAL_HOSTS, RDS, SERVICE, Address
 from connguard.model.containers import Endpoint
+from connguard.model.patterns import regex
 from connguard.model.values import Map, Partial, Unknown, Value, concatenate
 
-_MIXED = re.compile(r"(?=.*[A-Z])(?=.*[a-z])(?=.*[0-9]).*")
-_PLAIN_NAME = re.compile(r"[\w.@+ -]{1,128}")
-_SERVICE_WITH_HOLES = re.compile(rf"(?=.*[a-z])[a-z0-9{HOLES}-]{{1,63}}")  # its own manifest spells it alike
+_MIXED = regex(r"(?=.*[A-Z])(?=.*[a-z])(?=.*[0-9]).*")
+_PLAIN_NAME = regex(r"[\w.@+ -]{1,128}")
+_SERVICE_WITH_HOLES = regex(rf"(?=.*[a-z])[a-z0-9{HOLES}-]{{1,63}}")  # its own manifest spells it alike
 _PARTLY_KNOWN_HOSTS = (
     (SERVICE, re.compile(r"([a-z0-9-]+)\.[^.]+\.svc(?:\..*)?")),
     (RDS, re.compile(r"([a-z0-9-]+)\.(?!cluster-ro-)[^.]+\.[^.]+\.rds\.amazonaws\.com")),

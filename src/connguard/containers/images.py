@@ -5,9 +5,10 @@ from functools import cache, lru_cache
 
 from connguard import catalog
 from connguard.catalog import Row
+from connguard.model.patterns import regex
 
-_TAG = re.compile(r"[:@][^/]*\Z")
-PLACEHOLDER = re.compile(r"\$\{[^}]*\}|\$\w+")
+_TAG = regex(r"[:@][^/]*\Z")
+PLACEHOLDER = regex(r"\$\{[^}]*\}|\$\w+")
 
 
 @lru_cache(maxsize=4096)

@@ -17,20 +17,21 @@ from connguard.formats import dotenv, yaml
 from connguard.formats.lines import place_of_line
 from connguard.model.containers import Runtime
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, Scalar, Value
 from connguard.scripts.dockerfile import Image
 from connguard.scripts.shell import Command, Shell
 from connguard.scripts.shell.assignments import scope_of
 
 _MOST_SCRIPTS = 20  # followed for one container
-_SHELL_LINE = re.compile(r"#!.*\b(?:ba|a|da|z)?sh\b")
-_MAY_BE_A_SCRIPT = re.compile(r"(\.sh|\.bash|/[\w-]+|entrypoint)\Z")
+_SHELL_LINE = regex(r"#!.*\b(?:ba|a|da|z)?sh\b")
+_MAY_BE_A_SCRIPT = regex(r"(\.sh|\.bash|/[\w-]+|entrypoint)\Z")
 _MOST_WRAPPER_WORDS = 12
 _PACKAGE_MANAGERS = ("npm", "yarn", "pnpm")
 _SOURCES = (".", "source")
-_NODE_TASK = re.compile(r"(?:npm|yarn|pnpm|bun):(.+)")
+_NODE_TASK = regex(r"(?:npm|yarn|pnpm|bun):(.+)")
 # The flags of concurrently that take a value.
-_TAKES_A_VALUE = re.compile(r"-[ncpstml]|--(names|prefix[\w-]*|success|restart-\w+|max-\w+|timestamp-format|hide)")
+_TAKES_A_VALUE = regex(r"-[ncpstml]|--(names|prefix[\w-]*|success|restart-\w+|max-\w+|timestamp-format|hide)")
 
 
 def listed(kind: str) -> Sequence[str]:

@@ -4,16 +4,18 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from typing import NamedTuple
 
 from connguard.files import git
 from connguard.files.tree import Tree, is_within
 from connguard.model.errors import UnreadableError, UsageError
+from connguard.model.patterns import regex
+from connguard.model.records import record
 from connguard.model.source import Source
 
-_HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+_HUNK = regex(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 class Hunk(NamedTuple):
@@ -23,7 +25,7 @@ class Hunk(NamedTuple):
     new: range
 
 
-@dataclass(slots=True)
+@record
 class Diff:
     """From `commit` to the working tree, or to the index. A file is compared when it is first asked about."""
 

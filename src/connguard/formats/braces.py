@@ -8,10 +8,11 @@ from connguard.formats.lines import numbered_matches, place_of_line
 from connguard.formats.masked import Mask
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import List, Map, Value
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     r'#.*|//.*|/\*(?s:.*?)(?:\*/|\Z)|"(?P<string>(?s:\\.|[^"\\])*+)"?'
     r'|(?P<sign>[][{}()])|(?P<word>(?:\$\{\w+\}|[^][\s{}()=:;,"#\ufeff])+)'
 )

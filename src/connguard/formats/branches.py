@@ -1,26 +1,26 @@
 """Manifests with `if` lines of Jinja, ERB or Go templates: read once for each branch, with what differs unknown."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import field
 
 from connguard.formats import conditions, yaml
+from connguard.model.patterns import regex
 from connguard.model.records import record
 from connguard.model.values import ABSENT, List, Map, Unknown, Value, plain
 
 Documents = list[Value | yaml.Broken]
 
-_STATEMENT = re.compile(
+_STATEMENT = regex(
     r"[ \t]*+(?:(?:\{%|<%(?!=))[-+]?[ \t]*+(?P<code>(?:(?!%[>}]).)*+)%[>}]"
     r"|\{\{-?[ \t]*+(?P<go>(?:if|else|end|with|range)\b[^{}]*+)\}\}|\{#(?:(?!#\}).)*+#\})\s*+"
 )
-_SIGN = re.compile(r"\{%|<%[^=]|\{\{-?[ \t]*+end\b")
-_OPENS = re.compile(r"(?:if|unless|with)\b")
-_TURNS = re.compile(r"el(?:se|s?if)\b")
-_LAST_TURN = re.compile(r"else[\s-]*+")
-_KEYWORD = re.compile(r"^(?:else +)?\w+")
-_CLOSES = re.compile(r"end(?:if)?\b")
-_HARMLESS = re.compile(r"#|set \w++ *+=|\w++ *+=(?!.*\bdo\b)|\Z")
+_SIGN = regex(r"\{%|<%[^=]|\{\{-?[ \t]*+end\b")
+_OPENS = regex(r"(?:if|unless|with)\b")
+_TURNS = regex(r"el(?:se|s?if)\b")
+_LAST_TURN = regex(r"else[\s-]*+")
+_KEYWORD = regex(r"^(?:else +)?\w+")
+_CLOSES = regex(r"end(?:if)?\b")
+_HARMLESS = regex(r"#|set \w++ *+=|\w++ *+=(?!.*\bdo\b)|\Z")
 _MOST_READINGS = 20
 
 

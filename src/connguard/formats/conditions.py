@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from connguard.model.patterns import regex
 from connguard.model.values import Value
 
 _NAME = r"""(?:ENV\[['"](?P<key>\w+)['"]\]|[@$.]?(?P<name>[A-Za-z_][\w.]*?))(?:\.to_s(?:ym)?)?"""
@@ -22,7 +23,7 @@ _CHOICES = (
     re.compile(r"(?P<test>.+?) \? +(?P<then>[^?]+?) : +(?P<otherwise>.+)"),
     re.compile(r"(?P<then>.+?) if (?P<test>.+?) else (?P<otherwise>.+)"),
 )
-_LITERAL = re.compile(r"""([0-9]+)|"([^"#]*)"|'([^']*)'""")
+_LITERAL = regex(r"""([0-9]+)|"([^"#]*)"|'([^']*)'""")
 
 
 def holds(condition: str, given: Mapping[str, Value]) -> bool | None:

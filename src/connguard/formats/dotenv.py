@@ -2,11 +2,12 @@
 
 import re
 
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Value
 
-_SECTION = re.compile(r"\s*\[([^\]]+)\]\s*")
-_SETTING = re.compile(r"""\s*+(?:export\s++)?([\w.-]++)\s*+[=:]\s*+(?:(?:"([^"]*+)"|'([^']*+)')\s*+(?:#.*)?|(.*))""")
+_SECTION = regex(r"\s*\[([^\]]+)\]\s*")
+_SETTING = regex(r"""\s*+(?:export\s++)?([\w.-]++)\s*+[=:]\s*+(?:(?:"([^"]*+)"|'([^']*+)')\s*+(?:#.*)?|(.*))""")
 
 
 def sections(text: str, file: str) -> dict[str, dict[str, Value]]:

@@ -1,14 +1,14 @@
 """HOCON, the format of application.conf, as the assignments that it makes in order."""
 
-import re
 from typing import NamedTuple
 
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 
 INCLUDE = "(include)"
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"""(?P<comment>(?:\#|//).*)|(?P<mark>[{}\[\],\n]|\+=|[=:])|(?P<space>[^\S\n]+)"""
     r"""|(?P<text>\$\{[^}\n]*+\}|\"\"\"(?s:.*?)\"\"\"|"(?:\\.|[^"\\\n])*+"|(?:[^\s{}\[\],=:\#"/$+]|/(?!/))++|.)"""
 )

@@ -3,9 +3,10 @@
 import re
 
 from connguard.formats import yaml
+from connguard.model.patterns import regex
 from connguard.model.values import Value
 
-_STRING_OR_COMMENT = re.compile(r'("(?:\\.|[^"\\\n])*+")|//.*|/\*(?s:.*?)(?:\*/|\Z)')
+_STRING_OR_COMMENT = regex(r'("(?:\\.|[^"\\\n])*+")|//.*|/\*(?s:.*?)(?:\*/|\Z)')
 
 
 def document(text: str, path: str) -> Value:

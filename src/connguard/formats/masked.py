@@ -1,14 +1,14 @@
 """A partly known string as plain text, so that ordinary parsers can take it apart."""
 
-import re
 from collections.abc import Iterable
 
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Partial, Refs, Scalar, Unknown, Value, spliced
 
 _FIRST, _LAST = 0xF0000, 0xFFFFD  # a private use plane of Unicode
 HOLES = f"{chr(_FIRST)}-{chr(_LAST)}"  # for a character class
-HOLE = re.compile(f"([{HOLES}])")
+HOLE = regex(f"([{HOLES}])")
 
 
 class Mask:

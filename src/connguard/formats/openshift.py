@@ -1,11 +1,11 @@
 """OpenShift's Template."""
 
-import re
 from collections.abc import Iterator
 
+from connguard.model.patterns import regex
 from connguard.model.values import Unknown, Value, interpolate, with_leaves
 
-PARAMETER = re.compile(r"\$\{\{?(\w+)\}?\}")
+PARAMETER = regex(r"\$\{\{?(\w+)\}?\}")
 
 
 def objects_of(template: Value) -> Iterator[tuple[Value, Value]]:

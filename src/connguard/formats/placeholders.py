@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 
 from connguard.formats import branches, conditions, yaml
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, one_of, plain, spliced
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = regex(
     r"\$\$"  # an escaped dollar sign
     r"|\$\{(?P<braced>[A-Za-z_][\w.]{0,200})(?::?[-=](?P<default>[^{}\n]{0,500})|[^{}\n]{0,500})\}"
     r"|\$(?P<bare>[A-Z_][A-Z0-9_]{1,200})(?![a-z])"
@@ -18,8 +19,8 @@ _PLACEHOLDER = re.compile(
 _SIGNS = ("$", "{{", "<%", "{%", "#{", "__")
 # A hole is parsed as private-use characters of the same length, so that positions stay right.
 _FIRST, _LAST, _FILL = 0xF0000, 0xFFFFD, "\uf8ff"
-_MASK = re.compile(f"([{chr(_FIRST)}-{chr(_LAST)}]){_FILL}+")
-_NAME = re.compile(r"[A-Za-z_][\w.]*")
+_MASK = regex(f"([{chr(_FIRST)}-{chr(_LAST)}]){_FILL}+")
+_NAME = regex(r"[A-Za-z_][\w.]*")
 # These fill in their own holes, as a container's shell does in a command.
 _SELF_FILLING_KINDS = frozenset({"Template", "ExternalSecret", "ClusterExternalSecret", "ApplicationSet"})
 _SHELL_KEYS = frozenset({"command", "args"})

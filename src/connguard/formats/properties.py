@@ -1,12 +1,11 @@
 """Java .properties files."""
 
-import re
-
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Map, Scalar, Value
 
-_ENTRY = re.compile(r"\s*+((?:\\.|[^\s=:\\])++)\s*+[=:]?\s*+(.*)")
-_ESCAPE = re.compile(r"\\(.)")
+_ENTRY = regex(r"\s*+((?:\\.|[^\s=:\\])++)\s*+[=:]?\s*+(.*)")
+_ESCAPE = regex(r"\\(.)")
 
 
 def documents(text: str, file: str) -> list[Map]:

@@ -3,6 +3,7 @@
 import re
 
 from connguard.model.address import CLOUD_SECRET, Address
+from connguard.model.patterns import regex
 
 _PART = r"(?:\$\{[^}]*\}|[^:])*+"
 _SPELLINGS = [
@@ -15,7 +16,7 @@ _SPELLINGS = [
         r"\{\{resolve:secretsmanager:(?P<name>[^:]+)(?::SecretString:?(?P<key>[^:]*).*)?\}\}",
     )
 ]
-_ARN_SUFFIX = re.compile(r"-(?![a-z]+\Z)[A-Za-z0-9]{6}\Z")  # Secrets Manager adds six random characters
+_ARN_SUFFIX = regex(r"-(?![a-z]+\Z)[A-Za-z0-9]{6}\Z")  # Secrets Manager adds six random characters
 
 
 def spellings_of(name: str) -> set[str]:

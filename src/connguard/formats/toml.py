@@ -5,11 +5,12 @@ import re
 from connguard.formats.lines import numbered_matches, place_of_line
 from connguard.formats.masked import HOLES, Mask
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Value, located, with_leaves
 
 _TAG = "\ue000"
-_TOKEN = re.compile(
+_TOKEN = regex(
     r'"""(?s:\\.|.)*?(?:"{3,5}|\Z)|'
     r"'''(?s:.)*?(?:'{3,5}|\Z)|#.*"
     rf"""|(?P<start>=[ \t]*)?(?:(?P<quote>")(?:\\.|[^"\\\n])*+"?|(?P<literal>')[^'\n]*+'?)"""
@@ -24,12 +25,12 @@ def file(text: str, path: str) -> Value:
 
 def document(content: Value) -> Value:
     """Numbers and switches come back as text. Raises UnreadableError."""
-    import tomllib  # slow to load
+    import tomli
 
     mask = Mask()
     text = mask.hide(content).removeprefix("\ufeff")
     try:
-        parsed = located(tomllib.loads(_with_lines(text)), content.source)
+        parsed = located(tomli.loads(_with_lines(text)), content.source)
     except (ValueError, RecursionError) as error:
         at = re.search(r"at line (\d+)", str(error))
         line = int(at[1]) - 1 if at else text.rstrip().count("\n")
@@ -44,7 +45,7 @@ def document(content: Value) -> Value:
 
 
 def _with_lines(text: str) -> str:
-    """tomllib keeps no positions, so each value of a key becomes a string that starts with its line."""
+    """tomli keeps no positions, so each value of a key becomes a string that starts with its line."""
     pieces, end = list[str](), 0
     for line, found in numbered_matches(_TOKEN, text):
         if found["start"]:

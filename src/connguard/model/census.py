@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from connguard.model.ranges import Range
+from connguard.model.records import record
 
 # Rows that belong to no one client.
 UNKNOWN = "(unknown)"  # it is none of the known clients, as far as its name and user tell
@@ -23,7 +23,7 @@ class Row(NamedTuple):
     predicted: Range | None = None  # that client's peak
 
 
-@dataclass(slots=True)
+@record
 class Census:
     id: str
     name: str

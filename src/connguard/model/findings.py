@@ -1,11 +1,11 @@
 """What a scan has to say besides its figures."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
 from connguard.model.errors import UnreadableError
+from connguard.model.records import record
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 
@@ -35,7 +35,7 @@ class Declaration(NamedTuple):
     settings: tuple[tuple[str, str], ...]
 
 
-@dataclass(slots=True)
+@record
 class Finding:
     """`rule` and `subject` identify a finding between two runs, so the subject holds no line number or figure.
 

@@ -7,15 +7,16 @@ from fnmatch import translate
 from functools import cache
 from typing import Protocol
 
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 
-_TERRAFORM_LABEL = re.compile(r"(?:^|\.)(?:aws|google|azurerm)_\w+\.([\w-]+)(?:\[.*\])?$")
-_GENERATED = re.compile(
+_TERRAFORM_LABEL = regex(r"(?:^|\.)(?:aws|google|azurerm)_\w+\.([\w-]+)(?:\[.*\])?$")
+_GENERATED = regex(
     r"\$?\{\{.*?\}\}|\$\{[^}]*\}?|\$\(\w+\)|\$[A-Za-z_]\w*"  # a placeholder
     r"|(?:(?<=[a-z])(?=[A-F]*\d)[0-9A-F]{8}|(?:^|-)(?=\d*[a-f])(?=[a-f]*\d)[0-9a-f]{12,})$"  # a hash
     r"|-$"  # where Kubernetes adds one
 )
-_NO_NAME = re.compile(  # of files, folders and labels that any service has
+_NO_NAME = regex(  # of files, folders and labels that any service has
     r"(?i)main|this|default|app|deploy(ment)?s?|service|template|templates|workflows|github|scripts?|infra|k8s|cloudbuild"
     r"|kubernetes|manifests?|terraform|makefile|base|overlays|prod(uction)?|ci|cd|release"
 )

@@ -11,6 +11,7 @@ from typing import Self
 
 from connguard.model import limits, ranges
 from connguard.model.address import Address
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.source import Origin, Source
 
@@ -18,7 +19,7 @@ Primitive = str | int | float | bool | None
 Refs = tuple[Address, ...]
 MOST_OPTIONS = 256  # of one unknown
 
-_WHOLE_NUMBER = re.compile(r"[-+]?[0-9]{1,18}(?=(\.0*)?\Z)")
+_WHOLE_NUMBER = regex(r"[-+]?[0-9]{1,18}(?=(\.0*)?\Z)")
 _FLAGS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 

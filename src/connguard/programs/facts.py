@@ -1,7 +1,6 @@
 """A program's facts: those of its resources, with what only the program shows about them."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -14,6 +13,7 @@ from connguard.catalog import table
 from connguard.files.tree import Tree, as_text
 from connguard.model.facts import Fact, Unread, Workload
 from connguard.model.findings import Finding, excluding, gap
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.rules import Rule
 from connguard.model.source import Origin
@@ -21,7 +21,7 @@ from connguard.model.values import ABSENT, List, Map, Scalar, Value
 from connguard.programs.outcome import Made, Outcome
 from connguard.terraform.interface import Resource
 
-_KEY = re.compile(  # before its value, in code, JSON or a stack's YAML
+_KEY = regex(  # before its value, in code, JSON or a stack's YAML
     r"""(?:^|[{,(]|const|let) *["']?(?:[\w-]+:(?=\w))?([A-Za-z_]\w*)["']?(?:: (?:int|number) =| ?[:=]) *["']?\Z"""
 )
 

@@ -11,6 +11,7 @@ from connguard.code.languages.traits import language_of
 from connguard.files.tree import join
 from connguard.formats import yaml
 from connguard.model.address import Address
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, Scalar, Value, alternatives
 from connguard.programs import launches
 from connguard.programs.cdk import Cdk, is_stack
@@ -23,10 +24,10 @@ from connguard.programs.stacks import EnvironmentIn, by_environment
 from connguard.programs.things import Thing
 
 _LIBRARIES: Mapping[str, type[Recording]] = {"cdk": Cdk, "pulumi": Pulumi}
-_SCRIPT = re.compile(r"[\w./@-]+\.(?:[cm]?[tj]s|py)\b|(?<=-m )[\w.]+|(?<![\w./@-])[\w.]+/[\w/-]+(?!\S)")
-_RUN = re.compile(r"(?:npm|pnpm|yarn|bun)(?: -\S+)* (?:run )?(?:-\S+ )*([\w:-]+)")
-_BUILT = re.compile(r"^(?:\./)?(?:dist|build|out|lib|bin)/")
-_STACK_FILE = re.compile(r"Pulumi\.(.+)\.ya?ml")
+_SCRIPT = regex(r"[\w./@-]+\.(?:[cm]?[tj]s|py)\b|(?<=-m )[\w.]+|(?<![\w./@-])[\w.]+/[\w/-]+(?!\S)")
+_RUN = regex(r"(?:npm|pnpm|yarn|bun)(?: -\S+)* (?:run )?(?:-\S+ )*([\w:-]+)")
+_BUILT = regex(r"^(?:\./)?(?:dist|build|out|lib|bin)/")
+_STACK_FILE = regex(r"Pulumi\.(.+)\.ya?ml")
 
 
 class Program:

@@ -12,6 +12,7 @@ from connguard.code.objects import Closure
 from connguard.code.values import Call, External, Slots, either, field, force, lift
 from connguard.files.tree import folder_of, join
 from connguard.formats import yaml
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Partial, Scalar, Unknown, Value, alternatives
 from connguard.programs.inputs import CONTEXT, STAGE, is_environment, named, names_a_stage
@@ -21,7 +22,7 @@ from connguard.programs.standard import MEANINGS, changeable
 from connguard.programs.things import Reference, Thing, frozen, label_in, plain, prop, refs_in
 from connguard.terraform.decoding import decode_yaml
 
-_GETTER = re.compile(r"\.(get|require)(secret)?(number|int|float|boolean|bool|object|)")
+_GETTER = regex(r"\.(get|require)(secret)?(number|int|float|boolean|bool|object|)")
 
 
 def _stack(run: Recording, call: Call) -> Value:

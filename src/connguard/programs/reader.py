@@ -1,7 +1,6 @@
 """The interpreter, taught about a library's objects and about inputs that are not set."""
 
 import posixpath
-import re
 from typing import TYPE_CHECKING
 
 from connguard.catalog.environments import canonical
@@ -14,6 +13,7 @@ from connguard.code.objects import Class, Closure
 from connguard.code.state import Scope
 from connguard.code.values import Call, External, either, force, unfollowed
 from connguard.files.tree import folder_of
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Partial, Scalar, Unknown, Value, alternatives
 from connguard.programs import files
@@ -23,8 +23,8 @@ from connguard.programs.things import Reference, plain, things_in
 if TYPE_CHECKING:
     from connguard.programs.recording import Recording
 
-_CONSTANT = re.compile(r"[A-Z][A-Z0-9_]+")
-_JSON_LIST = re.compile(r"\s*\[[\s,]*\]\s*")  # less its elements
+_CONSTANT = regex(r"[A-Z][A-Z0-9_]+")
+_JSON_LIST = regex(r"\s*\[[\s,]*\]\s*")  # less its elements
 _WATCHED = ("==", "!=", "in", "not in", "/")
 
 

@@ -6,11 +6,12 @@ from functools import cache
 
 from connguard.adapters.cloudformation.stack import snake_case
 from connguard.catalog import table
+from connguard.model.patterns import regex
 from connguard.model.values import List, Map, Unknown, Value
 from connguard.programs.things import plain
 
 _Keys = Callable[[str, Value], Iterable[str]]  # how an entry is spelled
-_IDENTIFIER = re.compile(r"[a-z]\w*")
+_IDENTIFIER = regex(r"[a-z]\w*")
 
 
 def camel_case(name: str) -> str:

@@ -1,15 +1,15 @@
 """The environments of one run, where a CDK app makes its stacks once for each."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from connguard.catalog.environments import PRODUCTION, canonical, listed
+from connguard.model.patterns import regex
 from connguard.programs.cdk import is_stack
 from connguard.programs.inputs import names_a_stage
 from connguard.programs.things import Thing
 
 EnvironmentIn = Callable[[str], str]  # the environment that a name holds; empty if none
-_WORD = re.compile(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])|\d+")
+_WORD = regex(r"[A-Z]?[a-z]+\d*|[A-Z]+\d*(?![a-z])|\d+")
 
 
 def by_environment(things: Sequence[Thing], stage: str, environment_in: EnvironmentIn) -> dict[str, list[Thing]]:

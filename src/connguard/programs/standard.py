@@ -14,6 +14,7 @@ from connguard.code.values import Array, Call, Slots, force, lift, unfollowed
 from connguard.files.tree import join, upward
 from connguard.formats import dotenv, yaml
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.values import List, Map, Partial, Scalar, Unknown, Value, interpolate
 from connguard.programs import files
 from connguard.programs.inputs import VARIABLE, named
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from connguard.programs.recording import Recording
 
 Meaning = Callable[["Recording", Call], Value | None]
-_PLACE = re.compile(r"\{(\w*)\}")
+_PLACE = regex(r"\{(\w*)\}")
 
 
 def _same(run: "Recording", call: Call) -> Value:

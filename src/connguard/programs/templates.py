@@ -12,13 +12,14 @@ from connguard.catalog import Row, table
 from connguard.code import operators
 from connguard.code.values import either, lift
 from connguard.model.address import RESOURCE, Address
+from connguard.model.patterns import regex
 from connguard.model.source import Origin, Source
 from connguard.model.values import ABSENT, List, Map, Partial, Scalar, Unknown, Value, alternatives, concatenate
 from connguard.programs.inputs import INPUT
 from connguard.programs.things import Reference, Thing, prop
 
-_HOLE = re.compile(r"\{([^{}]+)\}")
-_FILTER = re.compile(r"(\w+): (.+)")
+_HOLE = regex(r"\{([^{}]+)\}")
+_FILTER = regex(r"(\w+): (.+)")
 _MOST_COPIES = 16
 
 

@@ -1,6 +1,5 @@
 """What a program asks its library to make, and the values that stand for it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -10,12 +9,13 @@ from connguard.catalog import Row, table
 from connguard.code.objects import Class, Closure, Module
 from connguard.code.values import Present, Turn, either, force, unfollowed
 from connguard.model.address import RESOURCE, Address
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Partial, Refs, Scalar, Unknown, Value, alternatives
 
 _DEEPEST = 16
 _MOST_PARTS = 5_000  # maps and lists in one value
-_HOLE = re.compile(r"\$\{(?:[^{}]*\.)?([^{}]*)\}")
+_HOLE = regex(r"\$\{(?:[^{}]*\.)?([^{}]*)\}")
 
 
 @dataclass(slots=True, eq=False)

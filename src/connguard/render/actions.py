@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 
+from connguard.model.patterns import regex
+
 STRING = r'"(?:[^"\\]|\\.)*+"|`[^`]*+`'
 VALUES_KEY = r"\.Values\.([\w.]+)"
-_ACTION = re.compile(r"\{\{(?!-?\s*/\*)(?:`[^`]{0,2000}+`|(?!\}\}|\{\{).)*+\}\}", re.DOTALL)  # other than a comment
-_CHANCE = re.compile(rf"{STRING}|(?<![.$\w])(?:(now|uuidv4)\b|rand(?:AlphaNum|Alpha|Numeric) ++([0-9]{{1,3}})\b)")
+_ACTION = regex(r"\{\{(?!-?\s*/\*)(?:`[^`]{0,2000}+`|(?!\}\}|\{\{).)*+\}\}", re.DOTALL)  # other than a comment
+_CHANCE = regex(rf"{STRING}|(?<![.$\w])(?:(now|uuidv4)\b|rand(?:AlphaNum|Alpha|Numeric) ++([0-9]{{1,3}})\b)")
 _FIXED = {"now": '(toDate "2006" "2000")', "uuidv4": '"00000000-0000-4000-8000-000000000000"'}
 
 

@@ -2,7 +2,6 @@
 
 import io
 import posixpath
-import re
 import zlib
 from collections.abc import Iterator
 from dataclasses import field
@@ -12,6 +11,7 @@ from connguard.formats import yaml
 from connguard.formats.published_charts import source_of_dependency
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value, plain
@@ -19,7 +19,7 @@ from connguard.render.job import Job, as_json
 
 # A schema can make Helm fetch a URL, and a lock file would no longer match.
 _LEFT_BEHIND = frozenset({"values.schema.json", "Chart.lock", "requirements.lock", "requirements.yaml"})
-_FILES_IN_USE = re.compile(rb"\.Files\b")
+_FILES_IN_USE = regex(rb"\.Files\b")
 _ARCHIVES = (".tgz", ".tar.gz")
 
 

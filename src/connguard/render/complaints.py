@@ -3,24 +3,25 @@
 import re
 from collections.abc import Iterable
 
+from connguard.model.patterns import regex
 from connguard.render.job import without_credentials
 
 _LONGEST = 300
 _MOST_LINES = 40
 _SHORTEST_SECRET = 4
 # From here on, a message tends to quote a patch, a resource or a value.
-_QUOTATION = re.compile(
+_QUOTATION = regex(
     r"""\s*(?:\bmap\[|[{`]|\[patch|\bpatch ?: |"[^"]*(?:\\n|=)|\b(?:got|value):? ["'(]"""
     r"|(?<=iterate) over |(?<=literal sources) ).*",
     re.DOTALL,
 )
-_NESTING = re.compile(r"\A.*recursed accumulation of path ")  # Kustomize wraps the cause once for each level
-_SECRET_SETTING = re.compile(
+_NESTING = regex(r"\A.*recursed accumulation of path ")  # Kustomize wraps the cause once for each level
+_SECRET_SETTING = regex(
     r"(?:pass|pwd|secret|token|credential|auth|salt|key|dsn|url|uri|value)[\w.-]{0,100}"
     r"""["']?[ \t]*[:=][ \t]*["']?([^\s"',}]+)""",
     re.IGNORECASE,
 )
-_PASSWORD = re.compile(r"(?i)((?:password|pwd|token)\s*=\s*)\S+|[^\s:/@]+:[^\s@]+@")
+_PASSWORD = regex(r"(?i)((?:password|pwd|token)\s*=\s*)\S+|[^\s:/@]+:[^\s@]+@")
 
 
 def cause_in(complaint: str, inputs: Iterable[str]) -> str:

@@ -7,19 +7,20 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.render import programs
 from connguard.render.actions import STRING, with_actions
 from connguard.render.job import as_json
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"{STRING}|(?P<pipe>\|\s*+)?(?<![.$\w])"
     r"(?P<function>requiredEnv|env|envExec|exec|fetchSecretValue|expandSecretRefs|readFile|isFile|getOrNil|get)\b"
     r'(?:\s++"(?P<text>[^"\\]*+)")?'
 )
-_END = re.compile(r"\s*+(?:[|)]|-?\}\})")
-_LAST_ARGUMENT = re.compile(rf"\s++[$.\w]++{_END.pattern}")
-_TO_NUMBER = re.compile(r"\|\s*+(?:int|int64|atoi|float64)\b")
-_OUTPUT = re.compile(r"^texts: (\S+)", re.MULTILINE)
+_END = regex(r"\s*+(?:[|)]|-?\}\})")
+_LAST_ARGUMENT = regex(rf"\s++[$.\w]++{_END.pattern}")
+_TO_NUMBER = regex(r"\|\s*+(?:int|int64|atoi|float64)\b")
+_OUTPUT = regex(r"^texts: (\S+)", re.MULTILINE)
 _MAIN = """{{- $texts := list }}
 {{- range $at, $context := .Values.contexts }}
 {{- $_ := set $context "Template" $.Template }}{{ $_ := set $context "StateValues" $context.Values }}

@@ -4,11 +4,12 @@ import re
 
 from connguard.catalog import table
 from connguard.catalog.sizes import mention
+from connguard.model.patterns import regex
 from connguard.render.actions import STRING, VALUES_KEY, with_actions_in_file
 
 _MESSAGE = rf'{STRING}|\((?:{STRING}|\([^()]*+\)|[^()"`])*+\)|\$\w+'
-_GUARD = re.compile(rf"{STRING}|(?<![.$\w])(?:(?P<fail>fail)\b|required\s++(?P<message>{_MESSAGE}))")
-_ENCODED = re.compile(r"(\.Values\.([\w.]++))(?=\s*+\|\s*+b64enc\b)")  # which refuses an empty value
+_GUARD = regex(rf"{STRING}|(?<![.$\w])(?:(?P<fail>fail)\b|required\s++(?P<message>{_MESSAGE}))")
+_ENCODED = regex(r"(\.Values\.([\w.]++))(?=\s*+\|\s*+b64enc\b)")  # which refuses an empty value
 
 
 def unguarded(template: bytes, every: bool) -> bytes:

@@ -10,15 +10,16 @@ from connguard import catalog
 from connguard.formats import yaml
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Unread
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Value, merged
 from connguard.render import charts, programs
 from connguard.render.actions import steadied
 from connguard.render.job import DOCUMENT_START, Job, Part
 
-_TEMPLATE = re.compile(r"^# Source: [^/\n]*/(.*)", re.MULTILINE)
-_ASKED_API = re.compile(rb'APIVersions\.Has\s+"([\w./-]+)"')
-_NAME = re.compile(r"[a-z0-9]([-a-z0-9.]{0,51}[a-z0-9])?")
+_TEMPLATE = regex(r"^# Source: [^/\n]*/(.*)", re.MULTILINE)
+_ASKED_API = regex(rb'APIVersions\.Has\s+"([\w./-]+)"')
+_NAME = regex(r"[a-z0-9]([-a-z0-9.]{0,51}[a-z0-9])?")
 
 
 class Release(NamedTuple):

@@ -9,13 +9,14 @@ from connguard.files.tree import Tree
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
+from connguard.model.patterns import regex
 from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Value, plain
 from connguard.render.numbers import Markers
 
-DOCUMENT_START = re.compile(r"^---[ \t]*\n", re.MULTILINE)
-_USER_IN_URL = re.compile(r"(?<=://)\S{0,2000}@|\?\S*")
+DOCUMENT_START = regex(r"^---[ \t]*\n", re.MULTILINE)
+_USER_IN_URL = regex(r"(?<=://)\S{0,2000}@|\?\S*")
 
 
 class Part(NamedTuple):

@@ -11,6 +11,7 @@ from connguard.formats.kustomization import INCLUDES, PLUGINS
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import excluding, gap
+from connguard.model.patterns import regex
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Value, plain
@@ -18,8 +19,8 @@ from connguard.render import helm, programs
 from connguard.render.job import DOCUMENT_START, Job, Part, as_json
 from connguard.render.remote_bases import Known, RemoteBases, is_remote
 
-_ORIGIN = re.compile(r"config\.kubernetes\.io/origin: \|\n(?:.*\n)??\s*(?:path|configuredIn): (.*)")
-_SECRET_PLUGINS = re.compile("sops|secret|vault", re.IGNORECASE)
+_ORIGIN = regex(r"config\.kubernetes\.io/origin: \|\n(?:.*\n)??\s*(?:path|configuredIn): (.*)")
+_SECRET_PLUGINS = regex("sops|secret|vault", re.IGNORECASE)
 _HELM_KEYS = frozenset({"helmcharts", "helmglobals"})
 
 

@@ -6,14 +6,15 @@ from textwrap import dedent
 from connguard.catalog.sizes import mention
 from connguard.files.tree import Tree
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import List, Map, Scalar, Value, plain
 
 # Not a part of a name, version, quantity, path or address.
-NUMBER = re.compile(r"(?<![\w./|>\\-])(?<!\w:)[0-9]{1,9}(?![\w./:-])")
-EVERY_LINE = re.compile("")  # for Markers
-_COUNTS_NOTHING = re.compile(r"port\b|version|\btag\b|^\s*#|\{\{", re.IGNORECASE)
-_HOLE = re.compile(r"""(?:(?<=: )|(?<=: ["'])|^)\$\{[\w.]+[^{}]*\}(?=["']?\s*$)""")
+NUMBER = regex(r"(?<![\w./|>\\-])(?<!\w:)[0-9]{1,9}(?![\w./:-])")
+EVERY_LINE = regex("")  # for Markers
+_COUNTS_NOTHING = regex(r"port\b|version|\btag\b|^\s*#|\{\{", re.IGNORECASE)
+_HOLE = regex(r"""(?:(?<=: )|(?<=: ["'])|^)\$\{[\w.]+[^{}]*\}(?=["']?\s*$)""")
 _FIRST_MARKER = 2111  # small enough for a template to loop over, large enough to be rare
 
 

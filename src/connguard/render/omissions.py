@@ -6,20 +6,21 @@ from typing import NamedTuple
 
 from connguard.catalog import table
 from connguard.catalog.sizes import mention
+from connguard.model.patterns import regex
 from connguard.model.values import List, Map, Unknown, Value
 from connguard.render.actions import VALUES_KEY
 from connguard.render.guards import unguarded
 
-_NIL = re.compile(r"at <\$?\.Values\.([\w.]+)>:\s+nil pointer evaluating interface \{\}\.(\w+)")
-_NULL = re.compile(r"at <\$?\.Values\.([\w.]+)>:\s+(?:invalid value; expected string|wrong type.* got interface)")
-_REQUIRED = re.compile(r"execution error at \([^)\n]*\): ([^\n]+)")
-_NO_TEMPLATE = re.compile(r'no template "([\w-]+)\.[\w.-]+" associated')
-_SUBCHART = re.compile(r"/charts/([\w-]+)(?=/)")
-_PLACE = re.compile(r"[\w./-]+/templates/")
-_ACTION = re.compile(r"\{\{-?\s*([^{}]{1,1000})\}\}")
-_KEY = re.compile(VALUES_KEY)
-_CONTROL = re.compile(r"(?:else\s+)?(?:if|with|range)\b")
-_OF_VARIABLES = re.compile(r"(?i)\.(?:\w*[-_.])?(?:env|envs|env[-_]?vars|env[-_]?from|environment)\Z")
+_NIL = regex(r"at <\$?\.Values\.([\w.]+)>:\s+nil pointer evaluating interface \{\}\.(\w+)")
+_NULL = regex(r"at <\$?\.Values\.([\w.]+)>:\s+(?:invalid value; expected string|wrong type.* got interface)")
+_REQUIRED = regex(r"execution error at \([^)\n]*\): ([^\n]+)")
+_NO_TEMPLATE = regex(r'no template "([\w-]+)\.[\w.-]+" associated')
+_SUBCHART = regex(r"/charts/([\w-]+)(?=/)")
+_PLACE = regex(r"[\w./-]+/templates/")
+_ACTION = regex(r"\{\{-?\s*([^{}]{1,1000})\}\}")
+_KEY = regex(VALUES_KEY)
+_CONTROL = regex(r"(?:else\s+)?(?:if|with|range)\b")
+_OF_VARIABLES = regex(r"(?i)\.(?:\w*[-_.])?(?:env|envs|env[-_]?vars|env[-_]?from|environment)\Z")
 
 
 class Omissions(NamedTuple):

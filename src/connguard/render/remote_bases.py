@@ -7,16 +7,15 @@ from dataclasses import field
 from connguard.catalog.sizes import mention
 from connguard.model.facts import Fact, Unread
 from connguard.model.findings import excluding, gap
+from connguard.model.patterns import regex
 from connguard.model.records import record
 from connguard.model.rules import Rule
 from connguard.model.values import List, Map, Scalar, Value, plain
 from connguard.render.job import as_json, without_credentials
 
-_REMOTE = re.compile(
-    r"[a-z][\w+.-]*:|[\w.-]+@|(github|gitlab|bitbucket)\.(com|org)[/:]|.*\?(ref|version)=", re.IGNORECASE
-)
-_NAME = re.compile(r"""\bname["']?: *["']?([\w.:-]+)""")
-_KIND = re.compile(r"""^[{ ]{0,2}["']?kind["']?: *["']?(\w+)""", re.MULTILINE)
+_REMOTE = regex(r"[a-z][\w+.-]*:|[\w.-]+@|(github|gitlab|bitbucket)\.(com|org)[/:]|.*\?(ref|version)=", re.IGNORECASE)
+_NAME = regex(r"""\bname["']?: *["']?([\w.:-]+)""")
+_KIND = regex(r"""^[{ ]{0,2}["']?kind["']?: *["']?(\w+)""", re.MULTILINE)
 
 
 def is_remote(reference: str) -> bool:

@@ -1,7 +1,6 @@
 """Runs a renderer in a temporary folder, with nothing of the user's environment."""
 
 import os
-import re
 import subprocess
 import sys
 from collections.abc import Mapping, Sequence
@@ -13,10 +12,11 @@ from threading import Timer
 from connguard.files.executables import locate
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 
 _COMPLAINT_BYTES = 100_000
-_OWN_ERROR = re.compile(r"(?m)^[Ee]rror: ")
-_OF_THE_MACHINE = re.compile(r"no space left|quota exceeded|too many open|temporarily|allocate|input/output|denied")
+_OWN_ERROR = regex(r"(?m)^[Ee]rror: ")
+_OF_THE_MACHINE = regex(r"no space left|quota exceeded|too many open|temporarily|allocate|input/output|denied")
 
 
 class RefusedError(UnreadableError):

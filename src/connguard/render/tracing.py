@@ -9,13 +9,14 @@ from itertools import pairwise
 from connguard.files.tree import Tree
 from connguard.formats.lines import AssembledText
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Partial, Scalar, Unknown, Value
 from connguard.render.numbers import Markers, as_in_file
 
 OUTPUT = "<rendered>"
 
-_KEY = re.compile(r"""(?<![\w./-])([\w./-]+)["']?[ \t]*[:=]""")
+_KEY = regex(r"""(?<![\w./-])([\w./-]+)["']?[ \t]*[:=]""")
 
 
 class Outline:

@@ -2,11 +2,12 @@
 
 import re
 
+from connguard.model.patterns import regex
 from connguard.report.text import clean
 
-_COMMENT = re.compile(r"\s+(?:#|//).*")
-_NAME_BEFORE = re.compile(r"""[\w.-]+["']?\s*[:=\s]\s*["']?$""")
-_NAME_AND_VALUE = re.compile(r"""\W*name\W+[\w.-]+\W+value\W*""")  # one variable, without its number
+_COMMENT = regex(r"\s+(?:#|//).*")
+_NAME_BEFORE = regex(r"""[\w.-]+["']?\s*[:=\s]\s*["']?$""")
+_NAME_AND_VALUE = regex(r"""\W*name\W+[\w.-]+\W+value\W*""")  # one variable, without its number
 _LONGEST = 200
 
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.report.page import shortened
 from connguard.report.text import View, clean
 
 _LONGEST_NAME, _LONGEST_TEXT = 120, 600
-_WORD = re.compile(r"(\(?)(\S+?)([.,:;)]*)(?!\S)")
-_PLAIN = re.compile(r"(?!(?i:gh)-\d|[0-9a-f]{7,}$)([^\W_]|[-+=−×→·%',])+")  # no issue or commit reference either
+_WORD = regex(r"(\(?)(\S+?)([.,:;)]*)(?!\S)")
+_PLAIN = regex(r"(?!(?i:gh)-\d|[0-9a-f]{7,}$)([^\W_]|[-+=−×→·%',])+")  # no issue or commit reference either
 
 
 def code(text: str) -> str:

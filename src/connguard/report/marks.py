@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from connguard.model.change import Change, Comparison
 from connguard.model.findings import Finding, Kind
+from connguard.model.patterns import regex
 from connguard.model.request import STANDARD_INPUT
 from connguard.model.result import Status
 from connguard.model.rules import Rule
@@ -23,7 +24,7 @@ NOWHERE = Source("connguard.yaml")  # for formats that need a place: where a gap
 _CAUSES_MARKED = 10  # for one load
 _LONGEST_LINE = 1000
 _OVERRUN_RULES = {"database": Rule.OVER_BUDGET, "pooler": Rule.POOLER_CLIENT_LIMIT, "quota": Rule.QUOTA_EXCEEDED}
-_MARKUP = re.compile(r"(?<!\w)@(?=\w)|\](?=\()|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
+_MARKUP = regex(r"(?<!\w)@(?=\w)|\](?=\()|:(?=//)|\bwww(?=\.)", re.IGNORECASE)
 _TAGS = str.maketrans("<>", "\u2039\u203a")
 
 

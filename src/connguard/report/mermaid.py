@@ -1,10 +1,10 @@
 """Who connects to what, as a Mermaid flowchart."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from connguard.model import ranges
 from connguard.model.names import title_of
+from connguard.model.patterns import regex
 from connguard.model.result import EnvironmentResult, Result, Share, Status
 from connguard.report.page import shortened
 from connguard.report.text import clean, counted, short
@@ -12,7 +12,7 @@ from connguard.report.text import clean, counted, short
 _CLIENTS_SHOWN = 12  # for one database or pooler
 _MOST_EDGES, _MOST_CHARACTERS = 500, 45_000  # Mermaid's own limits, less room for the line ends
 _STROKES = {Status.OK: "#1a7f37", Status.INCOMPLETE: "#9a6700", Status.OVER: "#cf222e"}
-_SYNTAX = re.compile(r"[^\w ,-]|_|^-")
+_SYNTAX = regex(r"[^\w ,-]|_|^-")
 
 
 def flowchart(result: Result, most: int) -> list[str]:

@@ -1,17 +1,17 @@
 """As few `workloads` keys as name some workloads and no others."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence, Set
 from os.path import commonprefix
 
 from connguard.model.fleet import Client
 from connguard.model.names import key_of, matches, names_of
+from connguard.model.patterns import regex
 
 _CROWD = 4  # fewer are clearer by name
 _SEARCHED = 500  # characters of a name or id, each separator among which makes a glob
-_IN_NAMES = re.compile(r"[-_./:]")
-_IN_IDS = re.compile(r"[:/]|\.(?=module\.|(?:aws|google|azurerm|kubernetes)_)")  # after a path, kind or module
+_IN_NAMES = regex(r"[-_./:]")
+_IN_IDS = regex(r"[:/]|\.(?=module\.|(?:aws|google|azurerm|kubernetes)_)")  # after a path, kind or module
 
 
 def patterns(keys: Sequence[str], allowed: Set[str], everyone: Sequence[Client]) -> list[str]:

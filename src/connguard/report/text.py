@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 
+from connguard.model.patterns import regex
 from connguard.model.ranges import INFINITE, Range
 from connguard.model.request import STANDARD_INPUT
 from connguard.model.source import Origin, Source
 
 _UNPRINTABLE = "[\x00-\x1f\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff]"  # slow to compile
-_CREDENTIAL = re.compile(r"(?<=://)(?:[^/\s:]*+:(?!\d+/\S*@sha256:)\S{0,500}|[^/\s]*)(?=@)")
-_RUNNER_COMMAND = re.compile(r"(?<!\w):(?=:)|#(?=#\w*\[)")
+_CREDENTIAL = regex(r"(?<=://)(?:[^/\s:]*+:(?!\d+/\S*@sha256:)\S{0,500}|[^/\s]*)(?=@)")
+_RUNNER_COMMAND = regex(r"(?<!\w):(?=:)|#(?=#\w*\[)")
 
 
 @dataclass(slots=True, frozen=True)

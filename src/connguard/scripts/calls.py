@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from connguard.files.tree import Tree, folder_of
 from connguard.formats.fragments import Fragments, joined, split_fragments
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Scalar, Value
 from connguard.scripts.shell import Command
 from connguard.scripts.shell.assignments import HOLE, likely
 
 _ONLY_MENTION = ("echo", "printf", "which", "command", "type", "grep")
-_RUNS_AT_THE_TOP = re.compile(r"(?:^|/)\.(?:github|gitlab|circleci|buildkite)")
-_UNKNOWN_START = re.compile(rf"^.*{re.escape(HOLE)}(?:/|$)")
+_RUNS_AT_THE_TOP = regex(r"(?:^|/)\.(?:github|gitlab|circleci|buildkite)")
+_UNKNOWN_START = regex(rf"^.*{re.escape(HOLE)}(?:/|$)")
 
 
 class Arguments(NamedTuple):

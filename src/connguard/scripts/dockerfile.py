@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import field, replace
 
 from connguard.formats.lines import numbered_matches
+from connguard.model.patterns import regex
 from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value
@@ -13,9 +14,9 @@ from connguard.scripts.shell import Shell
 from connguard.scripts.shell.assignments import scope_of
 
 # One instruction with its continuation lines, among which comments may stand.
-_INSTRUCTION = re.compile(r"^[ \t]*+(\w++)[ \t]++((?:.*\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+)*+.*)", re.MULTILINE)
-_LINE_BREAK = re.compile(r"\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*")
-_FROM = re.compile(r"(?:--\S+\s+)*(?P<image>\S+)(?:\s+as\s+(?P<name>\S+))?\s*", re.IGNORECASE)
+_INSTRUCTION = regex(r"^[ \t]*+(\w++)[ \t]++((?:.*\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*+)*+.*)", re.MULTILINE)
+_LINE_BREAK = regex(r"\\[ \t]*\n(?:[ \t]*(?:#.*)?\n)*")
+_FROM = regex(r"(?:--\S+\s+)*(?P<image>\S+)(?:\s+as\s+(?P<name>\S+))?\s*", re.IGNORECASE)
 
 
 @record

@@ -8,6 +8,7 @@ from connguard.files.seen import ends_with
 from connguard.files.tree import Tree
 from connguard.formats.fragments import Fragments
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown
 from connguard.scripts.calls import Call
@@ -15,8 +16,8 @@ from connguard.scripts.shell import Command, Shell
 from connguard.scripts.shell.assignments import FOLDER, HOLE, Scope, choice
 from connguard.scripts.shell.places import locator
 
-INCLUDE = re.compile(r"^[ \t-]*+(?:run: *+)?(?:source|\.|include)[ \t]++([^\n;&|#]++)", re.MULTILINE)
-_EXPANSION = re.compile(r"\$\{\{.*?\}\}|\$\(.*\)|\$\{[^}]*+\}|\$\w+")
+INCLUDE = regex(r"^[ \t-]*+(?:run: *+)?(?:source|\.|include)[ \t]++([^\n;&|#]++)", re.MULTILINE)
+_EXPANSION = regex(r"\$\{\{.*?\}\}|\$\(.*\)|\$\{[^}]*+\}|\$\w+")
 _MOST_FILES = 20
 
 

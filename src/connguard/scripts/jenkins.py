@@ -6,6 +6,7 @@ from functools import partial
 
 from connguard.formats.fragments import Fragments, substituted
 from connguard.formats.lines import numbered_matches
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown
 from connguard.scripts.parts import Part, assignments, shell_part
@@ -13,10 +14,10 @@ from connguard.scripts.shell.assignments import Scope, bounded, choice, variable
 from connguard.scripts.shell.places import locator
 
 _STRING = r"""(?P<quote>'''|\"\"\"|'|")(?P<text>(?:\\.|(?!(?P=quote))[^\\])*+)(?P=quote)"""
-_STEP = re.compile(rf"^(?![ \t]*+//)[^\n]{{0,200}}?\bsh[ (]\s*+(?:[^\n]{{0,100}}?script: *+)?{_STRING}", re.M | re.S)
-_ASSIGNMENT = re.compile(r"""^[ \t]*+(?:def +|env\.)?(\w++) *+= *+(?:["']([^"'\n]*+)["'][ \t]*+$|(\d++)|.)""", re.M)
-_HOLE = re.compile(r"(?<!\\)\$\{((?:env|params)\.\w++)\}")
-_REFERENCE = re.compile(r"\$\{?(?:env\.)?([\w.]++)\}?")
+_STEP = regex(rf"^(?![ \t]*+//)[^\n]{{0,200}}?\bsh[ (]\s*+(?:[^\n]{{0,100}}?script: *+)?{_STRING}", re.M | re.S)
+_ASSIGNMENT = regex(r"""^[ \t]*+(?:def +|env\.)?(\w++) *+= *+(?:["']([^"'\n]*+)["'][ \t]*+$|(\d++)|.)""", re.M)
+_HOLE = regex(r"(?<!\\)\$\{((?:env|params)\.\w++)\}")
+_REFERENCE = regex(r"\$\{?(?:env\.)?([\w.]++)\}?")
 
 
 def steps(text: str, path: str, given: Scope) -> Iterator[Part]:

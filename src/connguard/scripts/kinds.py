@@ -5,13 +5,14 @@ from functools import cache
 
 from connguard.catalog.paths import is_run
 from connguard.files.seen import question
+from connguard.model.patterns import regex
 
-_KIND = re.compile(
+_KIND = regex(
     r"(?i)(?P<shell>\.(?:ba|z)?sh)\Z|(?P<make>\.mk|makefile)\Z|(?P<just>justfile|\.just)\Z"
     r"|(?P<jenkins>jenkinsfile[^/]*)\Z|(?P<pipeline>\.ya?ml|(?:^|/)package\.json|cloudbuild[^/]*\.json)\Z"
 )
-_BARE = re.compile(r"(?:^|/)(?:(?:bin|scripts?|\.?(?:circle)?ci|deploy|hack|ops)/[\w-]+|deploy)\Z")  # it may be shell
-_PIPELINE = re.compile(  # in the path of a YAML file
+_BARE = regex(r"(?:^|/)(?:(?:bin|scripts?|\.?(?:circle)?ci|deploy|hack|ops)/[\w-]+|deploy)\Z")  # it may be shell
+_PIPELINE = regex(  # in the path of a YAML file
     r"(?i)workflow|action|pipeline|(?:ci|cd)\b|build|deploy\.|taskfile|atlantis|travis|\.gitlab|\.azure|tekton|\.drone"
     r"|\.semaphore|\.woodpecker|codefresh|package\.json"
 )

@@ -6,19 +6,20 @@ from functools import partial
 
 from connguard.formats.fragments import Fragments, joined, substituted
 from connguard.formats.lines import numbered_matches
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown
 from connguard.scripts.parts import Part, assignments, shell_part
 from connguard.scripts.shell.assignments import Defaulted, Scope, bounded, choice, variable
 from connguard.scripts.shell.places import locator
 
-_LOGICAL_LINE = re.compile(r"^(?:[^\n\\]|\\.)++", re.MULTILINE | re.DOTALL)
-_ASSIGNMENT = re.compile(r"(?:[\w./% -]++: *+)?(?:export +|override +)?(\w++) *+(:{0,2}|[?+!])=[ \t]*+([^#]*+)")
-_REFERENCE = re.compile(r"\$[({]([^(){}]*+)[)}]")
-_SIMPLE_REFERENCE = re.compile(r"(?<!\$)\$\((\w+)\)")
-_JUST_VARIABLE = re.compile(r"""^(?:export +)?([\w-]++) *+:= *+(?:["']([^"'\n]*+)["'][ \t]*+$)?""", re.MULTILINE)
-_JUST_RECIPE = re.compile(r"^@?([\w-]++).*\n((?:[ \t]++\S.*\n*+)++)", re.MULTILINE)
-_JUST_HOLE = re.compile(r"\{\{ *+([^{}\n]{1,200}?) *+\}\}")
+_LOGICAL_LINE = regex(r"^(?:[^\n\\]|\\.)++", re.MULTILINE | re.DOTALL)
+_ASSIGNMENT = regex(r"(?:[\w./% -]++: *+)?(?:export +|override +)?(\w++) *+(:{0,2}|[?+!])=[ \t]*+([^#]*+)")
+_REFERENCE = regex(r"\$[({]([^(){}]*+)[)}]")
+_SIMPLE_REFERENCE = regex(r"(?<!\$)\$\((\w+)\)")
+_JUST_VARIABLE = regex(r"""^(?:export +)?([\w-]++) *+:= *+(?:["']([^"'\n]*+)["'][ \t]*+$)?""", re.MULTILINE)
+_JUST_RECIPE = regex(r"^@?([\w-]++).*\n((?:[ \t]++\S.*\n*+)++)", re.MULTILINE)
+_JUST_HOLE = regex(r"\{\{ *+([^{}\n]{1,200}?) *+\}\}")
 
 
 def just_recipes(text: str, path: str, given: Scope) -> Iterator[Part]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from connguard.formats.fragments import Fragments, joined
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Scalar
 from connguard.scripts.questions import searchable
@@ -14,7 +15,7 @@ from connguard.scripts.shell import Command, Shell, assignment
 from connguard.scripts.shell.assignments import Scope, likely, variable
 from connguard.scripts.shell.places import Locate, locator
 
-_VARIABLE = re.compile(r"[$({][{( ]*+(?:env\.)?([\w.-]++)")
+_VARIABLE = regex(r"[$({][{( ]*+(?:env\.)?([\w.-]++)")
 
 
 class Outcome(NamedTuple):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from connguard.formats import yaml
 from connguard.formats.fragments import Fragments, joined, substituted
+from connguard.model.patterns import regex
 from connguard.model.values import List, Map, Scalar, Unknown, Value
 from connguard.scripts.matrix import jobs_of
 from connguard.scripts.parts import Outcome, Part, Section, assignments, run
@@ -18,8 +19,8 @@ from connguard.scripts.steps import Steps
 
 _EXPRESSION = r"\$\{\{\s*+(.{1,2000}?)\s*+\}\}|<< *+((?:pipeline\.)?parameters\.[\w-]++) *+>>"
 _MACRO = r"|\$\(([\w.]++)\)"  # Azure's
-_OUTPUT = re.compile(r"needs\.[\w.-]++")
-_CONDITION = re.compile(r" if: [^\n]*+")  # it is never worked out
+_OUTPUT = regex(r"needs\.[\w.-]++")
+_CONDITION = regex(r" if: [^\n]*+")  # it is never worked out
 _VARIABLES = ("substitutions", "variables", "vars", "environment", "env")
 _SCRIPTS = (
     *("before_install", "install", "before_script", "run", "script", "after_script", "after_success", "before_deploy"),

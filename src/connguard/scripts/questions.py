@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from connguard.files.seen import question
 from connguard.files.tree import Tree
+from connguard.model.patterns import regex
 from connguard.scripts.kinds import is_own_script
 
-_WORD_SO_FAR = re.compile(r"[a-z\d]-?\Z")
-_COMMENT = re.compile(r"[ \t]*+#")
-_NAMES_AN_ACTION = re.compile(r"(?:uses|task|pipe)\W?: *+(\S++)")
+_WORD_SO_FAR = regex(r"[a-z\d]-?\Z")
+_COMMENT = regex(r"[ \t]*+#")
+_NAMES_AN_ACTION = regex(r"(?:uses|task|pipe)\W?: *+(\S++)")
 
 
 class Question(NamedTuple):

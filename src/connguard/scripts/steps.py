@@ -1,17 +1,17 @@
 """A list of steps, and the outputs and variables that a workflow's step leaves to the later ones."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
 from connguard.formats.fragments import Fragments
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.values import List, Map, Unknown, Value
 from connguard.scripts.parts import Part, Section, mentions_of, parts_among, variables_in
 from connguard.scripts.shell.assignments import Scope, choice
 
-_WRITES_ENV = re.compile(r"\b(\w++)=[^\n]{0,500}>> *[\"']?\$\{?GITHUB_ENV")
+_WRITES_ENV = regex(r"\b(\w++)=[^\n]{0,500}>> *[\"']?\$\{?GITHUB_ENV")
 
 
 class Steps:

@@ -1,7 +1,6 @@
 """What the evaluation of one root shares: its files, its gaps and its allowance of work."""
 
 import posixpath
-import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import suppress
 
@@ -9,6 +8,7 @@ from connguard.files.tree import Tree
 from connguard.model import findings
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding
+from connguard.model.patterns import regex
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import Unknown, Value
@@ -17,8 +17,8 @@ from connguard.terraform.pipelines import NOTHING, Passed
 from connguard.terraform.unknowns import TOO_DEEP, LimitError
 
 # What `-backend-config` takes: where the state lies, and no figure or instance class, which a var file would hold.
-_STATE_LOCATION = re.compile(r"(?m)^ *+(?:bucket|key|prefix|storage_account_name|address) *+=")
-_ONLY_SETTINGS = re.compile(r'(?:\s*+(?:#.*+|\w++ *+= *+(?:"(?!\d++"|db[.-]).*"|true|false)))++\s*+')
+_STATE_LOCATION = regex(r"(?m)^ *+(?:bucket|key|prefix|storage_account_name|address) *+=")
+_ONLY_SETTINGS = regex(r'(?:\s*+(?:#.*+|\w++ *+= *+(?:"(?!\d++"|db[.-]).*"|true|false)))++\s*+')
 
 
 class Context(Allowance):

@@ -1,15 +1,15 @@
 """Terraform's conversions between types, and a variable's type constraint."""
 
 import math
-import re
 from collections.abc import Callable
 
 from connguard.formats.hcl.syntax import Node
+from connguard.model.patterns import regex
 from connguard.model.values import List, Map, Scalar, Unknown, Value
 from connguard.terraform.members import Attributes, list_of, members, set_of
 from connguard.terraform.unknowns import Derived, EvaluationError, across, led_by
 
-_NUMBER = re.compile(r"[-+]?(?:[0-9]+(\.[0-9]*)?|(\.[0-9]+))([eE][-+]?[0-9]+)?")
+_NUMBER = regex(r"[-+]?(?:[0-9]+(\.[0-9]*)?|(\.[0-9]+))([eE][-+]?[0-9]+)?")
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _EXACT_BELOW = 10**30
 

@@ -1,12 +1,12 @@
 """JSON and YAML inside strings, read back with the sources, unknowns and refs that went into them."""
 
 import json
-import re
 from bisect import bisect_right
 from itertools import accumulate
 
 from connguard.formats import yaml
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import List, Map, Partial, Refs, Scalar, Unknown, Value, concatenate
 from connguard.terraform.members import Decoded
@@ -24,7 +24,7 @@ from connguard.terraform.unknowns import (
 
 # A hole is parsed as a number, because digits are valid both inside a string and in place of a value.
 _HOLE_PREFIX = "90071992547"
-_HOLE = re.compile(rf"{_HOLE_PREFIX}([0-9]{{7}})")
+_HOLE = regex(rf"{_HOLE_PREFIX}([0-9]{{7}})")
 
 
 def decode_json(value: Value) -> Value:

@@ -1,18 +1,18 @@
 """What adapters see of evaluated Terraform, whether it came from source, Terragrunt, a plan or a state."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from connguard.files.tree import Tree
 from connguard.model.address import RESOURCE, Address
 from connguard.model.findings import Finding
 from connguard.model.ranges import ONE, Range
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Value
 
 
-@dataclass(slots=True)
+@record
 class Resource:
     """One instance of a resource, a data source, or a call of a module that is not available.
 

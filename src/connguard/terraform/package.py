@@ -9,12 +9,13 @@ from connguard.formats.hcl.json_syntax import json_outline
 from connguard.formats.hcl.outline import Outline, Section, outline, suspects
 from connguard.formats.hcl.syntax import Block, Node
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 
 Report = Callable[[str, UnreadableError], None]
 
 _SUFFIXES = (".tf", ".tf.json", ".tofu", ".tofu.json")
-_ASSIGNED = re.compile(r"(?<![\w-])([\w-]++)\s*+=")
+_ASSIGNED = regex(r"(?<![\w-])([\w-]++)\s*+=")
 _LABEL_COUNTS = {"resource": 2, "data": 2, "module": 1, "variable": 1, "output": 1}
 _UNREAD_BLOCKS = ("check", "ephemeral", "import", "moved", "removed", "action", "language")
 

@@ -10,6 +10,7 @@ from connguard.files.seen import ends_with, matches
 from connguard.files.tree import Tree
 from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.formats.lines import numbered_matches
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value, one_of
 from connguard.scripts import index
@@ -17,7 +18,7 @@ from connguard.scripts.calls import pairs
 from connguard.terraform.unknowns import either
 
 _TERRAGRUNT_FILES = ("terragrunt.hcl", "terragrunt.hcl.json", "root.hcl")
-_EXTRA_ARGUMENT = re.compile(
+_EXTRA_ARGUMENT = regex(
     r"""^[^#\n]*?(?:\bTF_VAR_|"(?P<flag>--?var)(?:", *"|[ =]+))(?P<name>\w++)"? *= *"?"""
     r"(?P<value>[\w.-]++(?![$({]))?",
     re.M,

@@ -12,6 +12,7 @@ from connguard.files.tree import Tree, is_within, join
 from connguard.formats import dotenv, yaml
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.values import Value
 from connguard.terraform.context import Context
 from connguard.terraform.package import Package, terraform_files
@@ -19,8 +20,8 @@ from connguard.terraform.package import Package, terraform_files
 REMOTE = "a module that is not available"
 ANYTHING = "what only evaluation can tell"
 
-_GIT_SOURCE = re.compile(r"(?P<repository>(?:git::)?(?:\w+://)?+[^?]+?)//(?P<folder>[^?]*)(?:\?(?P<query>.*))?")
-_CREDENTIALS = re.compile(r"(?<=://)[^/]*@")
+_GIT_SOURCE = regex(r"(?P<repository>(?:git::)?(?:\w+://)?+[^?]+?)//(?P<folder>[^?]*)(?:\?(?P<query>.*))?")
+_CREDENTIALS = regex(r"(?<=://)[^/]*@")
 
 
 class Target(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from connguard.files.tree import Tree
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.values import Value
 from connguard.terraform.package import Package, is_terraform_file, terraform_files
 from connguard.terraform.sources import is_local, own_folder
@@ -17,8 +18,8 @@ __all__ = [
     "variables_set_by",
 ]
 
-_SOURCE = re.compile(r'(?<![\w-])source\s*=\s*"([^"\n]*)"')
-_BACKEND = re.compile(r'(?:^|\{)[ \t]*(?:backend[ \t]+"?\w+"?|cloud)[ \t]*\{', re.MULTILINE)
+_SOURCE = regex(r'(?<![\w-])source\s*=\s*"([^"\n]*)"')
+_BACKEND = regex(r'(?:^|\{)[ \t]*(?:backend[ \t]+"?\w+"?|cloud)[ \t]*\{', re.MULTILINE)
 
 
 def _package(tree: Tree, folder: str) -> Package:

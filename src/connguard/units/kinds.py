@@ -6,6 +6,7 @@ from connguard.adapters.dispatch import KINDS
 from connguard.files.seen import question
 from connguard.files.tree import Tree
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.values import Value
 
 _GITOPS = (
@@ -19,10 +20,10 @@ _GITOPS = (
 )
 _NAMES = "|".join(sorted({kind.rpartition("/")[2] for kind in KINDS}.union(_GITOPS)))
 _KEY = r"""kind["']?[ \t]*+:[\s"'\[*&!:=@]*+"""  # with what a slip may put before the name
-_ANYWHERE = re.compile(rf"{_KEY}(?:(?:{_NAMES})\b|[$<]|\{{(?![\s\"'}}])|ENC\[)")
-_OWN_KIND = re.compile(rf"""^["']?{_KEY}(\w++(?!:)[^#\n]*)""", re.MULTILINE)
-_SIZING = re.compile(r"(?:containers|env|envFrom)\"?:\s*[-\[{A-Z]|scaleTargetRef|maxReplicas")  # in any other kind
-_MATTERS = re.compile(rf"(?<![A-Za-z])(?:{_NAMES}|[A-Za-z]*List)\b")
+_ANYWHERE = regex(rf"{_KEY}(?:(?:{_NAMES})\b|[$<]|\{{(?![\s\"'}}])|ENC\[)")
+_OWN_KIND = regex(rf"""^["']?{_KEY}(\w++(?!:)[^#\n]*)""", re.MULTILINE)
+_SIZING = regex(r"(?:containers|env|envFrom)\"?:\s*[-\[{A-Z]|scaleTargetRef|maxReplicas")  # in any other kind
+_MATTERS = regex(rf"(?<![A-Za-z])(?:{_NAMES}|[A-Za-z]*List)\b")
 
 
 @question

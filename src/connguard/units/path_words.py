@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from functools import cache
 
 from connguard.catalog.environments import PRODUCTION, listed, names_a_place, spellings
+from connguard.model.patterns import regex
 
 DEFAULT = "default"
 
-_WORD = re.compile(r"(?i:(?:pre|non)[-_]?prod(?:uction)?(?![a-z]))|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_SUFFIXES = re.compile(r"(?<=.)(\.(ya?ml|json|tfvars|tmpl|tpl|template|j2|jinja2?|envsubst|erb|sh))+$", re.IGNORECASE)
+_WORD = regex(r"(?i:(?:pre|non)[-_]?prod(?:uction)?(?![a-z]))|[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_SUFFIXES = regex(r"(?<=.)(\.(ya?ml|json|tfvars|tmpl|tpl|template|j2|jinja2?|envsubst|erb|sh))+$", re.IGNORECASE)
 
 
 @cache

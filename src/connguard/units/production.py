@@ -1,6 +1,5 @@
 """No gap is closed by leaving production out."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -8,10 +7,11 @@ from functools import cached_property
 from connguard.catalog.environments import PRODUCTION
 from connguard.model.findings import Finding
 from connguard.model.fleet import Fleet
+from connguard.model.patterns import regex
 from connguard.units.find.scope import above
 from connguard.units.path_words import environment_in
 
-_OFFER = re.compile(r",? or exclude its?\b[^.]*")
+_OFFER = regex(r",? or exclude its?\b[^.]*")
 
 
 class Production:

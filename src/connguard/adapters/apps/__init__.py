@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from connguard.model.patterns import regex
+
 
 class Platform(NamedTuple):
     """`adapter` takes a tree and a path, and yields the deployments that the file describes."""
@@ -34,7 +36,7 @@ PLATFORMS = (
     Platform("render:find", r"render(?:[._-].*)?\.ya?ml", r"(?m)^(?:services|databases|projects):"),
     Platform("wrangler:find", r"wrangler(?:[._-].*)?\.(?:toml|jsonc?)"),
 )
-_ANY_NAME = re.compile("|".join(platform.name for platform in PLATFORMS))
+_ANY_NAME = regex("|".join(platform.name for platform in PLATFORMS))
 
 
 def may_be_one(lowered_path: str) -> bool:

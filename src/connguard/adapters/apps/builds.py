@@ -8,11 +8,12 @@ from connguard.files.tree import Tree
 from connguard.model.containers import EnvFrom
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Workload
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, Map, Scalar, Value
 from connguard.scripts import dockerfile
 
 BUILT = "built-"  # starts the name of an image that its file leaves unnamed
-_FROM = re.compile(r"^[ \t]*+FROM[ \t].*?(?:[ \t]AS[ \t]++(\S++))?[ \t]*+$", re.IGNORECASE | re.MULTILINE)
+_FROM = regex(r"^[ \t]*+FROM[ \t].*?(?:[ \t]AS[ \t]++(\S++))?[ \t]*+$", re.IGNORECASE | re.MULTILINE)
 
 
 def build(tree: Tree, found: Workload, code: tuple[str, ...], file: str | None, target: Value = ABSENT) -> None:

@@ -18,12 +18,13 @@ from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.containers import Container, EnvVar
 from connguard.model.facts import Fact, Scaler, Surge, no_surge
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value, interpolate, merged, with_leaves
 from connguard.scripts import calls, index
 from connguard.scripts.calls import Arguments
 
-_VARIABLE = re.compile(r"\(\(([\w./-]+)\)\)")
+_VARIABLE = regex(r"\(\(([\w./-]+)\)\)")
 _SWITCHES = r"--(no-[\w-]+|random-route|task|force)"
 
 

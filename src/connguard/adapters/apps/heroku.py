@@ -18,6 +18,7 @@ from connguard.formats.lines import numbered_matches
 from connguard.model import ranges
 from connguard.model.containers import Container, EnvVar
 from connguard.model.facts import Fact, Workload
+from connguard.model.patterns import regex
 from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value, concatenate
@@ -25,8 +26,8 @@ from connguard.scripts import index
 from connguard.scripts.calls import Arguments
 
 _FILES = ("scalingo.json", "app.json", "heroku.yml", "procfile")  # the first that a folder has speaks for the others
-_PROCESS = re.compile(r"^[ \t]*+([\w-]++)[ \t]*+:[ \t]*+(\S.*)", re.MULTILINE)
-_SCALES = re.compile(r"((ps|dyno):)?scale")
+_PROCESS = regex(r"^[ \t]*+([\w-]++)[ \t]*+:[ \t]*+(\S.*)", re.MULTILINE)
+_SCALES = regex(r"((ps|dyno):)?scale")
 _PREBOOT = ["features:enable", "preboot"]
 _SWITCHES = r"-s|--(synchronous|json)"
 

@@ -16,10 +16,11 @@ from connguard.formats import branches, placeholders, shapes, yaml
 from connguard.model import ranges
 from connguard.model.containers import Container, EnvFrom, EnvVar
 from connguard.model.facts import Fact, Surge
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, merged
 
-_DESTINATION = re.compile(r"deploy\.([\w-]+)\.ya?ml", re.IGNORECASE)
+_DESTINATION = regex(r"deploy\.([\w-]+)\.ya?ml", re.IGNORECASE)
 
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:

@@ -21,6 +21,7 @@ from connguard.formats.shapes import spelled
 from connguard.model import ranges
 from connguard.model.containers import Container, EnvFrom, EnvVar, Mount, Stage
 from connguard.model.facts import Fact, Scale, Workload
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Map, Unknown, Value, interpolate
 from connguard.scripts import calls, index
@@ -31,9 +32,9 @@ from connguard.terraform.expressions import Scope
 from connguard.terraform.functions import BUILT_IN
 from connguard.terraform.functions.call import Function
 
-_ACTION = re.compile(r"\{\{.*?\}\}", re.DOTALL)  # of a template, filled in on the client
+_ACTION = regex(r"\{\{.*?\}\}", re.DOTALL)  # of a template, filled in on the client
 _SERVICE = r'\b(?:nomadService|service|connect)\b[^"]*"(?:[\w-]+\.)?([\w-]+)'  # Consul's may have a tag before it
-_VARIABLES_FILE = re.compile(r"(?i)vars?(\.|[._-].*\.)hcl\Z|\.(nomad)?vars\Z")
+_VARIABLES_FILE = regex(r"(?i)vars?(\.|[._-].*\.)hcl\Z|\.(nomad)?vars\Z")
 
 
 def find(tree: Tree, path: str) -> Iterator[Deployment]:

@@ -13,11 +13,12 @@ from connguard.formats.secret_names import secret_named
 from connguard.model.address import DASHBOARD, HOST, Address
 from connguard.model.containers import Container, EnvFrom, EnvVar
 from connguard.model.facts import Alias, Fact, Scale, Service, Workload
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.source import Origin, Source
 from connguard.model.values import List, Scalar, Unknown, Value
 
-_SEPARATOR = re.compile(r"[^a-z0-9]+")
+_SEPARATOR = regex(r"[^a-z0-9]+")
 
 
 def facts_about(platform: str) -> catalog.Row:

@@ -1,6 +1,5 @@
 """A template with its parameters set: references, conditions and intrinsic functions."""
 
-import re
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 
@@ -10,13 +9,14 @@ from connguard.adapters.platforms.text import as_unknown, fields, split
 from connguard.catalog import table
 from connguard.formats.fragments import joined
 from connguard.model.address import EXPORT, RESOURCE, Address
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, alternatives, concatenate, interpolate
 
 Truth = bool | None  # None: decided at deploy time
 
-_VARIABLE = re.compile(r"\$\{([^!{}][^{}]*)\}")
-_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
+_VARIABLE = regex(r"\$\{([^!{}][^{}]*)\}")
+_WORD_START = regex(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 @lru_cache(maxsize=4096)

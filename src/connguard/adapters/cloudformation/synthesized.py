@@ -1,6 +1,5 @@
 """A template that `cdk synth` wrote: its resources go by construct path, and its assets lead to their folders."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -8,13 +7,14 @@ from connguard.adapters.cloudformation.stack import Stack
 from connguard.files.tree import Tree
 from connguard.formats import yaml
 from connguard.model.address import RESOURCE, Address
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Partial, Scalar, Value, concatenate
 from connguard.terraform.interface import Resource
 
 _SUFFIX = ".template.json"
-_HASH = re.compile(r"[0-9a-f]{64}")
-_OWN_RESOURCE = re.compile(r"/(?:Resource|Default|Service)\Z")  # the child that a construct wraps
+_HASH = regex(r"[0-9a-f]{64}")
+_OWN_RESOURCE = regex(r"/(?:Resource|Default|Service)\Z")  # the child that a construct wraps
 
 
 class Synthesized(Stack):

@@ -1,6 +1,5 @@
 """Zalando's postgresql, with the poolers that it can put in front of the primary and the replicas."""
 
-import re
 from collections.abc import Iterator
 
 from connguard.adapters.databases.operators import deployed, servers, toward
@@ -11,13 +10,14 @@ from connguard.capacity.pgbouncer.pairs import ANY, Entry
 from connguard.capacity.server_settings import settings_in
 from connguard.catalog import table
 from connguard.model.facts import Fact, Pooler
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.source import Origin
 from connguard.model.values import Map, Scalar, Unknown, Value
 
 _OPERATOR = "Zalando's operator"
 _BYTES = {"": 1, "k": 10**3, "M": 10**6, "G": 10**9, "T": 10**12, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30, "Ti": 2**40}
-_QUANTITY = re.compile(r"([0-9]{1,15}(?:\.[0-9]+)?)([kMGT]|[KMGT]i|)")
+_QUANTITY = regex(r"([0-9]{1,15}(?:\.[0-9]+)?)([kMGT]|[KMGT]i|)")
 
 
 def cluster(manifest: Manifest) -> Iterator[Fact]:

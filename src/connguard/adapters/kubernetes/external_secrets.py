@@ -7,9 +7,10 @@ from connguard.adapters.manifest import Manifest
 from connguard.formats.secret_names import secret_named
 from connguard.model.address import KUBERNETES_SECRET, Address
 from connguard.model.facts import Alias
+from connguard.model.patterns import regex
 from connguard.model.values import Map, Unknown, Value, interpolate
 
-_TEMPLATE_FIELD = re.compile(r"\{\{[-\s]*(?:\.(\w+))?[^{}]*\}\}")
+_TEMPLATE_FIELD = regex(r"\{\{[-\s]*(?:\.(\w+))?[^{}]*\}\}")
 
 
 def external_secret(manifest: Manifest) -> Iterator[Alias]:

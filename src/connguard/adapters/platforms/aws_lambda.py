@@ -1,17 +1,16 @@
 """Lambda's concurrency, and what a trigger can drive."""
 
-import re
-
 from connguard.adapters.platforms import setting
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.facts import Scale
+from connguard.model.patterns import regex
 from connguard.model.ranges import INFINITE, ZERO, Range
 from connguard.model.source import Source
 from connguard.model.values import Value
 
 FUNCTION = "Lambda function"
-_ARN = re.compile(r":function:((?:\$\{[^}]*+\}|[\w-])++)")
+_ARN = regex(r":function:((?:\$\{[^}]*+\}|[\w-])++)")
 
 
 def named_in(text: str) -> list[Address]:

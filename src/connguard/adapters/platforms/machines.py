@@ -10,6 +10,7 @@ from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.formats.lines import place_of_line
 from connguard.model.containers import Container, EnvFrom, EnvVar
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Scalar, Unknown, Value
 from connguard.scripts.calls import Arguments, call_of
@@ -17,8 +18,8 @@ from connguard.scripts.shell import Shell
 from connguard.terraform.strings import encoded_in, leaves
 
 # In a script, a heredoc, a systemd unit, a cloud-config file or a `docker run` line.
-_ASSIGNMENT = re.compile(r"""\b([A-Z][A-Z0-9_]*+)=["']?""")
-_END_OF_VALUE = re.compile(r"""[\s"';]""")
+_ASSIGNMENT = regex(r"""\b([A-Z][A-Z0-9_]*+)=["']?""")
+_END_OF_VALUE = regex(r"""[\s"';]""")
 _LONGEST_VALUE, _MOST_PIECES = 2000, 30  # so that a long script is not copied for each variable in it
 _DOCKER_SWITCHES = r"-[dit]+|--(detach|rm|init|privileged|read-only|interactive|tty)"
 

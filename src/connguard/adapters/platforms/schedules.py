@@ -1,16 +1,16 @@
 """How many runs of scheduled work can be under way at once."""
 
-import re
 from datetime import datetime
 from functools import cache
 from itertools import islice, pairwise
 
 from connguard.model import ranges
+from connguard.model.patterns import regex
 from connguard.model.ranges import INFINITE, Range, Role
 from connguard.model.values import Value
 
 _SECONDS = {"m": 60, "h": 3_600, "d": 86_400, "w": 604_800}
-_RATE = re.compile(r"(?:rate\(|@every)\s*(\d{1,6})\s*([mhd])")
+_RATE = regex(r"(?:rate\(|@every)\s*(\d{1,6})\s*([mhd])")
 _NICKNAMES = {"@hourly": "h", "@daily": "d", "@midnight": "d", "@weekly": "w", "@monthly": "w", "@yearly": "w"}
 _SAMPLED_RUNS = 130  # two hours of the quickest schedule, which shows every gap that there is
 _OVERLAP = ranges.Operation("runs that overlap", lambda each: _runs(*each), falling=(1,))

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from connguard.formats.fragments import joined, split_fragments
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import List, Map, Partial, Refs, Unknown, Value
 
-_HOLE_OR_CHARACTER = re.compile(r"\$\{[^}]*+\}|.", re.DOTALL)
+_HOLE_OR_CHARACTER = regex(r"\$\{[^}]*+\}|.", re.DOTALL)
 
 
 def split(value: Value, separator: str, most: int = -1) -> list[Value]:

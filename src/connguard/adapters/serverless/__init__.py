@@ -1,7 +1,6 @@
 """serverless.yml, read as the SAM template that would deploy the same functions."""
 
 import posixpath
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
@@ -14,6 +13,7 @@ from connguard.catalog import table
 from connguard.files.tree import Tree
 from connguard.model.facts import Fact, Unread, Workload
 from connguard.model.findings import unreadable
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Unknown, Value, located, merged
 
@@ -23,7 +23,7 @@ _LABELS = {
     "maximum_concurrency": "maximumConcurrency",
 }
 _KIND = "Serverless service"
-_VARIABLE_NAME = re.compile(r"\b([A-Z][A-Z0-9_]{2,80})[\"']?\s*:")
+_VARIABLE_NAME = regex(r"\b([A-Z][A-Z0-9_]{2,80})[\"']?\s*:")
 
 
 def read(tree: Tree, path: str, env: Mapping[str, Value]) -> Iterator[Fact]:

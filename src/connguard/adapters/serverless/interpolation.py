@@ -1,6 +1,5 @@
 """The Serverless Framework's ${source:address, fallback} variables."""
 
-import re
 from collections.abc import Mapping
 
 from connguard.adapters.platforms.choices import any_of, entry
@@ -11,12 +10,13 @@ from connguard.formats import yaml
 from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, alternatives, with_leaves
 
-_BRACES = re.compile(r"(\$\{|\})")
-_SOURCE = re.compile(r"\s*(\w+)(?:\((.*)\)(?::|\s*$)|:(?!:))")
-_LITERAL = re.compile(r"'([^']*)'|\"([^\"]*)\"|(-?\d+|true|false)")
+_BRACES = regex(r"(\$\{|\})")
+_SOURCE = regex(r"\s*(\w+)(?:\((.*)\)(?::|\s*$)|:(?!:))")
+_LITERAL = regex(r"'([^']*)'|\"([^\"]*)\"|(-?\d+|true|false)")
 _MOST_STEPS = 2 * limits.EXPANSION
 
 

@@ -1,6 +1,5 @@
 """Kubernetes objects that Terraform applies, handed on to the Kubernetes adapters."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,12 +13,13 @@ from connguard.catalog.sizes import mention
 from connguard.model import ranges
 from connguard.model.address import Address
 from connguard.model.facts import Alias, Fact, Unread, Workload
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value
 from connguard.terraform.decoding import decode_yaml
 from connguard.terraform.interface import Resource, Root
 
 _RELEASE = "Helm release"
-_NEXT_WORD = re.compile(r"_(\w)")
+_NEXT_WORD = regex(r"_(\w)")
 
 
 def typed_object(resource: Resource, root: Root) -> Iterator[Fact]:

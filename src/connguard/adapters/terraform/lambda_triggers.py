@@ -1,6 +1,5 @@
 """Everything that invokes a Lambda function. Queue limits cap a function only when nothing else can invoke it."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -12,6 +11,7 @@ from connguard.adapters.terraform.policies import granted
 from connguard.adapters.terraform.references import referenced
 from connguard.model.address import RESOURCE, Address
 from connguard.model.facts import Effect, Fact, Scaler
+from connguard.model.patterns import regex
 from connguard.model.ranges import ONE
 from connguard.model.values import List, Value
 from connguard.terraform.interface import Resource, Root
@@ -27,7 +27,7 @@ _MAY_INVOKE = (  # the action itself, or actions that are written elsewhere
     r"(?i)lambda:|file\(|dynamic|(?:actions?|statement)\"?\s*[=:][\s\[]*(?:[a-z]|\"?\$)"
     r"|policy\s*=\s*+(?!data\.aws_iam|jsonencode\(\s*\{|<<)"
 )
-_STORES = re.compile(r"data\.(?:terraform_remote_state|tfe_outputs|aws_ssm_parameter)\.")
+_STORES = regex(r"data\.(?:terraform_remote_state|tfe_outputs|aws_ssm_parameter)\.")
 
 
 def mapping(resource: Resource, root: Root) -> Iterator[Fact]:

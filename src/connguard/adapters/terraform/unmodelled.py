@@ -12,13 +12,14 @@ from connguard.catalog.sizes import Sort, sort_of
 from connguard.formats.masked import Mask
 from connguard.model import ranges
 from connguard.model.facts import Fact, Scaler, Unread
+from connguard.model.patterns import regex
 from connguard.model.values import List, Map, Value
 from connguard.terraform.interface import Resource, Root
 
-_SCALES = re.compile("scal(?:e|ing)")
+_SCALES = regex("scal(?:e|ing)")
 
 _ASSIGNMENT = r"""\b([A-Z][A-Z0-9_]*+)=["']?([^\s"']+)"""
-_NAMES_A_SERVICE = re.compile(r"(?:ecs_)?service(?:_name)?")
+_NAMES_A_SERVICE = regex(r"(?:ecs_)?service(?:_name)?")
 
 
 def platforms(root: Root) -> Iterator[Unread]:

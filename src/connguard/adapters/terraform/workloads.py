@@ -1,16 +1,15 @@
 """What every Terraform workload has in common."""
 
-import re
-
 from connguard.catalog import table
 from connguard.model.address import Address
 from connguard.model.facts import Scale, Workload
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.values import Value
 from connguard.terraform.interface import Resource
 
-_MODULE = re.compile(r'(?:^|\.)module\.([\w-]+)(?:\["([^"]*)"\])?')
-_KEY = re.compile(r'\["([^"]*)"\]$')
+_MODULE = regex(r'(?:^|\.)module\.([\w-]+)(?:\["([^"]*)"\])?')
+_KEY = regex(r'\["([^"]*)"\]$')
 
 
 def workload(resource: Resource, kind: str, name: Value, instances: Range | Scale, scope: str = "") -> Workload:

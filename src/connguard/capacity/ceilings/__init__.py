@@ -10,12 +10,13 @@ from connguard.capacity.ceilings.figures import engine_named, estimate, family_o
 from connguard.capacity.ceilings.machines import GIB, Machine, machine_named
 from connguard.catalog import table
 from connguard.model import ranges
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.source import Origin, Source
 
 __all__ = ["Ceiling", "ceiling_of", "engine_named", "family_of", "pooler_clients", "reserved_parts", "reserved_slots"]
 
-_NEON = re.compile(r"neon-(?:(?P<least>\d{1,2}(?:\.\d+)?)-)?(?P<most>\d{1,2}(?:\.\d+)?)(?:cu)?")
+_NEON = regex(r"neon-(?:(?P<least>\d{1,2}(?:\.\d+)?)-)?(?P<most>\d{1,2}(?:\.\d+)?)(?:cu)?")
 
 
 class Ceiling(NamedTuple):

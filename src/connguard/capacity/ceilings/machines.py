@@ -1,16 +1,16 @@
 """The memory and CPUs behind an RDS class, a Cloud SQL tier or an Azure SKU."""
 
-import re
 from typing import NamedTuple
 
 from connguard.catalog import table
+from connguard.model.patterns import regex
 
 GIB = 2**30
 
-_RDS_CLASS = re.compile(r"db\.(?P<family>[a-z0-9]+)\.(?P<size>micro|small|medium|large|(?P<times>\d{1,2})?xlarge)")
-_CUSTOM_TIER = re.compile(r"db-custom-(?:n4-)?(?P<vcpus>\d{1,3})-(?P<mib>\d{1,7})")
-_SIZED_TIER = re.compile(r"(?P<series>db-.+)-(?P<vcpus>\d{1,3})")
-_AZURE_SKU = re.compile(r"(?:(?:b|gp|mo)_)?standard_(?P<size>(?P<series>[bde])(?P<vcpus>\d{1,3})[a-z]*)(?:_v\d)?")
+_RDS_CLASS = regex(r"db\.(?P<family>[a-z0-9]+)\.(?P<size>micro|small|medium|large|(?P<times>\d{1,2})?xlarge)")
+_CUSTOM_TIER = regex(r"db-custom-(?:n4-)?(?P<vcpus>\d{1,3})-(?P<mib>\d{1,7})")
+_SIZED_TIER = regex(r"(?P<series>db-.+)-(?P<vcpus>\d{1,3})")
+_AZURE_SKU = regex(r"(?:(?:b|gp|mo)_)?standard_(?P<size>(?P<series>[bde])(?P<vcpus>\d{1,3})[a-z]*)(?:_v\d)?")
 
 
 class Machine(NamedTuple):

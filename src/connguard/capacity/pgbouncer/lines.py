@@ -1,12 +1,11 @@
 """The `key=value key='a value'` lines of PgBouncer's [databases] and [users] sections."""
 
-import re
-
 from connguard.capacity.server_settings import unseen
 from connguard.formats.masked import HOLE, Mask
+from connguard.model.patterns import regex
 from connguard.model.values import Map, Value
 
-_SETTING = re.compile(r"(?<!\S)(\w+)\s*=\s*('(?:[^']|'')*+'|\S*)")
+_SETTING = regex(r"(?<!\S)(\w+)\s*=\s*('(?:[^']|'')*+'|\S*)")
 
 
 def entry_settings(line: Value) -> Value:

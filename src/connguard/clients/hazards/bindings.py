@@ -5,12 +5,13 @@ from collections import defaultdict
 from functools import lru_cache
 
 from connguard.clients.hazards.source_text import SourceText, Span
+from connguard.model.patterns import regex
 
-DEFINITION = re.compile(r"\b(?:def|function|func|fn|fun) +(?:\([^()]*\) *)?(\w+)")
-_ASSIGNMENT = re.compile(r"(?<![\w$])(\w++)(?:, *\w+){0,3}(?: *: *[^=\n(){}]{1,80})? *(?::?=|\|\|=|\?\?=)(?![=>])")
-_ALIAS = re.compile(r" as (\w+)")
-_FIELD = re.compile(r"(?m)^[ \t]++(\w+): ")
-_GLOBAL = re.compile(r"(?m)^(?:export )?(?:let|var) (\w+)|\bglobal ([\w, ]+)")
+DEFINITION = regex(r"\b(?:def|function|func|fn|fun) +(?:\([^()]*\) *)?(\w+)")
+_ASSIGNMENT = regex(r"(?<![\w$])(\w++)(?:, *\w+){0,3}(?: *: *[^=\n(){}]{1,80})? *(?::?=|\|\|=|\?\?=)(?![=>])")
+_ALIAS = regex(r" as (\w+)")
+_FIELD = regex(r"(?m)^[ \t]++(\w+): ")
+_GLOBAL = regex(r"(?m)^(?:export )?(?:let|var) (\w+)|\bglobal ([\w, ]+)")
 
 
 class Bindings:

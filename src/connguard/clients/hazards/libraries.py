@@ -17,12 +17,13 @@ from connguard.clients.settings.connections import Target
 from connguard.containers.start_commands import line_of
 from connguard.containers.variable_names import Role, classify
 from connguard.model.hazards import SessionUse
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Partial, Scalar
 from connguard.scripts.shell import Command
 
 _VALUE = r"""["'\]]*\s*(?::\s*(?:bool|int)\s*=|=>|[:=(,])?\s*["':]*([\w.?]*)"""
-_LONG_LIVED = re.compile(r"\b(?:while|for)\b")
+_LONG_LIVED = regex(r"\b(?:while|for)\b")
 
 
 class _Place(NamedTuple):

@@ -9,10 +9,11 @@ from connguard.clients.hazards.bindings import DEFINITION, bindings_in
 from connguard.clients.hazards.material import Material
 from connguard.clients.hazards.source_text import FILLER, SourceText, Span, pattern
 from connguard.containers.variable_names import Role, classify
+from connguard.model.patterns import regex
 
 _MOST_STEPS = 80
-_NAME = re.compile(r"(?<![\w$])[A-Za-z_]\w*+(?!\s*=(?![=>]))")  # and no keyword of a call
-_FALLS_BACK = re.compile(r"\|\||\?\?|\bor\b|\?:|(?:getenv|environ\.get|fetch)\([^()]*,")
+_NAME = regex(r"(?<![\w$])[A-Za-z_]\w*+(?!\s*=(?![=>]))")  # and no keyword of a call
+_FALLS_BACK = regex(r"\|\||\?\?|\bor\b|\?:|(?:getenv|environ\.get|fetch)\([^()]*,")
 
 
 class Origin(NamedTuple):

@@ -7,14 +7,15 @@ from typing import NamedTuple
 
 from connguard import catalog
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 
 FILLER = "\0"  # stands for each character of a string
 MOST_PLACES = 200  # of one kind in a file, as each is weighed against all the code around it
 _REACH = 2000  # characters in which a statement's other end is sought
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
-_BRACKET = re.compile(r"[()\[\]{}]")
-_STATEMENT_END = re.compile(r"[()\[\]{};]|(?<![=,.|?+\\&])\n(?!\s*[.?|:+])")
+_BRACKET = regex(r"[()\[\]{}]")
+_STATEMENT_END = regex(r"[()\[\]{};]|(?<![=,.|?+\\&])\n(?!\s*[.?|:+])")
 
 
 @cache

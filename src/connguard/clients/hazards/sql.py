@@ -6,10 +6,11 @@ from functools import cache
 
 from connguard import catalog
 from connguard.catalog import Row
+from connguard.model.patterns import regex
 
 HOLE = "¤"  # what the program fills in
-_TOKEN = re.compile(r"--[^\n]*|/\*.*?(?:\*/|\Z)|\$(\w*)\$.*?(?:\$\1\$|\Z)|'[^']*(?:'|\Z)|;", re.DOTALL)
-_RUNS_FUNCTIONS = re.compile(r"(?i)\(?(?:select|with|values|insert|update)\b")
+_TOKEN = regex(r"--[^\n]*|/\*.*?(?:\*/|\Z)|\$(\w*)\$.*?(?:\$\1\$|\Z)|'[^']*(?:'|\Z)|;", re.DOTALL)
+_RUNS_FUNCTIONS = regex(r"(?i)\(?(?:select|with|values|insert|update)\b")
 _LONGEST = 4000  # characters of a statement that are looked at
 
 

@@ -16,16 +16,17 @@ from connguard.clients.hazards.uses import in_context, use_of
 from connguard.clients.source.mentions import word
 from connguard.code.languages.traits import language_of
 from connguard.model.hazards import SessionUse
+from connguard.model.patterns import regex
 
-_QUOTES = re.compile(r"""(?s)(<<<[^\n]*|[\w@$~%]*#*(?:"{3}|'{3}|["'`({])|)(.*?)("{3}|'{3}|["'`)}]#*|\n\s*\w+|)\Z""")
-_FILLED_IN = re.compile(r"[$#]?\{(?:[^{}]|\{[^{}]*\})*\}|%(?:\(\w+\)|\[\d\])?[sdvqIL]|\$[A-Za-z_]\w*+(?!\$)")
-_JOINED = re.compile(r"\s*(?:\\|[+.]|<>)?\s*")
-_JOINED_AROUND = re.compile(r"\s*(?:[+.]|<>)\s*[^,;\n]+?\s*(?:[+.]|<>)\s*")
-_CALLEE = re.compile(r"([\w$!]*)(?:<[^()\n]*>)? ?\Z")
-_ESCAPE = re.compile(r"\\([nt]|\W)")
-_WITHOUT_BRACKETS = re.compile(r"([\w$!]+)(?:<[^()]*>)?(?: | *= *)?\Z")  # a template's tag, a property, or Ruby's call
-_RECEIVER = re.compile(r"(?:[\w$@]|[?!]?\.|->|::|\([^()]*\)|\[[^\[\]]*\]|\s+(?=\.))*+(?:<[^()]*>)?\s*=?\s*\Z")
-_ASSIGNED = re.compile(r"(\w+)(?: *: *[\w&'\[\] ]+| +string)? *:?= *\(?\s*\Z")
+_QUOTES = regex(r"""(?s)(<<<[^\n]*|[\w@$~%]*#*(?:"{3}|'{3}|["'`({])|)(.*?)("{3}|'{3}|["'`)}]#*|\n\s*\w+|)\Z""")
+_FILLED_IN = regex(r"[$#]?\{(?:[^{}]|\{[^{}]*\})*\}|%(?:\(\w+\)|\[\d\])?[sdvqIL]|\$[A-Za-z_]\w*+(?!\$)")
+_JOINED = regex(r"\s*(?:\\|[+.]|<>)?\s*")
+_JOINED_AROUND = regex(r"\s*(?:[+.]|<>)\s*[^,;\n]+?\s*(?:[+.]|<>)\s*")
+_CALLEE = regex(r"([\w$!]*)(?:<[^()\n]*>)? ?\Z")
+_ESCAPE = regex(r"\\([nt]|\W)")
+_WITHOUT_BRACKETS = regex(r"([\w$!]+)(?:<[^()]*>)?(?: | *= *)?\Z")  # a template's tag, a property, or Ruby's call
+_RECEIVER = regex(r"(?:[\w$@]|[?!]?\.|->|::|\([^()]*\)|\[[^\[\]]*\]|\s+(?=\.))*+(?:<[^()]*>)?\s*=?\s*\Z")
+_ASSIGNED = regex(r"(\w+)(?: *: *[\w&'\[\] ]+| +string)? *:?= *\(?\s*\Z")
 
 
 class _Statement(NamedTuple):

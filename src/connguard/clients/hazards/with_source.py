@@ -18,10 +18,11 @@ from connguard.code.config_programs import erb_yaml
 from connguard.code.languages.traits import language_of, named
 from connguard.code.texts import holding, matches_in_lower_case, matching, text_of
 from connguard.files.tree import is_within
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Value
 
-_RAILS_FILE = re.compile(r"(?:^|/)config/(database|cable)\.yml$")
+_RAILS_FILE = regex(r"(?:^|/)config/(database|cable)\.yml$")
 
 
 class WithSource(Material):

@@ -12,13 +12,14 @@ from connguard.files.tree import Tree
 from connguard.formats import dotenv, xml, yaml
 from connguard.formats.lines import place_of_line, relocated
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Scalar, Unknown, Value, merged
 from connguard.scripts.shell import Shell
 from connguard.scripts.shell.assignments import scope_of
 
 Lookup = Callable[[str], Value]
-_VARIABLE = re.compile(r"(?:\$\{?|\{\$)(\w+)(?::-?(\w+))?\}?")  # the shell's, Apache's and Caddy's
+_VARIABLE = regex(r"(?:\$\{?|\{\$)(\w+)(?::-?(\w+))?\}?")  # the shell's, Apache's and Caddy's
 _COUNT = r"\d+|auto|(?:\$\{?|\{\$)[\w:-]+\}?"
 
 

@@ -1,7 +1,6 @@
 """Settings given as flags, -D properties or Spring's JSON, as if they were variables."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from connguard.catalog.words import squeezed
@@ -9,13 +8,14 @@ from connguard.containers.endpoints import read_connection
 from connguard.containers.flags import flags_in
 from connguard.containers.variable_names import classify
 from connguard.formats.masked import Mask
+from connguard.model.patterns import regex
 from connguard.model.values import Map, Scalar, Value, located
 from connguard.scripts.shell import Command
 
 _JAVA_OPTIONS = ("JAVA_OPTS", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS")  # weakest first
 _SPRING_JSON = "SPRING_APPLICATION_JSON"
-_PROPERTY = re.compile(r"[A-Za-z][\w.-]*")
-_FLAG = re.compile(r"--[A-Za-z][\w.-]*|-(?:dsn|database|[a-z]+(?:[._-][a-z]+)+)")  # not mysql's -pPASSWORD
+_PROPERTY = regex(r"[A-Za-z][\w.-]*")
+_FLAG = regex(r"--[A-Za-z][\w.-]*|-(?:dsn|database|[a-z]+(?:[._-][a-z]+)+)")  # not mysql's -pPASSWORD
 _CANONICAL = "SPRING_DATASOURCE_HIKARI_MAXIMUMPOOLSIZE"  # Spring looks for it before any other spelling
 
 

@@ -13,15 +13,16 @@ from connguard.containers.variable_names import Role
 from connguard.formats import dotenv, yaml
 from connguard.formats.lines import relocated
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, interpolate
 
-_SPRING = re.compile(r"/application\.(ya?ml|properties)\Z")
-_APPLICATION_CONFIG = re.compile(
+_SPRING = regex(r"/application\.(ya?ml|properties)\Z")
+_APPLICATION_CONFIG = regex(
     r"/(application[\w-]*\.(ya?ml|properties|conf)|database\.(yml|php)|appsettings[\w.]*\.json|\w*settings\.py|knexfile\.\w+|\.env)\Z"
 )
-_NAMES_A_DATABASE = re.compile(r"(?i)db|database|postgres|mysql|maria")
-_PLACEHOLDER = re.compile(r"\$\{([\w.-]+)(?::([^{}]*))?\}")
-_DATASOURCE = re.compile(r"(spring|quarkus)\.(datasource|r2dbc)\.")
+_NAMES_A_DATABASE = regex(r"(?i)db|database|postgres|mysql|maria")
+_PLACEHOLDER = regex(r"\$\{([\w.-]+)(?::([^{}]*))?\}")
+_DATASOURCE = regex(r"(spring|quarkus)\.(datasource|r2dbc)\.")
 
 
 def mounted_properties(files: Mapping[str, Value], env: Mapping[str, Value]) -> dict[str, Value]:

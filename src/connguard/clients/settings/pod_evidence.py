@@ -10,9 +10,10 @@ from connguard.containers import images
 from connguard.model.address import Address
 from connguard.model.containers import Container, Endpoint, Runtime, Stage
 from connguard.model.facts import Workload
+from connguard.model.patterns import regex
 from connguard.model.values import Unknown, keyed_leaves
 
-_NO_LOGIN = re.compile(r"(?<![a-z])(?:tls|ssl|ca|certs?|certificates?|backups?|dumps?|s3|init|encryption)(?![a-z])")
+_NO_LOGIN = regex(r"(?<![a-z])(?:tls|ssl|ca|certs?|certificates?|backups?|dumps?|s3|init|encryption)(?![a-z])")
 
 
 def mounted_secrets(runtime: Runtime, workload: Workload) -> Iterator[Unknown]:

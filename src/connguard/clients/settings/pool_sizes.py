@@ -16,12 +16,13 @@ from connguard.formats.masked import Mask
 from connguard.model import ranges
 from connguard.model.address import CONFIG_MAP
 from connguard.model.containers import Pool, Runtime
+from connguard.model.patterns import regex
 from connguard.model.ranges import INFINITE, ZERO, Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Scalar, Value
 
-_GO_STYLE = re.compile(r"MAX[_.-]?OPEN[_.-]?CONN", re.IGNORECASE)
-_HIKARI_NEAR_MISS = re.compile(r"spring.datasource.hikari.(?!maximum.?pool.?size\Z)", re.IGNORECASE)
+_GO_STYLE = regex(r"MAX[_.-]?OPEN[_.-]?CONN", re.IGNORECASE)
+_HIKARI_NEAR_MISS = regex(r"spring.datasource.hikari.(?!maximum.?pool.?size\Z)", re.IGNORECASE)
 
 
 class Sizes(NamedTuple):

@@ -13,11 +13,12 @@ from connguard.containers import images
 from connguard.containers.variable_names import Role
 from connguard.model.containers import Container, EnvVar, Runtime, Stage
 from connguard.model.facts import Workload
+from connguard.model.patterns import regex
 from connguard.model.values import Unknown, Value
 from connguard.scripts.shell import Command
 
 _PLACES = (Role.URL, Role.HOST, Role.FOREIGN)
-_PROBE = re.compile(r"\bpg_isready\b|\b(?:mysql|mariadb-)admin\b")
+_PROBE = regex(r"\bpg_isready\b|\b(?:mysql|mariadb-)admin\b")
 
 
 class Evidence(NamedTuple):

@@ -13,11 +13,12 @@ from connguard.containers.variable_names import Group, Name, Role, classify
 from connguard.formats.masked import Mask
 from connguard.formats.secret_names import secret_in
 from connguard.model.address import RESOURCE, Address
+from connguard.model.patterns import regex
 from connguard.model.values import Value
 
 _WHOLE_CONNECTIONS = (Notation.URL, Notation.GO_MYSQL, Notation.KEYWORDS, Notation.ADO_NET)
-_LOCATION = re.compile(r"\Z|.*(address|endpoint|fqdn|connection_name|dns_name|host|uri)", re.IGNORECASE)
-_HANDLE = re.compile(r"(db_?)?(cluster_?|instance_?|proxy_?)?(arn|id|identifier|name)", re.IGNORECASE)
+_LOCATION = regex(r"\Z|.*(address|endpoint|fqdn|connection_name|dns_name|host|uri)", re.IGNORECASE)
+_HANDLE = regex(r"(db_?)?(cluster_?|instance_?|proxy_?)?(arn|id|identifier|name)", re.IGNORECASE)
 
 
 class Variable(NamedTuple):

@@ -13,11 +13,12 @@ from connguard.containers.variable_names import Role, classify
 from connguard.containers.visible_files import Workspace
 from connguard.model.address import DASHBOARD
 from connguard.model.containers import Pool, Runtime
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.source import Origin, Source
 from connguard.scripts.shell import Command
 
-_SHELL_DEFAULT = re.compile(r"\$\{\w+:?[-=]")
+_SHELL_DEFAULT = regex(r"\$\{\w+:?[-=]")
 
 
 def as_a_fallback(size: Range, unset: Iterable[str], runtime: Runtime, commands: Sequence[Command]) -> Range:

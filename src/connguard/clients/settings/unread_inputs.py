@@ -12,24 +12,25 @@ from connguard.formats.secret_names import secret_in
 from connguard.model import limits
 from connguard.model.address import KUBERNETES_SECRET, Address
 from connguard.model.containers import Endpoint
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, List, Map, Unknown, Value
 from connguard.terraform.decoding import decode_json
 
-_ABOUT_A_DATABASE = re.compile(r"(?:^|[._])(?:iam|polic(?:y|ies)|statements?|alarms?|tags)(?:[._]|\Z)|\broles/")
+_ABOUT_A_DATABASE = regex(r"(?:^|[._])(?:iam|polic(?:y|ies)|statements?|alarms?|tags)(?:[._]|\Z)|\broles/")
 # A module that is told how to store data, or whom to tunnel through, and is given nothing to run is no client.
-_MAKES_A_SERVER = re.compile(
+_MAKES_A_SERVER = regex(
     r"allocated_storage|instance_class|backup_retention|(?:db|database|rds)_(?:tier|engine_version)"
     r"|serverless(?:_?v2)?_(?:capacity|scaling)|(?:gateway|bastion|ssh)_(?:host|user)"
 )
-_RUNS_CODE = re.compile(
+_RUNS_CODE = regex(
     r"image|container|task|lambda|function|handler|env(?:ironment)?_var|app(?![a-z])|service|desired|replicas"
 )
-_OF_A_SERVER = re.compile(r"(?:^|\.)(?:db|database)\.(?:master|primary|writer|replica|reader)\Z")
-_HOST = re.compile(r"[a-z][a-z0-9-]*+(?:\.[a-z0-9-]++)++")
+_OF_A_SERVER = regex(r"(?:^|\.)(?:db|database)\.(?:master|primary|writer|replica|reader)\Z")
+_HOST = regex(r"[a-z][a-z0-9-]*+(?:\.[a-z0-9-]++)++")
 _SECRET_REFERENCES = ("secretRef", "secretKeyRef")
-_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
-_INSTANCE_KEY = re.compile(r'\["(\w+)"\]\Z')
-_IMAGE = re.compile(r"(?:^|[._])image(?:[._]?(?:repository|ur[il]|name|package))?\Z", re.IGNORECASE)
+_JSON = regex(r'\s*(?:\[\s*)?\{\s*"')
+_INSTANCE_KEY = regex(r'\["(\w+)"\]\Z')
+_IMAGE = regex(r"(?:^|[._])image(?:[._]?(?:repository|ur[il]|name|package))?\Z", re.IGNORECASE)
 _SECRET_NAMES = ("existingSecret", "existingSecretName", "secretName", "envFromSecret")
 
 

@@ -8,11 +8,12 @@ from itertools import pairwise
 from connguard.clients.source.project import Project, pattern
 from connguard.code.texts import matching, text_of
 from connguard.files.tree import folder_of, join
+from connguard.model.patterns import regex
 
-_HANDLER = re.compile(r"([\w./-]+)\.\w+")
-_PROGRAM_FILE = re.compile(r"(?:.*/)?(?:dist|build)/(.+?)(?:\.[cm]?js)?|(?:\./|/app/)?(.+)\.(?:py|[cm]?[jt]s)")
-_APPLICATION = re.compile(r"([\w.]+):\w+(?:\(.*\))?")  # as gunicorn and uvicorn take one
-_GO_BUILD = re.compile(r"go build(?:[^\n&;]|\\\n)*")
+_HANDLER = regex(r"([\w./-]+)\.\w+")
+_PROGRAM_FILE = regex(r"(?:.*/)?(?:dist|build)/(.+?)(?:\.[cm]?js)?|(?:\./|/app/)?(.+)\.(?:py|[cm]?[jt]s)")
+_APPLICATION = regex(r"([\w.]+):\w+(?:\(.*\))?")  # as gunicorn and uvicorn take one
+_GO_BUILD = regex(r"go build(?:[^\n&;]|\\\n)*")
 
 
 def files_of_handler(paths: Iterable[str], handler: str) -> list[str]:

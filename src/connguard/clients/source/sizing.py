@@ -23,11 +23,12 @@ from connguard.code.interpreter import Interpreter
 from connguard.code.texts import text_of
 from connguard.code.values import Handle, either, field, force, lift, read_from, variables_of
 from connguard.model import ranges
+from connguard.model.patterns import regex
 from connguard.model.ranges import INFINITE, ZERO, Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Unknown, Value, alternatives
 
-_PRODUCTION = re.compile(r"(?i)prod|base|default|common|^(app)?(config|settings)\w*$|(?<!staging)\.py$")
+_PRODUCTION = regex(r"(?i)prod|base|default|common|^(app)?(config|settings)\w*$|(?<!staging)\.py$")
 _PRISMA = r'"@prisma/client"\s*:\s*"([^"]*)', r'"prisma"\s*:\s*"([^"]*)'
 _DATASOURCE = r"(?m)^[ \t]*datasource\s+\w+\s*\{([^}]*)"
 _SQLALCHEMY = r"(?im)^[^\w\n]*sqlalchemy(?:\[\w+\])? *== *(\d[\d.]*)"

@@ -1,7 +1,6 @@
 """The images that Compose, Skaffold and Bake files build."""
 
 import posixpath
-import re
 from collections.abc import Callable, Iterator
 
 from connguard.catalog.paths import is_own_file
@@ -9,9 +8,10 @@ from connguard.clients.source_folder.build_steps import Step
 from connguard.files.seen import matches
 from connguard.files.tree import Tree, folder_of
 from connguard.formats import yaml
+from connguard.model.patterns import regex
 from connguard.model.values import Value, located
 
-_WITH_DEFAULT = re.compile(r"\$\{\w++:?-([\w./-]++)\}")
+_WITH_DEFAULT = regex(r"\$\{\w++:?-([\w./-]++)\}")
 
 
 def in_build_files(tree: Tree) -> Iterator[tuple[Step, list[str]]]:

@@ -7,8 +7,9 @@ from ast_grep_py import SgNode
 
 from connguard.code.languages.syntax import Node, children, of_kind, text_of
 from connguard.code.languages.typed import TypedLowering
+from connguard.model.patterns import regex
 
-_SIZE_IN_TEXT = re.compile(r"(?i)Max(?:imum)? ?Pool ?Size *= *(\d{0,9})")
+_SIZE_IN_TEXT = regex(r"(?i)Max(?:imum)? ?Pool ?Size *= *(\d{0,9})")
 _SIZED_TEXT = "@Maximum Pool Size"  # the call that stands for a size in a piece of a connection string
 
 

@@ -6,8 +6,9 @@ from typing import ClassVar
 from ast_grep_py import SgNode
 
 from connguard.code.languages.syntax import METHODS, Function, Lowering, Node, children, of_kind, text_of
+from connguard.model.patterns import regex
 
-_FAILURE = re.compile(r"return (nil, .*|(.*, )?(err|(fmt\.Errorf|errors\.\w+)\(.*))", re.DOTALL)
+_FAILURE = regex(r"return (nil, .*|(.*, )?(err|(fmt\.Errorf|errors\.\w+)\(.*))", re.DOTALL)
 _FUNCTIONS = ("func_literal", "function_declaration", "method_declaration")
 
 

@@ -1,6 +1,5 @@
 """JavaScript and TypeScript."""
 
-import re
 from functools import cache
 from itertools import pairwise, takewhile
 from typing import ClassVar
@@ -8,8 +7,9 @@ from typing import ClassVar
 from ast_grep_py import SgNode
 
 from connguard.code.languages.syntax import CONSTRUCTOR, THIS, Function, Lowering, Node, children, of_kind, text_of
+from connguard.model.patterns import regex
 
-_SERVICE = re.compile(r":\s*(\w*Config\w*Service)\b")
+_SERVICE = regex(r":\s*(\w*Config\w*Service)\b")
 _FUNCTIONS = ("arrow_function", "function_declaration", "function_expression", "method_definition")
 _ASSIGNMENTS = ("assignment_expression", "augmented_assignment_expression", "update_expression")
 

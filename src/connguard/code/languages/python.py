@@ -1,6 +1,5 @@
 """Python."""
 
-import re
 from typing import ClassVar
 
 from ast_grep_py import SgNode
@@ -18,8 +17,9 @@ from connguard.code.languages.syntax import (
     of_kind,
     text_of,
 )
+from connguard.model.patterns import regex
 
-_CACHES = re.compile(r"cache|memoi[sz]e|singleton")
+_CACHES = regex(r"cache|memoi[sz]e|singleton")
 
 
 class Lower(Lowering):

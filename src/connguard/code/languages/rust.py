@@ -7,13 +7,14 @@ from ast_grep_py import SgNode
 
 from connguard.code.languages.syntax import Function, Node, children, of_kind, text_of
 from connguard.code.languages.typed import TypedLowering
+from connguard.model.patterns import regex
 
 _KEPT_MODULES = ("env", "cmp", "dotenv", "dotenvy", "num_cpus")  # any other's function goes by its own name
-_WRAPS = re.compile(r"Ok|Some|(Arc|Box|Rc|Data)\.new|(String|[ui]\d+|usize)\.(try_)?from")
-_UNWRAPS = re.compile(
+_WRAPS = regex(r"Ok|Some|(Arc|Box|Rc|Data)\.new|(String|[ui]\d+|usize)\.(try_)?from")
+_UNWRAPS = regex(
     r"unwrap|expect|ok|(with_)?context|map_err|ok_or(_else)?|clone|(try_)?into|to_(string|owned)|as_(str|ref)"
 )
-_OPTIONAL = re.compile(r"\bvar\(|\.ok\(\)")  # what `map` may be called on, and is no iterator
+_OPTIONAL = regex(r"\bvar\(|\.ok\(\)")  # what `map` may be called on, and is no iterator
 
 
 class Lower(TypedLowering):

@@ -7,8 +7,9 @@ from ast_grep_py import SgNode
 
 from connguard.code.languages.syntax import Function, Node, children, of_kind, text_of
 from connguard.code.languages.typed import TypedLowering
+from connguard.model.patterns import regex
 
-_OPTIONAL = re.compile(r"env\b|Option\(|Try\(|[oO]ptional")  # what `map` may be called on, and is no collection
+_OPTIONAL = regex(r"env\b|Option\(|Try\(|[oO]ptional")  # what `map` may be called on, and is no collection
 _CONVERSIONS = ("toInt", "toIntOption", "toLong", "trim")  # methods that are called without brackets
 
 

@@ -25,18 +25,19 @@ from connguard.formats.sql_limits import limit_statements
 from connguard.model.address import HOST, SERVICE, Address
 from connguard.model.containers import Runtime
 from connguard.model.facts import Database, LoginLimit, Workload
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.values import Map, Unknown, Value, concatenate
 
-_OPTION = re.compile(r"(?:--|-c\s*)?(?P<name>[A-Za-z][\w.-]*)=(?P<value>.*)|-N\s*(?P<count>.+)", re.DOTALL)
-_SERVER_SECTIONS = re.compile(r"|(mysqld|mariadbd?|server|galera)(-[\d.]+)?")
-_ALTER_SYSTEM = re.compile(
+_OPTION = regex(r"(?:--|-c\s*)?(?P<name>[A-Za-z][\w.-]*)=(?P<value>.*)|-N\s*(?P<count>.+)", re.DOTALL)
+_SERVER_SECTIONS = regex(r"|(mysqld|mariadbd?|server|galera)(-[\d.]+)?")
+_ALTER_SYSTEM = regex(
     r"""^(?![ \t]*+(?:#|--))(?:.*\balter\s+system\s+set\s+|(?=.*postgresql\.(?:auto\.)?conf).*\b(?=max_connections))"""
     r"""(\w+)\s*(?:=|to)\s*'?([^'";/\s]+)""",
     re.IGNORECASE | re.MULTILINE,
 )
 _FIRST_SCRIPTS = "/docker-entrypoint-initdb.d/*"
-_FIRST_START = re.compile(r"POSTGRES(QL)?_PASSWORD|PGDATA|(MYSQL|MARIADB)_ROOT_PASSWORD")
+_FIRST_START = regex(r"POSTGRES(QL)?_PASSWORD|PGDATA|(MYSQL|MARIADB)_ROOT_PASSWORD")
 
 
 def postgres(runtime: Runtime, workload: Workload, image: Row) -> Iterator[Database | LoginLimit]:

@@ -10,15 +10,14 @@ from connguard.capacity.server_settings import Unseen, unseen
 from connguard.formats.lines import place_of_line
 from connguard.formats.masked import HOLE, Mask
 from connguard.model.containers import Runtime
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, Unknown, Value
 
-_SECTION = re.compile(r"\[([^\]]*)\]")
-_INCLUDE = re.compile(
-    r"[%!]?include(?P<folder>_?dir)?(?P<optional>_if_exists)?[\s=]+'?(?P<path>[^'#\s]+)", re.IGNORECASE
-)
-_SETTING = re.compile(r'("[^"]*"|[^\s=]+)\s*=?\s*(.*)')
-_PLACEHOLDER = re.compile(rf"(?:{HOLE.pattern}|\$\{{?\w+\}}?|\{{\{{.*\}}\}})\s*")
-_BARE = re.compile(r"""\s*['"]?([^'"#\s]*)""")
+_SECTION = regex(r"\[([^\]]*)\]")
+_INCLUDE = regex(r"[%!]?include(?P<folder>_?dir)?(?P<optional>_if_exists)?[\s=]+'?(?P<path>[^'#\s]+)", re.IGNORECASE)
+_SETTING = regex(r'("[^"]*"|[^\s=]+)\s*=?\s*(.*)')
+_PLACEHOLDER = regex(rf"(?:{HOLE.pattern}|\$\{{?\w+\}}?|\{{\{{.*\}}\}})\s*")
+_BARE = regex(r"""\s*['"]?([^'"#\s]*)""")
 _DEEPEST_INCLUDE = 10  # PostgreSQL's own limit
 
 

@@ -1,6 +1,5 @@
 """Supabase and Neon, whose host names say whether a pooler is in the way. The plan is never among the files."""
 
-import re
 from collections.abc import Sequence
 
 from connguard.capacity.ceilings import reserved_slots
@@ -9,13 +8,14 @@ from connguard.model import ranges
 from connguard.model.address import HOST, Address
 from connguard.model.containers import Endpoint
 from connguard.model.facts import Database, Pooler, Route
+from connguard.model.patterns import regex
 from connguard.model.pooling import Traits
 from connguard.model.ranges import Range
 from connguard.model.source import Origin
 
-_SUPABASE = re.compile(r"db\.[a-z0-9]+\.supabase\.co")
-_SUPABASE_POOLED = re.compile(r"[a-z0-9-]+\.pooler\.supabase\.com")
-_NEON = re.compile(r"(?P<compute>ep-[a-z0-9-]+?)(?P<pooled>-pooler)?(?P<rest>\.[a-z0-9.-]+\.neon\.tech)")
+_SUPABASE = regex(r"db\.[a-z0-9]+\.supabase\.co")
+_SUPABASE_POOLED = regex(r"[a-z0-9-]+\.pooler\.supabase\.com")
+_NEON = regex(r"(?P<compute>ep-[a-z0-9-]+?)(?P<pooled>-pooler)?(?P<rest>\.[a-z0-9.-]+\.neon\.tech)")
 _TRANSACTION_PORT = 6543
 
 

@@ -12,13 +12,12 @@ from connguard.formats.masked import HOLE, Mask
 from connguard.model.address import ALLOYDB, CLOUD_SQL, Address
 from connguard.model.containers import Endpoint, Runtime
 from connguard.model.facts import Pooler, Route, Workload
+from connguard.model.patterns import regex
 from connguard.model.values import Value
 
-_TAKES_A_VALUE = re.compile(
-    r"--?(p|port|instances|max[-_]connections|a|address|c|credentials?[-_]file|u|unix-socket|dir)"
-)
-_OWN_PORT = re.compile(r"(?:=tcp:(?:.*:)?|[?&]port=)([0-9]{1,5})")
-_INSTANCE = re.compile(
+_TAKES_A_VALUE = regex(r"--?(p|port|instances|max[-_]connections|a|address|c|credentials?[-_]file|u|unix-socket|dir)")
+_OWN_PORT = regex(r"(?:=tcp:(?:.*:)?|[?&]port=)([0-9]{1,5})")
+_INSTANCE = regex(
     r"(?P<project>[^:/]+(?::[^:/]+)?):[^:/]+:(?P<cloud_sql>[^:/]+)|projects/.+/instances/(?P<alloydb>[^/]+)"
 )
 

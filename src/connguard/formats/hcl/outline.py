@@ -11,13 +11,12 @@ from connguard.formats.hcl.parser import parse_body, syntax_error
 from connguard.formats.hcl.scanning import UnclosedError, closing_brace
 from connguard.formats.hcl.syntax import Block, Passage, Place
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 
 _SPACE = r"(?:\s++|#.*+|//.*+|/\*(?s:.*?)\*/)*+"
-_BETWEEN_BLOCKS = re.compile(_SPACE)
-_HEADER = re.compile(rf'([\w-]++)((?:[ \t]*+(?:"[^"\n]*+"|[\w-]++))*+){_SPACE}\{{')
-_PROSE = re.compile(
-    r"<<-?\w++\n(?s:.*?)(?:\n[ \t]*+[A-Z_]++(?=\n)|\Z)|\n[ \t]*+(?:#|//).*+"
-)  # most heredocs and comments
+_BETWEEN_BLOCKS = regex(_SPACE)
+_HEADER = regex(rf'([\w-]++)((?:[ \t]*+(?:"[^"\n]*+"|[\w-]++))*+){_SPACE}\{{')
+_PROSE = regex(r"<<-?\w++\n(?s:.*?)(?:\n[ \t]*+[A-Z_]++(?=\n)|\Z)|\n[ \t]*+(?:#|//).*+")  # most heredocs and comments
 _SLIPS = [
     re.compile(pattern)
     for pattern in (
@@ -26,7 +25,7 @@ _SLIPS = [
         r"\n[ \t]*+\w[^\n={(\[,:]*+\n(?!\s*+[\])])",  # a line is neither an argument nor a block
     )
 ]
-_LABEL = re.compile(r'"([^"]*)"|([\w-]+)')
+_LABEL = regex(r'"([^"]*)"|([\w-]+)')
 
 _Span = tuple[str, tuple[str, ...], int, int, int, int]  # type, labels, lines before it, column, start, end
 

@@ -3,12 +3,13 @@
 import re
 
 from connguard.model import limits
+from connguard.model.patterns import regex
 
 _SIMPLE_STRING = r'"(?:[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%]\{[^{}"#/<]*+\}|[$%](?!\{))*+"'
 _FLAT = rf'[^"#/<{{}}]++|{_SIMPLE_STRING}|#.*+|//.*+|/(?!\*)|<(?!<)'
-_CODE = re.compile(rf"(?:{_FLAT}|\{{(?:{_FLAT})*+\}})*+")
-_STRING = re.compile(r'(?:[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%](?!\{))*+')
-_HEREDOC = re.compile(r"<<-?([\w.-]+)\n")
+_CODE = regex(rf"(?:{_FLAT}|\{{(?:{_FLAT})*+\}})*+")
+_STRING = regex(r'(?:[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%](?!\{))*+')
+_HEREDOC = regex(r"<<-?([\w.-]+)\n")
 
 
 class UnclosedError(Exception):

@@ -1,6 +1,5 @@
 """Templates: heredocs, template files and strings with directives."""
 
-import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -8,13 +7,14 @@ from connguard.formats.hcl.scanning import UnclosedError, closing_brace
 from connguard.formats.hcl.syntax import Node, Passage, Place, too_deep
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 
 ParseExpression = Callable[[str, Place], Node]
 
-_TEXT = re.compile(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{))*+\n?")
-_DIRECTIVE = re.compile(r"\s*(?:(if)\b|(else|endif|endfor)\s*\Z|(for)\s+(?:([\w-]+)\s*,\s*)?([\w-]+)\s+in\b)")
-_ESCAPE = re.compile(r'\\(?:[nrt"\\]|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})')
+_TEXT = regex(r"(?:[^$%\n]++|\$\$\{|%%\{|[$%](?!\{))*+\n?")
+_DIRECTIVE = regex(r"\s*(?:(if)\b|(else|endif|endfor)\s*\Z|(for)\s+(?:([\w-]+)\s*,\s*)?([\w-]+)\s+in\b)")
+_ESCAPE = regex(r'\\(?:[nrt"\\]|u[0-9a-fA-F]{4}|U00(?:0[0-9a-fA-F]|10)[0-9a-fA-F]{4})')
 _ESCAPED = {"n": "\n", "r": "\r", "t": "\t", '"': '"', "\\": "\\"}
 
 

@@ -1,6 +1,5 @@
 """The terminals of hcl.lark. A string or heredoc is one token, and a line end is one only where it means something."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
@@ -8,9 +7,10 @@ from connguard.formats.hcl import templates
 from connguard.formats.hcl.scanning import UnclosedError, closing_quote, past_comment_or_heredoc
 from connguard.formats.hcl.syntax import Node, Passage, Place, too_deep
 from connguard.model import limits
+from connguard.model.patterns import regex
 
 _GAP = r"(?:\s++|#.*+|//.*+|/\*(?s:.*?)\*/)*+"
-_TOKEN = re.compile(
+_TOKEN = regex(
     r"(?:[^\S\n]++|#.*+|//.*+|/\*(?s:.*?)\*/)*+(?:"
     r"(?P<BARE_KEY>[^\W\d][\w-]*+(?=[ \t]*+=(?![=>])))"
     r"|(?P<NAME>[^\W\d][\w-]*+(?:(?:::|\.)[^\W\d][\w-]*+)*+)"
@@ -23,8 +23,8 @@ _TOKEN = re.compile(
     r"|(?P<OPERATOR>[=!<>]=|&&|\|\||[<>+*/%])"
     r"|(?P<mark>=>|\.\.\.|.)|\Z)"
 )
-_LOOP = re.compile(rf"{_GAP}for\s+(?=[^\W\d])")
-_BEFORE_COLON = re.compile(r"[\w-]++[ \t]*+:(?!:)")
+_LOOP = regex(rf"{_GAP}for\s+(?=[^\W\d])")
+_BEFORE_COLON = regex(r"[\w-]++[ \t]*+:(?!:)")
 _GOES_ON = frozenset((*"?:+*%&|<>", "&&", "||", "==", "!=", "<=", ">="))
 _MARKS = {"-": "MINUS", "!": "NOT", "...": "ELLIPSIS", "{": "BRACE", "[": "BRACKET"}
 _LONGEST_INTEGER = 30

@@ -12,12 +12,13 @@ from ruamel.yaml.error import YAMLError
 from connguard.formats.yaml.stream import Broken
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Origin, Source
 from connguard.model.values import List, Map, Primitive, Scalar, Value
 
-_DOCUMENT_START = re.compile(r"^(?=---(?:\s|$))|(?<=\n\.\.\.\n)", re.MULTILINE)
-_DECIMAL = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(\.[0-9]{0,17}[1-9])?")
-_QUOTATION = re.compile(r" '[^'<]{3,}'")
+_DOCUMENT_START = regex(r"^(?=---(?:\s|$))|(?<=\n\.\.\.\n)", re.MULTILINE)
+_DECIMAL = regex(r"-?(?:0|[1-9][0-9]{0,17})(\.[0-9]{0,17}[1-9])?")
+_QUOTATION = regex(r" '[^'<]{3,}'")
 _NO_BREAK_SPACE = "it has a no-break space where YAML needs an ordinary one"
 _SLOW_PARSER_LENGTH = 500_000  # of all that it is given from one file
 _CHARACTERS_PER_NODE = 100

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value
 from connguard.scripts.shell.assignments import (
@@ -34,9 +35,9 @@ if TYPE_CHECKING:
 _LONGEST = 1_000_000  # characters in a script
 _MOST_STEPS = 5 * limits.EXPANSION
 _SHELLS = ("ssh", "sh", "bash")
-_STEP_FILE = re.compile("GITHUB_(?:OUTPUT|ENV)")  # what is written there is kept as FILE.name
-_COUNTED = re.compile(r"\$\(seq (?:1 )?(\d{1,3})\)|\{1\.\.(\d{1,3})\}")
-_HOLDS_COMMANDS = re.compile(r"[$<>]\(|`")
+_STEP_FILE = regex("GITHUB_(?:OUTPUT|ENV)")  # what is written there is kept as FILE.name
+_COUNTED = regex(r"\$\(seq (?:1 )?(\d{1,3})\)|\{1\.\.(\d{1,3})\}")
+_HOLDS_COMMANDS = regex(r"[$<>]\(|`")
 _ONLY_WORDS = ("comment", "test_command", "file_redirect", "string", "word", "concatenation")
 _BRANCHES = ("elif_clause", "else_clause")
 

@@ -1,10 +1,10 @@
 """A script's variables, each a string in pieces or an array of such strings."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from connguard.formats.fragments import Fragments, joined, substituted
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import List, Partial, Unknown, Value, one_of
 
@@ -14,9 +14,9 @@ HOLE = "$X"  # stands for what is not known
 FOLDER = "$PWD"  # where `cd` has led, as a variable that no script can name
 LOOPED, READ = "takes any number of values", "is read as the script runs"  # why a variable is not known
 
-_NUMBER = re.compile(r"(?<![^\s=])\d+(?![^\s,])")
-_NAME = re.compile(r"[\w.-]+")
-_WITH_FALLBACK = re.compile(r"([\w.-]++) *+\|\| *+('[\w./-]*+'|\d++)")  # in a workflow's expression
+_NUMBER = regex(r"(?<![^\s=])\d+(?![^\s,])")
+_NAME = regex(r"[\w.-]+")
+_WITH_FALLBACK = regex(r"([\w.-]++) *+\|\| *+('[\w./-]*+'|\d++)")  # in a workflow's expression
 _ARGUMENTS = tuple("@123456789")
 _MOST_PARTS = 5_000
 _LONGEST = 100_000

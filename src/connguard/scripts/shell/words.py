@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.formats.masked import Mask
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import List, Scalar, Unknown, Value
 from connguard.scripts.shell.assignments import Defaulted, Scope, array, bounded, either
@@ -16,12 +17,12 @@ if TYPE_CHECKING:
     from ast_grep_py import SgNode
 
 _EXPANSIONS = ("simple_expansion", "expansion")
-_EXPANSION = re.compile(r"\$\{?(\w+|[@*])(\[[@*]\])?(?::?([-=?+])(.*))?\}?", re.DOTALL)
-_ESCAPE = re.compile(r"\\(?:\n|(.))")
-_QUOTED_ESCAPE = re.compile(r"\\(?:\n|([$\"\\`]))")
-_COUNTS_CPUS = re.compile(r"nproc|_NPROCESSORS_ONLN|/proc/cpuinfo")
-_STAND_IN = re.compile("([\ue000-\uefff])\uf8ff*+")  # private-use characters: which value, and padding
-_PIECE = re.compile(r"\S+\s*|\s+")
+_EXPANSION = regex(r"\$\{?(\w+|[@*])(\[[@*]\])?(?::?([-=?+])(.*))?\}?", re.DOTALL)
+_ESCAPE = regex(r"\\(?:\n|(.))")
+_QUOTED_ESCAPE = regex(r"\\(?:\n|([$\"\\`]))")
+_COUNTS_CPUS = regex(r"nproc|_NPROCESSORS_ONLN|/proc/cpuinfo")
+_STAND_IN = regex("([\ue000-\uefff])\uf8ff*+")  # private-use characters: which value, and padding
+_PIECE = regex(r"\S+\s*|\s+")
 _UNSET = "is not set in the scanned files"
 _ARITHMETIC: dict[str, Callable[[int, int], int]] = {
     "+": operator.add,

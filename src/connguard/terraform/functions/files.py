@@ -9,6 +9,7 @@ from connguard.files.tree import folder_of
 from connguard.formats.hcl.parser import parse_template
 from connguard.formats.hcl.syntax import Node, names_in_expression
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.values import Scalar, Unknown, Value
 from connguard.terraform.context import Context
 from connguard.terraform.conversion import as_text
@@ -20,7 +21,7 @@ from connguard.terraform.unknowns import EvaluationError, Set, derived
 
 T = TypeVar("T")
 
-_GLOB_TOKEN = re.compile(r"\*\*/?|\{[^{}]*\}|\[[^\[\]]+\]|\W")
+_GLOB_TOKEN = regex(r"\*\*/?|\{[^{}]*\}|\[[^\[\]]+\]|\W")
 _WILDCARDS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 

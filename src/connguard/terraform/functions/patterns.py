@@ -1,13 +1,13 @@
 """Regular expressions, run by RE2 as in Terraform: a scanned file cannot make one take exponential time."""
 
-import re
 from functools import lru_cache
 from typing import Any
 
+from connguard.model.patterns import regex
 from connguard.terraform.strings import check_length
 from connguard.terraform.unknowns import EvaluationError
 
-_GROUP = re.compile(r"\$(?:(\$)|\{(\w+)\}|(\w+))")
+_GROUP = regex(r"\$(?:(\$)|\{(\w+)\}|(\w+))")
 
 
 @lru_cache(maxsize=256)

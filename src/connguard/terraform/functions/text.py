@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import List, Partial, Scalar, Unknown, Value, concatenate
 from connguard.terraform.conversion import as_integer, as_number, as_text
@@ -14,7 +15,7 @@ from connguard.terraform.functions.encoding import encode_json
 from connguard.terraform.strings import check_length, encoded_in, joined, leaves
 from connguard.terraform.unknowns import derived, led_by
 
-_VERB = re.compile(r"%([-+# 0]*+)([0-9]*+)(?:\.([0-9]++))?(?:\[([0-9]{1,9})\])?([a-zA-Z%])")
+_VERB = regex(r"%([-+# 0]*+)([0-9]*+)(?:\.([0-9]++))?(?:\[([0-9]{1,9})\])?([a-zA-Z%])")
 _HOLE = "\ue000"  # a private-use character stands in for an unknown part
 
 

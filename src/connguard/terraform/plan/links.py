@@ -1,19 +1,19 @@
 """Recovers which resource a value in a plan or state came from."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 from connguard import catalog
 from connguard.model.address import RESOURCE, Address
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, Refs, Scalar, Value
 from connguard.terraform.strings import joined
 from connguard.terraform.unknowns import led_by
 
 _INDEX = r'\[(?:"(?:[^"\\]|\\.)*+"|[^\]]*+)\]'
-_STEP = re.compile(rf"([\w-]+)({_INDEX})?")
-_WORD = re.compile(r"((?<![\w-])(?:arn:[\w:/.+=@-]++|[\w-]++(?:\.[\w-]++){2,}+))")
+_STEP = regex(rf"([\w-]+)({_INDEX})?")
+_WORD = regex(r"((?<![\w-])(?:arn:[\w:/.+=@-]++|[\w-]++(?:\.[\w-]++){2,}+))")
 
 
 def _split(address: str) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:

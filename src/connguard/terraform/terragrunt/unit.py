@@ -7,6 +7,7 @@ from connguard.files.tree import join
 from connguard.formats.hcl.outline import Outline, outline
 from connguard.model import findings
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import Map, Unknown, Value, alternatives
@@ -20,9 +21,9 @@ from connguard.terraform.sources import Sources, is_local, own_folder, public_na
 from connguard.terraform.terragrunt.configuration import Configuration
 from connguard.terraform.var_files import Inputs, automatic_var_files, read_generated
 
-_GET_ENV = re.compile(r'get_env\("(\w+)"\)')
-_DEPLOYS = re.compile(r'^[ \t]*(?:resource|module)\s+"', re.MULTILINE)
-_LOADED_BY_ITSELF = re.compile(r"terraform\.tfvars|[^/]*\.auto\.tfvars")
+_GET_ENV = regex(r'get_env\("(\w+)"\)')
+_DEPLOYS = regex(r'^[ \t]*(?:resource|module)\s+"', re.MULTILINE)
+_LOADED_BY_ITSELF = regex(r"terraform\.tfvars|[^/]*\.auto\.tfvars")
 
 
 def local_source(configuration: Configuration) -> str | None:

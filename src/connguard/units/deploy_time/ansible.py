@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from connguard.formats import yaml
+from connguard.model.patterns import regex
 from connguard.model.values import Value
 from connguard.units.deploy_time.deployers import files_of, is_lasting
 from connguard.units.find.scope import Scope
 
-_MODULE = re.compile(r"(?:kubernetes\.core\.|community\.(?:kubernetes|okd)\.)?(helm|k8s|k8s_scale)")
+_MODULE = regex(r"(?:kubernetes\.core\.|community\.(?:kubernetes|okd)\.)?(helm|k8s|k8s_scale)")
 _BLOCKS = ("tasks", "pre_tasks", "post_tasks", "block", "always")
 
 

@@ -1,6 +1,5 @@
 """Google Cloud Deploy: each stage of a pipeline gives its parameters to the lines that are marked `# from-param`."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import reduce
@@ -11,6 +10,7 @@ from connguard.files.tree import Tree, folder_of
 from connguard.formats import placeholders, yaml
 from connguard.model.facts import Fact, Unread
 from connguard.model.findings import excluding, gap, unreadable
+from connguard.model.patterns import regex
 from connguard.model.rules import Rule
 from connguard.model.values import ABSENT, Map, Value, interpolate, located, merged, with_leaves
 from connguard.units.deploy_time.deployers import files_of
@@ -22,8 +22,8 @@ from connguard.units.path_words import environment_in, is_thrown_away, parts, sh
 from connguard.units.plan import Plan, Tool, scripted
 
 _GROUP = "deploy.cloud.google.com/"
-_MARK = re.compile(r"#[ \t]*+from-param:[ \t]*+(\S.*)")
-_PARAMETER = re.compile(r"\$\{([\w./-]+)\}")
+_MARK = regex(r"#[ \t]*+from-param:[ \t]*+(\S.*)")
+_PARAMETER = regex(r"\$\{([\w./-]+)\}")
 
 
 class _Stage(NamedTuple):

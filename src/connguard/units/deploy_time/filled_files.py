@@ -9,6 +9,7 @@ from connguard import catalog
 from connguard.files.tree import Tree
 from connguard.formats.fragments import joined
 from connguard.model.findings import Finding, excluding, gap
+from connguard.model.patterns import regex
 from connguard.model.rules import Rule
 from connguard.model.values import Map, Unknown, Value, alternatives, one_of
 from connguard.scripts.calls import Call, pairs
@@ -19,8 +20,8 @@ from connguard.units.find.scope import Scope
 from connguard.units.path_words import environment_in, is_thrown_away
 from connguard.units.plan import Plan, Tool, scripted
 
-_VARIABLE = re.compile(r"\$\{*+(\w++)")
-_NAMING = re.compile(r"^ *+metadata:(?:.*\n){1,3}", re.MULTILINE)
+_VARIABLE = regex(r"\$\{*+(\w++)")
+_NAMING = regex(r"^ *+metadata:(?:.*\n){1,3}", re.MULTILINE)
 
 
 class _Filling(NamedTuple):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from connguard import catalog
 from connguard.formats import yaml
 from connguard.formats.fragments import Fragments, joined, split_fragments
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Scalar, Unknown, Value, keyed_leaves, merged
 from connguard.scripts.calls import Call, pairs
@@ -19,7 +20,7 @@ from connguard.units.deploy_time.runs import environment_of, lasting
 from connguard.units.find.scope import Scope
 from connguard.units.path_words import is_thrown_away
 
-_TEMPLATED = re.compile(r"\{\{.*?\}\}|\$\{.*?\}")
+_TEMPLATED = regex(r"\{\{.*?\}\}|\$\{.*?\}")
 
 
 class Release(NamedTuple):

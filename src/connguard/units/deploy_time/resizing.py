@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from connguard import catalog
 from connguard.catalog.sizes import sort_of
 from connguard.formats.fragments import Fragments, joined
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value
 from connguard.scripts.calls import Arguments, Call, pairs
@@ -20,11 +21,11 @@ from connguard.units.path_words import is_thrown_away
 _EDITS_A_SIZE = r"(?:yq|sed) (?:.|\\\n){0,300}?(?:replica|pool|max_?conn|workers|concurrency)"
 _KUBECTL = "kubectl|oc"
 # A key with its value, as JSON, YAML, a JSON patch, a shorthand or an expression of yq or sed writes them.
-_SETTING = re.compile(
+_SETTING = regex(
     r"""([A-Za-z_][\w-]*+)["'\]]*+(?:[,\s]++"?value"?)?\s*+\|?[:=]\s*+"""
     r"""["']?+(\d++(?![\w.])|\$\{|(?:str)?env\()"""
 )
-_NAMED_VALUE = re.compile(r"""name["']?\s*+(?::|==)\s*+["']?(\w++)["')]*+[\s,.|]*+["']?value""")
+_NAMED_VALUE = regex(r"""name["']?\s*+(?::|==)\s*+["']?(\w++)["')]*+[\s,.|]*+["']?value""")
 
 
 def changes_in(scope: Scope) -> list[Change]:

@@ -1,16 +1,16 @@
 """Which commands deploy something that lasts, and to which environment."""
 
-import re
 from collections.abc import Iterator
 
 from connguard.catalog.sizes import Sort, sort_of
+from connguard.model.patterns import regex
 from connguard.scripts import index
 from connguard.scripts.calls import Call
 from connguard.units.deploy_time.deployers import is_lasting
 from connguard.units.find.scope import Scope
 from connguard.units.path_words import environment_in
 
-_ENVIRONMENT_VARIABLE = re.compile(r"(?:DEPLOY_|TARGET_)?(?:ENV|ENVIRONMENT|STAGE)")
+_ENVIRONMENT_VARIABLE = regex(r"(?:DEPLOY_|TARGET_)?(?:ENV|ENVIRONMENT|STAGE)")
 
 
 def lasting(scope: Scope, program: str, *mentioning: str, in_file: str = "") -> Iterator[Call]:

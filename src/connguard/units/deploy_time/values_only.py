@@ -12,6 +12,7 @@ from connguard.clients.settings.sql_variables import sql_variables
 from connguard.clients.settings.unread_inputs import endpoints_among, settings_among
 from connguard.files.tree import Tree, folder_of, join
 from connguard.model.facts import Unread
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Unknown, Value, interpolate, merged, with_leaves
 from connguard.units.file_names import listed
@@ -20,7 +21,7 @@ from connguard.units.path_words import environment_in, is_thrown_away, parts, st
 from connguard.units.plan import Plan, Tool, scripted
 from connguard.units.values_files import is_values_for, read_values, sizes_in
 
-_OWN_VALUE = re.compile(r"\{\{-? *\$?\.Values\.([\w.]+) *-?\}\}")
+_OWN_VALUE = regex(r"\{\{-? *\$?\.Values\.([\w.]+) *-?\}\}")
 _BASE = "values.yaml"
 _MOST_LEVELS = 2  # from env/prod/values.yaml up to the file that all environments share
 

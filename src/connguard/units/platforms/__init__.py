@@ -13,13 +13,14 @@ from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
 from connguard.model.findings import Finding, unreadable, unreadable_by
 from connguard.model.names import is_glob
+from connguard.model.patterns import regex
 from connguard.model.values import Value
 from connguard.units.find.scope import Scope
 from connguard.units.found import Found, names_in, shows_a_client
 from connguard.units.plan import Plan, Tool
 from connguard.units.platforms.programs import find_programs
 
-_MAY_BE_COMPOSE = re.compile(r"(?:compose|stack|swarm)[^/]*\.ya?ml\Z")
+_MAY_BE_COMPOSE = regex(r"(?:compose|stack|swarm)[^/]*\.ya?ml\Z")
 
 
 def read_platforms(

@@ -1,7 +1,6 @@
 """A chart or a kustomization: rendered once for its figures, and once more to see where they were written."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -11,6 +10,7 @@ from connguard.formats import kustomization, placeholders, yaml
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
 from connguard.model.findings import Declaration, Finding, excluding, gap, unreadable
+from connguard.model.patterns import regex
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Scalar, Value, plain
@@ -28,8 +28,8 @@ from connguard.units.read.gitops.folders import contents
 from connguard.units.values_files import nested
 
 _MOST_RETRIES = 6
-_CONTENT_HASH = re.compile(r"-[a-z0-9]{10}$")
-_RUNS_OR_SIZES = re.compile(
+_CONTENT_HASH = regex(r"-[a-z0-9]{10}$")
+_RUNS_OR_SIZES = regex(
     r"(?i)containers|replica|HelmRelease|fluxcd|argoproj|postgres|mysql|maria|pgbouncer|database|\bdb_|instances|pool"
 )
 

@@ -9,12 +9,13 @@ from connguard.files.tree import UNLISTED, Tree, folder_of, is_within, join
 from connguard.formats.lines import numbered_matches
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding, Kind, excluding, gap, unreadable
+from connguard.model.patterns import regex
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 from connguard.units.deploy_time.deployers import has_scripts, is_lasting
 from connguard.units.find.scope import Scope, above
 
-_SUBMODULE = re.compile(r"^[ \t]*+path[ \t]*+=[ \t]*+\"?([^\"\n]++)", re.MULTILINE | re.IGNORECASE)
+_SUBMODULE = regex(r"^[ \t]*+path[ \t]*+=[ \t]*+\"?([^\"\n]++)", re.MULTILINE | re.IGNORECASE)
 _DOCKERFILE = r"(?i)(?:^|[./])(?:docker|container)file(?:[._-](?!.*ignore)[\w.-]+)?\Z"
 
 

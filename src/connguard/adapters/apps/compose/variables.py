@@ -7,10 +7,11 @@ from connguard.adapters.apps.parts import facts_about
 from connguard.catalog.sizes import sort_of
 from connguard.files.tree import Tree, folder_of, join
 from connguard.formats import dotenv
+from connguard.model.patterns import regex
 from connguard.model.values import Scalar, Unknown, Value, interpolate
 
 _INNER = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+"
-_VARIABLE = re.compile(
+_VARIABLE = regex(
     rf"\$\$|\$(?P<bare>[A-Za-z_]\w*+)|\$\{{(?P<name>[A-Za-z_]\w*+)(?:(?P<colon>:?)(?P<sign>[-+?])(?P<word>{_INNER}))?\}}"
 )
 

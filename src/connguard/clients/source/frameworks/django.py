@@ -1,6 +1,5 @@
 """Django: a connection for each thread and alias in DATABASES, or psycopg's pool."""
 
-import re
 from collections.abc import Iterator
 
 from connguard.catalog.libraries import library
@@ -13,12 +12,13 @@ from connguard.code.values import Call, Slots, Turn, either, field, force, varia
 from connguard.files.seen import ends_with
 from connguard.files.tree import folder_of, join
 from connguard.model import ranges
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Unknown, Value, alternatives
 
-_NAMED_MODULE = re.compile(r"""(?m)^[^#\n]*DJANGO_SETTINGS_MODULE["']\s*(?:,|\]\s*=)\s*["']([\w.]+)["']""")
-_ASYNC_SERVER = re.compile(r"(?i)asgi|uvicorn|daphne|hypercorn")
+_NAMED_MODULE = regex(r"""(?m)^[^#\n]*DJANGO_SETTINGS_MODULE["']\s*(?:,|\]\s*=)\s*["']([\w.]+)["']""")
+_ASYNC_SERVER = regex(r"(?i)asgi|uvicorn|daphne|hypercorn")
 _BY_VARIABLE = ("dj_database_url.config", ".db", ".db_url", ".dj_db_url")
 _BY_URL = ("dj_database_url.parse", ".db_url_config")
 

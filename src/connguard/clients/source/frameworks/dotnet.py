@@ -1,6 +1,5 @@
 """.NET: a pool for each connection string in appsettings.json or the env, as its code may resize it."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -18,12 +17,13 @@ from connguard.containers.variable_names import Role, classify
 from connguard.formats import jsonc
 from connguard.formats.masked import Mask
 from connguard.model import ranges
+from connguard.model.patterns import regex
 from connguard.model.ranges import INFINITE, ZERO
 from connguard.model.source import Origin
 from connguard.model.values import ABSENT, Scalar, Value, keyed_leaves
 
 _SIZE = r"(?im)^(?![ \t]*//).*Max(imum)? ?Pool ?Size"
-_VARIABLE = re.compile(r"(?i)ConnectionStrings(?:__|:)(.+)")
+_VARIABLE = regex(r"(?i)ConnectionStrings(?:__|:)(.+)")
 
 
 def read(context: Context) -> list[Opening]:

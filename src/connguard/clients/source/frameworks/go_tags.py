@@ -12,13 +12,14 @@ from connguard.code.languages import traits
 from connguard.code.texts import holding, matching, text_of
 from connguard.files.seen import question
 from connguard.formats.lines import numbered_matches
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value
 
-_TAGGED_NUMBER = re.compile(r"(?m)^[ \t]*+(\w++) ++u?int\d*+ ++`([^`\n]*+)`")
-_VARIABLE = re.compile(r'\b(?:env|envconfig):"(\w*+)')
-_FALLBACK = re.compile(r'(?:\b(?:default|envDefault|env-default):"|, *default=)(-?\d++)')
-_FROM_A_FILE = re.compile(r"\b(?:yaml|toml|mapstructure|koanf):")
+_TAGGED_NUMBER = regex(r"(?m)^[ \t]*+(\w++) ++u?int\d*+ ++`([^`\n]*+)`")
+_VARIABLE = regex(r'\b(?:env|envconfig):"(\w*+)')
+_FALLBACK = regex(r'(?:\b(?:default|envDefault|env-default):"|, *default=)(-?\d++)')
+_FROM_A_FILE = regex(r"\b(?:yaml|toml|mapstructure|koanf):")
 
 
 class _Field(NamedTuple):

@@ -15,12 +15,13 @@ from connguard.code.values import from_variables, read_from, variables_of
 from connguard.files.seen import question
 from connguard.files.tree import folder_of
 from connguard.formats.layers import Layer
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Scalar, Unknown, Value, spliced
 
-_FILE = re.compile(r"application(?:-([\w.-]+))?\.(?:ya?ml|properties)")
-_BOUND_CLASS = re.compile(r"""@ConfigurationProperties\((?:\w+ *= *)?"([\w.-]+)"[^{=]{0,300}?\b(?:class|record) """)
-_NUMBER_FIELD = re.compile(
+_FILE = regex(r"application(?:-([\w.-]+))?\.(?:ya?ml|properties)")
+_BOUND_CLASS = regex(r"""@ConfigurationProperties\((?:\w+ *= *)?"([\w.-]+)"[^{=]{0,300}?\b(?:class|record) """)
+_NUMBER_FIELD = regex(
     r"(?:private (?:final )?(?:int|Integer) (?P<java>\w+)|va[lr] (?P<kotlin>\w+): Int\??)"
     r"(?: = (?P<first>\d{1,9}))?(?=\s*[;,)\n])"
 )

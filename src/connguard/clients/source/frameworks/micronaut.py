@@ -1,6 +1,5 @@
 """Micronaut: a HikariCP pool for each entry of `datasources`."""
 
-import re
 from collections.abc import Iterator
 
 from connguard.catalog.libraries import library
@@ -8,9 +7,10 @@ from connguard.clients.source.frameworks.jvm_config import Properties, config_fo
 from connguard.clients.source.openings import Context, Opening, is_foreign, size_of
 from connguard.code.values import Turn, variables_of
 from connguard.formats.layers import layers_in
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT
 
-_NAME = re.compile(r"(?i)datasources[._]([a-z0-9-]+)[._].*")
+_NAME = regex(r"(?i)datasources[._]([a-z0-9-]+)[._].*")
 
 
 def read(context: Context) -> Iterator[Opening]:

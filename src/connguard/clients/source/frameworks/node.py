@@ -1,6 +1,5 @@
 """Node.js: its source, or else a knexfile, Prisma schema or Strapi config that a framework opens the pool from."""
 
-import re
 from functools import partial
 
 from connguard.clients.source.frameworks import convict, node_config
@@ -13,14 +12,15 @@ from connguard.clients.source.sizing import openings_at
 from connguard.code.interpreter import Interpreter
 from connguard.code.objects import Closure
 from connguard.code.values import Call, External, Lazy, Turn, default_export, either, field, force, lift, unfollowed
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Value, alternatives
 
-_KNEXFILE = re.compile(r"(^|/)knexfile\.[cm]?[jt]s$")
-_ORMCONFIG = re.compile(r"(^|/)ormconfig\.(json|[cm]?[jt]s)$")
+_KNEXFILE = regex(r"(^|/)knexfile\.[cm]?[jt]s$")
+_ORMCONFIG = regex(r"(^|/)ormconfig\.(json|[cm]?[jt]s)$")
 _STRAPI = r'"@strapi/strapi"'
-_STRAPI_CONFIG = re.compile(r"(^|/)config/database\.[jt]s$")
-_STRAPI_STAGE_CONFIG = re.compile(r"(^|/)config/env/(?!development/|test/)[^/]+/database\.")
+_STRAPI_CONFIG = regex(r"(^|/)config/database\.[jt]s$")
+_STRAPI_STAGE_CONFIG = regex(r"(^|/)config/env/(?!development/|test/)[^/]+/database\.")
 
 
 def read(context: Context) -> list[Opening]:

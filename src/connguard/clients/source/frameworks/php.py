@@ -9,9 +9,10 @@ from connguard.code.config_programs import exported_by
 from connguard.code.values import Turn, read_from, variables_of
 from connguard.files.seen import question
 from connguard.formats import yaml
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, Value
 
-_CHOSEN = re.compile(r"""(?:(?:::|->)(?:connection|on)\(|\$connection *= *)["'](\w+)["']""")
+_CHOSEN = regex(r"""(?:(?:::|->)(?:connection|on)\(|\$connection *= *)["'](\w+)["']""")
 
 
 def read(context: Context) -> Iterator[Opening]:

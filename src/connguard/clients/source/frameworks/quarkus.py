@@ -9,10 +9,11 @@ from connguard.clients.source.openings import Context, Opening, is_foreign, size
 from connguard.code.values import Turn, variables_of
 from connguard.formats.layers import Layer, layers_in
 from connguard.model import ranges
+from connguard.model.patterns import regex
 from connguard.model.values import Unknown
 
 _VERSION = r"""(?i)quarkus\.?platform\.?version\W+(\d[\d.]*)""", r"""(?i)quarkus\.?(?:plugin\.?)?version\W+(\d[\d.]*)"""
-_POOL_KEY = re.compile(r"""(?i)quarkus[._]datasource[._]+(?:"?([\w-]+?)"?[._]+)??(jdbc|reactive)[._](url|max.size)""")
+_POOL_KEY = regex(r"""(?i)quarkus[._]datasource[._]+(?:"?([\w-]+?)"?[._]+)??(jdbc|reactive)[._](url|max.size)""")
 _KINDS = {"jdbc": "quarkus-jdbc-", "reactive": r"quarkus-reactive-\w+-client"}
 
 

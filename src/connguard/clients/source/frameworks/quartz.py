@@ -1,6 +1,5 @@
 """Quartz: a pool of its own for each data source that its properties define."""
 
-import re
 from collections.abc import Iterator
 
 from connguard.catalog.libraries import library
@@ -8,8 +7,9 @@ from connguard.clients.source.frameworks.jvm_config import Properties
 from connguard.clients.source.openings import Context, Opening, is_foreign, size_of
 from connguard.code.values import Turn, variables_of
 from connguard.formats.layers import layers_in
+from connguard.model.patterns import regex
 
-_URL = re.compile(r"(?i)(.*org\.quartz\.dataSource\.[\w-]+)\.URL")
+_URL = regex(r"(?i)(.*org\.quartz\.dataSource\.[\w-]+)\.URL")
 
 
 def read(context: Context, *more: Properties) -> Iterator[Opening]:

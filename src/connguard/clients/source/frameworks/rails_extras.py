@@ -10,13 +10,14 @@ from connguard.code.texts import holding, text_of
 from connguard.code.values import Call, read_from, settled, unfollowed
 from connguard.files.tree import join
 from connguard.model import ranges
+from connguard.model.patterns import regex
 from connguard.model.ranges import ZERO, Range
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Value, merged
 
-_OWN_POOL = re.compile(r"(?m)^[ \t]*(?:self\.)?establish_connection[ (]")
+_OWN_POOL = regex(r"(?m)^[ \t]*(?:self\.)?establish_connection[ (]")
 _OPTION = r"""(?m)^[ \t]*config\.{} *= *["':]?([\w.-]+)"""
-_NO_CABLE = re.compile(r"sidekiq|good_job|jobs\b|rake|resque|solid_queue|\bdb:")
+_NO_CABLE = regex(r"sidekiq|good_job|jobs\b|rake|resque|solid_queue|\bdb:")
 
 
 def settings_of(context: Context, config: str, stage: str) -> Value:

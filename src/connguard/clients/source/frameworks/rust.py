@@ -11,13 +11,14 @@ from connguard.clients.source.pool_search import read_source
 from connguard.code.builtins import or_else
 from connguard.code.texts import holding, matching, text_of
 from connguard.code.values import Call, Handle, unfollowed, with_number
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Value
 
 _DESCRIBED = r"#\[(?:arg|clap|structopt|envconfig)\(([^\]]*+)\]\s*+(?://.*\s*+)*+(?:pub(?:\(\w+\))? )?{name}:"
-_VARIABLE = re.compile(r"""\b(?:env|from)\b(?:\s*[=(]\s*"(\w+)")?""")
+_VARIABLE = regex(r"""\b(?:env|from)\b(?:\s*[=(]\s*"(\w+)")?""")
 _ENVY = "envy::from_env"  # it fills each field from the variable of its name
-_DEFAULT = re.compile(r"""\bdefault(?:_value(?:_t)?)?\s*[=(]\s*"?(\w+)""")
+_DEFAULT = regex(r"""\bdefault(?:_value(?:_t)?)?\s*[=(]\s*"?(\w+)""")
 
 
 def read(context: Context) -> Iterable[Opening]:

@@ -10,10 +10,11 @@ from connguard.clients.source.openings import Context, Opening, is_foreign, size
 from connguard.clients.source.pool_calls import Sites
 from connguard.code.values import Call, Handle, Turn, from_variables, read_from, variables_of, with_number
 from connguard.formats import hocon
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, Scalar, Unknown, Value, spliced
 
-_CHOSEN = re.compile(r"-Dconfig\.(?:resource|file)=(\S+)")
-_PROPERTY = re.compile(r"-D([\w.-]+)=(\S+)")
+_CHOSEN = regex(r"-Dconfig\.(?:resource|file)=(\S+)")
+_PROPERTY = regex(r"-D([\w.-]+)=(\S+)")
 _MOST_FILES, _LONGEST = 20, 4096
 _GETTERS = (".getInt", ".getLong", ".getString", ".property", ".propertyOrNull", ".tryGetString", ".getOptional")
 

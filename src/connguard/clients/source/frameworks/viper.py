@@ -14,10 +14,11 @@ from connguard.code.texts import holding, text_of
 from connguard.code.values import Call, either, unfollowed
 from connguard.formats import toml, yaml
 from connguard.formats.lines import numbered_matches
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Scalar, Unknown, Value, keyed_leaves
 
-_SET_UP = re.compile(
+_SET_UP = regex(
     r"\.(SetDefault|Set|BindEnv|MustBindEnv|BindPFlags?|AutomaticEnv|SetEnvPrefix|SetEnvKeyReplacer|SetConfigName"
     r"|SetConfigFile|(?:Read|Merge)(?:In|Remote)?Config)\(([^\n]{0,300})"
 )

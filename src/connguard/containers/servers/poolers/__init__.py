@@ -1,7 +1,7 @@
 """Poolers other than PgBouncer. Each module has `read`, which turns a container into a Reading."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from importlib import import_module
 
@@ -19,10 +19,11 @@ from connguard.model.facts import Login, Pooler, Route, Workload
 from connguard.model.findings import Finding
 from connguard.model.pooling import Traits
 from connguard.model.ranges import Range
+from connguard.model.records import record
 from connguard.model.values import Unknown, Value
 
 
-@dataclass(slots=True)
+@record
 class Reading:
     rules: Sequence[PoolRule]
     port: int | None

@@ -1,6 +1,5 @@
 """PgDog: a pool for each user, on every server that is listed under the name of that user's database."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -15,11 +14,12 @@ from connguard.model import ranges
 from connguard.model.containers import Runtime
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Workload
+from connguard.model.patterns import regex
 from connguard.model.source import Origin
 from connguard.model.values import ABSENT, Map, Unknown, Value, located
 
 _PREFIX = "PGDOG_"
-_URL = re.compile(r"PGDOG_DATABASE_URL_\d+")
+_URL = regex(r"PGDOG_DATABASE_URL_\d+")
 
 
 def read(runtime: Runtime, workload: Workload, facts: Row) -> Reading:

@@ -13,6 +13,7 @@ from connguard.files.tree import is_within
 from connguard.formats import yaml
 from connguard.model import limits, ranges
 from connguard.model.facts import Unread
+from connguard.model.patterns import regex
 from connguard.model.ranges import Range
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, keyed_leaves, merged, plain, with_leaves
 from connguard.units.plan import Plan
@@ -29,15 +30,15 @@ from connguard.units.values_files import is_values_for, read_values, sizes_in
 
 Parameters = Mapping[str, Value]
 
-_SIZE = re.compile(rf"(?i)(?:{mention().pattern})\w{{0,50}}\W{{1,9}}(value\W{{1,9}})?(\{{\{{|\d)")
-_PATCHED_SIZE = re.compile(rf"(?is)\b(?:helm|kustomize)\b.{{0,5000}}?(?:{mention().pattern})")
+_SIZE = regex(rf"(?i)(?:{mention().pattern})\w{{0,50}}\W{{1,9}}(value\W{{1,9}})?(\{{\{{|\d)")
+_PATCHED_SIZE = regex(rf"(?is)\b(?:helm|kustomize)\b.{{0,5000}}?(?:{mention().pattern})")
 _REPEATING = {
     "clusters": ("clusters", 1),
     "clusterDecisionResource": ("clusters", 1),
     "pullRequest": ("pull requests", 0),
 }
-_EXPRESSION = re.compile(r"\{\{.*?\}\}")
-_PARAMETER = re.compile(r"\{\{-?\s*\.?([\w.\[\]-]+)\s*-?\}\}")
+_EXPRESSION = regex(r"\{\{.*?\}\}")
+_PARAMETER = regex(r"\{\{-?\s*\.?([\w.\[\]-]+)\s*-?\}\}")
 
 
 def read_application_set(argo: Deployer) -> Outcomes:

@@ -9,6 +9,7 @@ from connguard.catalog.environments import PRODUCTION
 from connguard.files.tree import Tree
 from connguard.model.errors import UnreadableError
 from connguard.model.facts import Fact
+from connguard.model.patterns import regex
 from connguard.model.values import ABSENT, Value
 from connguard.units.path_words import DEFAULT, environment_in, is_place, parts, stem
 from connguard.units.plan import Plan
@@ -16,7 +17,7 @@ from connguard.units.read.helmfile.releases import deploy
 from connguard.units.read.helmfile.state import State
 from connguard.units.read.helmfile.templates import Templates
 
-_CONTENT = re.compile(r"^(?:releases|helmfiles|bases):", re.MULTILINE)
+_CONTENT = regex(r"^(?:releases|helmfiles|bases):", re.MULTILINE)
 
 
 class Helmfiles:

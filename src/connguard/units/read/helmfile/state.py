@@ -8,13 +8,14 @@ from connguard.files.tree import Tree, folder_of
 from connguard.formats import yaml
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, List, Map, Scalar, Value, merged, plain, with_leaves
 from connguard.units.find.scope import files_matching
 from connguard.units.read.helmfile.templates import Context, Page, Templates
 
-_PART = re.compile(r"^---[ \t]*+\r?$", re.MULTILINE)
-_SECTION = re.compile(r"^(?=\w++:)", re.MULTILINE)
+_PART = regex(r"^---[ \t]*+\r?$", re.MULTILINE)
+_SECTION = regex(r"^(?=\w++:)", re.MULTILINE)
 _HEADS = ("environments:", "bases:", "values:")
 
 

@@ -10,6 +10,7 @@ from connguard.catalog.sizes import mention
 from connguard.files.tree import Tree
 from connguard.formats import yaml
 from connguard.model.errors import UnreadableError
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Map, Scalar, Value, merged, plain
 from connguard.render import go_templates
@@ -18,8 +19,8 @@ from connguard.render.numbers import EVERY_LINE, Markers
 from connguard.render.tracing import OUTPUT, Tracer
 from connguard.units.values_files import nested, sizes_in
 
-_REFERENCE = re.compile(r"\.(?:State)?Values((?:\.\w+)+)")
-_OPEN_CHOICE = re.compile(
+_REFERENCE = regex(r"\.(?:State)?Values((?:\.\w+)+)")
+_OPEN_CHOICE = regex(
     r'\{\{-?\s*+(?:else\s++)?if\b[^\n]{0,300}?"\$\{(?P<name>\w+)\}"(?P<body>(?:(?!\bend\b).){0,2000})', re.S
 )
 
