@@ -17,7 +17,7 @@ from connguard.cache.stamp import stamp
 
 FOLDER_BYTES = 256_000_000
 FOLDER_FILES = 200
-FILE_BYTES = 32_000_000
+FILE_BYTES = 64_000_000
 _SCHEMA = """
     PRAGMA auto_vacuum = FULL;
     PRAGMA synchronous = OFF;
