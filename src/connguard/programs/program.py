@@ -24,7 +24,7 @@ from connguard.programs.stacks import EnvironmentIn, by_environment
 from connguard.programs.things import Thing
 
 _LIBRARIES: Mapping[str, type[Recording]] = {"cdk": Cdk, "pulumi": Pulumi}
-_SCRIPT = regex(r"[\w./@-]+\.(?:[cm]?[tj]s|py)\b|(?<=-m )[\w.]+|(?<![\w./@-])[\w.]+/[\w/-]+(?!\S)")
+_SCRIPT = regex(r"(?<![\w./@-])[\w./@-]+\.(?:[cm]?[tj]s|py)\b|(?<=-m )[\w.]+|(?<![\w./@-])[\w.]+/[\w/-]+(?!\S)")
 _RUN = regex(r"(?:npm|pnpm|yarn|bun)(?: -\S+)* (?:run )?(?:-\S+ )*([\w:-]+)")
 _BUILT = regex(r"^(?:\./)?(?:dist|build|out|lib|bin)/")
 _STACK_FILE = regex(r"Pulumi\.(.+)\.ya?ml")
