@@ -78,6 +78,12 @@ def service(account, name="web", pool=5, percent=200):
     account.deployment = {"deploymentConfiguration": {"maximumPercent": percent}}
 
 
+def uncapped_queue(account):
+    account.client("sqs").create_queue(QueueName="jobs")
+    queue = "arn:aws:sqs:us-east-1:123456789012:jobs"
+    account.client("lambda").create_event_source_mapping(FunctionName="api", EventSourceArn=queue)
+
+
 def instance(account, name="orders", size="db.r6g.large", max_connections=None):
     """Returns its host."""
     rds, group = account.client("rds"), {}
@@ -112,9 +118,7 @@ def test_a_function_that_lost_its_reservation_takes_what_the_account_has_left(sh
 def test_a_live_queue_limit_replaces_the_written_one(shop, account):
     write(shop, {"queue.tf": QUEUE})
     account.function("api", 20, DATABASE_URL=URL, DB_POOL_MAX="2")
-    account.client("sqs").create_queue(QueueName="jobs")
-    queue = "arn:aws:sqs:us-east-1:123456789012:jobs"
-    account.client("lambda").create_event_source_mapping(FunctionName="api", EventSourceArn=queue)
+    uncapped_queue(account)
     assert (figure(report(shop), "peak"), figure(live(shop, "--aws"), "peak")) == ((10, 10), (40, 40))
 
 
@@ -296,9 +300,7 @@ resource "aws_scheduler_schedule" "nightly" {
 def test_a_queue_that_is_in_no_file_adds_to_a_written_schedule(shop, account):
     write(shop, {"schedule.tf": SCHEDULE})
     account.function("api", 20, DATABASE_URL=URL, DB_POOL_MAX="2")
-    account.client("sqs").create_queue(QueueName="jobs")
-    queue = "arn:aws:sqs:us-east-1:123456789012:jobs"
-    account.client("lambda").create_event_source_mapping(FunctionName="api", EventSourceArn=queue)
+    uncapped_queue(account)
     assert (figure(report(shop), "peak"), figure(live(shop, "--aws"), "peak")) == ((2, 2), (40, 40))
 
 
