@@ -9,18 +9,20 @@ from collections.abc import Iterator
 from enum import IntEnum, auto
 from typing import NamedTuple
 
+from connguard.model.patterns import regex
+
 _LONGEST_LINE = 2000
 _DEEPEST = 30
 _PROSE = 8  # words before a number, past which only its own key holds it
-_COMMENT = re.compile(r"(?:^|\s)(?:#|//|/\*|<!--).*|^\s*(?:\*|;|-- ).*")
-_TYPE = re.compile(
+_COMMENT = regex(r"(?:^|\s)(?:#|//|/\*|<!--).*|^\s*(?:\*|;|-- ).*")
+_TYPE = regex(
     r"(?::\s?|\s)(?:(?:Optional|Final)\[\w+\]|u?int\d*|[iu]\d\d|usize|number|\w{0,12}Int(?:eger)?)(?: \| None)?(?= ?=)"
     r"|\{ get;[\w; ]{0,20}\}"
 )
-_SPACED_KEY = re.compile(r"max(?:imum)? pool size", re.IGNORECASE)
-_MARGIN = re.compile(r"\A\s*+(?:- ++)*+")
-_SECTION = re.compile(r"\[\[?([\w.:\" -]++)\]\]?\s*")
-_TOKEN = re.compile(
+_SPACED_KEY = regex(r"max(?:imum)? pool size", re.IGNORECASE)
+_MARGIN = regex(r"\A\s*+(?:- ++)*+")
+_SECTION = regex(r"\[\[?([\w.:\" -]++)\]\]?\s*")
+_TOKEN = regex(
     r"""(?P<number>(?:(?<![\w./@])|(?<=\s-[wc]))-?\d[\d_]*+(?:[.:-]\d++)?L?(?![\w/@]|[.:-]\w))
     | (?P<flag>(?<![\w:-])(?:-[wc](?=\d)|--?[A-Za-z][\w.-]*+))=?
     | <(?P<tag>[A-Za-z][\w.-]*+)>
@@ -29,7 +31,7 @@ _TOKEN = re.compile(
     | (?P<mark>[][(){},;&])""",
     re.VERBOSE,
 )
-_OPERAND = re.compile(r"(?:[=!<>]=|\s[<>]|\w\[)\s*\Z")  # of a comparison, or an index
+_OPERAND = regex(r"(?:[=!<>]=|\s[<>]|\w\[)\s*\Z")  # of a comparison, or an index
 _NAMING = frozenset({"name", "key", "path", "option_name", "optionname", "parameterkey", "parametername"})
 
 

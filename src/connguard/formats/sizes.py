@@ -8,18 +8,17 @@ from typing import NamedTuple
 from connguard.catalog import table
 from connguard.catalog.sizes import Sort, is_holder, sort_in_context, sort_of
 from connguard.formats.keyed_words import Keyed, Kind, Step, keyed_words
+from connguard.model.patterns import regex
 from connguard.model.source import Source
 
-_NUMBER = re.compile(r"(-?\d[\d_]{0,17}(?:\.\d+)?)(?:[:-](\d{1,9}))?L?")
+_NUMBER = regex(r"(-?\d[\d_]{0,17}(?:\.\d+)?)(?:[:-](\d{1,9}))?L?")
 _SWITCHES = {"true": 1, "yes": 1, "on": 1, "false": 0, "no": 0, "off": 0}
-_MACHINE = re.compile("class|type|tier|sku|size|plan|flavor", re.IGNORECASE)
+_MACHINE = regex("class|type|tier|sku|size|plan|flavor", re.IGNORECASE)
 _SAY_WHICH_MACHINE = ("size", "plan", "flavor", "node_type")  # with a word for their value
 _CALLS = ("count", "scale", "max", "min")
-_OF_CONNECTIONS = re.compile(
-    r"connection_?string|database|dsn|idle_?timeout\w*|connect(ion)?_?timeout\w*", re.IGNORECASE
-)
-_OF_SQL = re.compile("data_?source|database|typeorm", re.IGNORECASE)
-_SCALES = re.compile(r"(?:ps:|--|\s)scale\s+(?:[\w-]+=\d+\s+)*[\w-]+=\Z")
+_OF_CONNECTIONS = regex(r"connection_?string|database|dsn|idle_?timeout\w*|connect(ion)?_?timeout\w*", re.IGNORECASE)
+_OF_SQL = regex("data_?source|database|typeorm", re.IGNORECASE)
+_SCALES = regex(r"(?:ps:|--|\s)scale\s+(?:[\w-]+=\d+\s+)*[\w-]+=\Z")
 
 
 class Size(NamedTuple):

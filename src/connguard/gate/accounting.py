@@ -1,7 +1,6 @@
 """Whether the fleet accounts for a raised size."""
 
 import posixpath
-import re
 from collections.abc import Sequence
 from functools import cached_property
 
@@ -24,11 +23,12 @@ from connguard.gate.text import Text
 from connguard.gate.waivers import Waivers
 from connguard.model.findings import Kind
 from connguard.model.fleet import Client, Server
+from connguard.model.patterns import regex
 from connguard.model.rules import Rule
 from connguard.model.values import Value
 
 _OF_SERVERS = Sort.CEILING | Sort.INSTANCE_CLASS
-_IMAGE = re.compile(r"""\bimage["']?\s?[:=]\s*["']?([\w./:@-]+)""")
+_IMAGE = regex(r"""\bimage["']?\s?[:=]\s*["']?([\w./:@-]+)""")
 
 
 class Accounts:

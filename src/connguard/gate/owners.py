@@ -13,9 +13,10 @@ from connguard.gate import figures
 from connguard.gate.text import Text
 from connguard.model import limits
 from connguard.model.fleet import Client, Fleet
+from connguard.model.patterns import regex
 from connguard.model.values import List, Map, Value
 
-_OWN_NAME = re.compile(r"""^ {0,4}"?(?:name|service|app)"?\s?[:=]\s*["']?([\w.-]+)""", re.MULTILINE)
+_OWN_NAME = regex(r"""^ {0,4}"?(?:name|service|app)"?\s?[:=]\s*["']?([\w.-]+)""", re.MULTILINE)
 
 
 class Owners:

@@ -15,17 +15,18 @@ from connguard.gate.references import referred_to
 from connguard.gate.relevance import may_hold_sizes, relevant_sizes
 from connguard.gate.signs import shows
 from connguard.gate.text import Text, text_of
+from connguard.model.patterns import regex
 from connguard.model.ranges import INFINITE
 
-_MAY_BE_A_VALUE = re.compile(
+_MAY_BE_A_VALUE = regex(
     r"(?i)(?<![\w.])\d+(?!\w|\.\d+\.)|-[wc]\d|true|false|\b(?:on|off|yes|no)\b|class|type|tier|sku|size|plan|flavor"
 )
-_CONSTANT = re.compile(  # LIMIT = 25, or a number on a line of its own
+_CONSTANT = regex(  # LIMIT = 25, or a number on a line of its own
     r"""\s*+(?:(?:[a-z]++ ){0,4}[A-Z_]{3,}+[: \w]{0,12}= *+|(?:const|default)\b.{0,40}?)?["']?\d++\W*+\Z"""
 )
 _LONGEST_LINE, _BULK = 2000, 200_000
 _MACHINE_SIZES = ("NANO", "MICRO", "SMALL", "MEDIUM", "LARGE", "XLARGE")
-_NUMBERED_PLAN = re.compile(r"-(\d{1,6})(?:gb)?\Z", re.IGNORECASE)  # business-16, db-s-4vcpu-8gb
+_NUMBERED_PLAN = regex(r"-(\d{1,6})(?:gb)?\Z", re.IGNORECASE)  # business-16, db-s-4vcpu-8gb
 _CAPS = Sort.POOL | Sort.MAXIMUM
 _PER_MACHINE = Sort.PROCESSES | Sort.INSTANCES | Sort.POOL
 

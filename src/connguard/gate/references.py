@@ -7,8 +7,9 @@ from connguard.catalog.sizes import Sort, sort_of
 from connguard.files.tree import Tree, as_text
 from connguard.formats.sizes import names_given_to_sizes
 from connguard.gate.signs import shows
+from connguard.model.patterns import regex
 
-_SET = re.compile(r"""\s*+(?:export )?["']?(\w{3,60}+)["']?\s*+[:=]\s*+["']?\d++["']?,?\s*+\Z""")
+_SET = regex(r"""\s*+(?:export )?["']?(\w{3,60}+)["']?\s*+[:=]\s*+["']?\d++["']?,?\s*+\Z""")
 _MOST_NAMES = 20  # more is a table of data
 
 

@@ -1,7 +1,6 @@
 """GitHub's REST API, with its rules for paging, rate limits and retries."""
 
 import json
-import re
 import time
 from collections.abc import Callable, Iterator
 from email.message import Message
@@ -12,13 +11,14 @@ from urllib.parse import urljoin, urlsplit
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from connguard import __version__
+from connguard.model.patterns import regex
 
 ATTEMPTS = 4
 _PATIENCE = 300  # seconds that one run may spend waiting
 _TIMEOUT = 30
 _BETWEEN_WRITES = 1
 _REDIRECTS = (301, 302, 307, 308)
-_NEXT_PAGE = re.compile(r'<([^>]+)>\s*;\s*rel="next"')
+_NEXT_PAGE = regex(r'<([^>]+)>\s*;\s*rel="next"')
 
 
 class ApiError(Exception):

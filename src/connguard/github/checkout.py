@@ -4,18 +4,19 @@ import subprocess
 from base64 import b64encode
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 
 from connguard.files import git
 from connguard.files.revisions import find_commit, merge_base
 from connguard.model.errors import UsageError
+from connguard.model.records import record
 
 _DEPTHS = (50, 500, 2**31 - 1)  # the last is git's own word for all history
 _FETCH_SECONDS = 600
 
 
-@dataclass(slots=True)
+@record
 class Checkout:
     root: Path
     server_url: str

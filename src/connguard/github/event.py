@@ -2,14 +2,14 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from connguard.model.errors import UsageError
+from connguard.model.records import record
 from connguard.model.values import Value, located
 
 
-@dataclass(slots=True)
+@record
 class Event:
     name: str
     payload: Value

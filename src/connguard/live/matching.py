@@ -1,6 +1,5 @@
 """Which running thing each thing in the files has become."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,10 +7,11 @@ from connguard.adapters.platforms.text import is_known
 from connguard.model.address import RESOURCE, Address
 from connguard.model.facts import Database, Fact, Pooler, Workload
 from connguard.model.names import matches
+from connguard.model.patterns import regex
 
 Deployed = Workload | Database | Pooler
 
-_HOLES = re.compile(r"(?:\$\{[^}]*\})+")
+_HOLES = regex(r"(?:\$\{[^}]*\})+")
 
 
 def deployed(facts: Iterable[Fact]) -> list[Deployed]:

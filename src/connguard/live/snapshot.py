@@ -1,15 +1,16 @@
 """What a cluster or an account holds, as facts."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from connguard.model.facts import Fact
 from connguard.model.findings import Finding, gap
+from connguard.model.records import record
 from connguard.model.rules import Rule
 from connguard.model.source import Origin, Source
 from connguard.model.values import Value
 
 
-@dataclass(slots=True)
+@record
 class Snapshot:
     facts: list[Fact] = field(default_factory=list)
     settings: dict[str, Value] = field(default_factory=dict)  # figures that a scan takes from the config

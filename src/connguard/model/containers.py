@@ -1,7 +1,7 @@
 """A container as a manifest describes it, as it runs, and what it opens toward databases."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from connguard.model.address import Address
 from connguard.model.findings import Finding
 from connguard.model.hazards import SessionUses
 from connguard.model.ranges import ZERO, Range
+from connguard.model.records import record
 from connguard.model.source import Source
 from connguard.model.values import ABSENT, Unknown, Value
 
@@ -43,7 +44,7 @@ class Mount(NamedTuple):
     content: Value
 
 
-@dataclass(slots=True)
+@record
 class Container:
     name: str
     source: Source | None
@@ -56,7 +57,7 @@ class Container:
     cpu_limit: Value = ABSENT
 
 
-@dataclass(slots=True)
+@record
 class Runtime:
     """A container with everything that it refers to filled in, as far as the scanned files allow.
 
@@ -75,7 +76,7 @@ class Runtime:
     cpu_limit: Value = ABSENT
 
 
-@dataclass(slots=True)
+@record
 class Endpoint:
     """Where a connection goes, as far as it is known. Holds no password."""
 
@@ -92,7 +93,7 @@ class Endpoint:
     standbys: tuple["Endpoint", ...] = ()  # further hosts, any of which may come to hold all of its connections
 
 
-@dataclass(slots=True)
+@record
 class Pool:
     endpoint: Endpoint
     size: Range  # one process's maximum before overflow
@@ -101,7 +102,7 @@ class Pool:
     places: tuple[Source, ...] = ()  # the calls in the source that open a pool of it
 
 
-@dataclass(slots=True)
+@record
 class Usage:
     """What one client container opens: processes x (the sum of its pools + extra)."""
 

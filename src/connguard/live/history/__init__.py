@@ -1,16 +1,17 @@
 """The high-water marks that monitoring has seen, set against the prediction."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from connguard.model.findings import Declaration, Finding, Kind
 from connguard.model.history import HighWater, Measure
 from connguard.model.names import key_of, title_of
+from connguard.model.records import record
 from connguard.model.result import EnvironmentResult, Judged, ServerResult, Status, worst
 from connguard.model.rules import Rule
 
 
-@dataclass(slots=True)
+@record
 class History:
     marks: list[HighWater] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)

@@ -5,8 +5,9 @@ import re
 from connguard.live.snapshot import live_source
 from connguard.live.sources import SqlServer
 from connguard.live.sql.answers import Answer
+from connguard.model.patterns import regex
 
-_SCHEME = re.compile(r"(?:jdbc:)?([a-z]+)\w*(?:\+\w+)?://", re.IGNORECASE)  # frameworks add their driver's name
+_SCHEME = regex(r"(?:jdbc:)?([a-z]+)\w*(?:\+\w+)?://", re.IGNORECASE)  # frameworks add their driver's name
 
 
 def ask(server: SqlServer, timeout: int) -> Answer:

@@ -1,13 +1,14 @@
 """What the SQL readers return, and why they fail."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import NamedTuple
 
 from connguard.capacity.pgbouncer.arithmetic import PgBouncer
 from connguard.live.snapshot import SourceError
 from connguard.model.facts import Login, LoginLimit
 from connguard.model.ranges import Range
+from connguard.model.records import record
 
 APPLICATION = "connguard"
 IDLE_IN_TRANSACTION = "idle in transaction"
@@ -38,7 +39,7 @@ class Sessions(NamedTuple):
     number: int
 
 
-@dataclass(slots=True)
+@record
 class ServerAnswer:
     max_connections: Range
     reserved: Range
@@ -47,7 +48,7 @@ class ServerAnswer:
     limits: list[LoginLimit] = field(default_factory=list)
 
 
-@dataclass(slots=True)
+@record
 class PoolerAnswer:
     bouncer: PgBouncer
     logins: list[Login]  # for which it has a pool now
