@@ -106,3 +106,20 @@ def test_an_environment_whose_variables_file_lacks_the_count_stays(tmp_path, var
 def test_a_long_sum_in_scala_is_lowered_once():
     lowered = parse(f"val size = {' + '.join('1' * 40)}", "Db.scala")
     assert sum(node.op == "operation" for node in lowered.walk()) == 39
+
+
+def test_a_runner_whose_config_has_a_syntax_error(tmp_path):
+    files = {
+        "compose.prod.yaml": API.replace("image: example/api", "build: .").replace("{DATA", "{DB_POOL: 5, DATA"),
+        "Dockerfile": 'FROM node\nCOPY . .\nCMD ["pm2-runtime", "ecosystem.config.js"]\n',
+        "ecosystem.config.js": "module.exports = { apps: [{ script: 'main.js', instances: 40 }] };\n",
+    }
+    assert report(write(tmp_path, files), "--max-connections", "100")["status"] == "over"
+    damaged = {"ecosystem.config.js": files["ecosystem.config.js"].replace("'main.js'", "'main.js")}
+    assert report(write(tmp_path, damaged), "--max-connections", "100")["status"] == "incomplete"
+
+
+def test_a_helmfile_whose_releases_are_out_of_place(tmp_path):
+    helmfile = "environments: {prod: {}\n releases:\n  - name: worker\n    chart: ./worker\n"
+    files = {"compose.prod.yaml": API.replace("{DATA", "{DB_POOL: 5, DATA"), "helmfile.yaml": helmfile}
+    assert unreadable(write(tmp_path, files))["file"] == "helmfile.yaml"

@@ -120,6 +120,7 @@ class _ConfigFiles(NamedTuple):
             top = tree.parsed(path, xml.document if path.endswith(".xml") else yaml.document)
             return _expanded(top.get(name).otherwise(top).get(key), env, workspace)
         from connguard.code import config_programs  # slow to load, and seldom needed
+        from connguard.code.languages import language_of, syntax_error
 
         if path.endswith((".yml", ".yaml", ".json")):
             is_plain = "<%" not in tree.read(path)
@@ -128,11 +129,14 @@ class _ConfigFiles(NamedTuple):
                 if is_plain
                 else config_programs.erb_yaml(tree, path, env, workspace.node_cpus)
             )
-        elif path.endswith((".py", ".rb")):
-            return config_programs.setting_in(tree, path, key, env, workspace.node_cpus)
+            return self._in_document(top, key)
+        if path.endswith((".py", ".rb")):
+            found = config_programs.setting_in(tree, path, key, env, workspace.node_cpus)
         else:
-            top = config_programs.exported_by(tree, path, env, workspace.node_cpus)
-        return self._in_document(top, key)
+            found = self._in_document(config_programs.exported_by(tree, path, env, workspace.node_cpus), key)
+        if not found.present and language_of(path) and (place := tree.parsed(path, syntax_error)):
+            raise UnreadableError("it has a syntax error", place)
+        return found
 
     def _in_document(self, top: Value, key: str) -> Value:
         environment = _environment(self.env)

@@ -17,7 +17,7 @@ from connguard.units.read.helmfile.releases import deploy
 from connguard.units.read.helmfile.state import State
 from connguard.units.read.helmfile.templates import Templates
 
-_CONTENT = regex(r"^(?:releases|helmfiles|bases):", re.MULTILINE)
+_CONTENT = regex(r"^ *+(?:releases|helmfiles|bases):", re.MULTILINE)
 
 
 class Helmfiles:
