@@ -19,7 +19,7 @@ from connguard.clients.source import ecosystems
 from connguard.files import disk
 from connguard.files.kept import kept
 from connguard.files.listing import open_tree
-from connguard.files.seen import contains, ends_with
+from connguard.files.seen import contains, ends_with, question
 from connguard.files.tree import Tree
 from connguard.model import ranges
 from connguard.model.source import Source
@@ -136,6 +136,17 @@ def test_an_answer_goes_by_the_names_that_it_looked_up(ask, way):
     assert ask((looked_up, way)) != first
 
 
+def remotes(tree, folder):
+    return tree.remotes(".")
+
+
+def test_an_answer_goes_by_the_remotes_that_it_looked_up(ask):
+    commit(ask.root, {"README.md": ""})
+    assert ask((remotes,))[0] == [[]]
+    git(ask.root, "remote", "add", "origin", "https://example.com/shop.git")
+    assert ask((remotes,))[0] == [["https://example.com/shop.git"]]
+
+
 def holding(tree, folder, word):
     runs.append(word)
     return list(tree.search(tree.below(folder), contains, word))
@@ -166,6 +177,22 @@ def test_a_searched_file_is_read_again_only_if_it_was_written_to(ask, monkeypatc
     os.utime(other, ns=(before.st_atime_ns, before.st_mtime_ns))
     time.sleep(0.05)
     assert ask((holding, "5"))[0] == [["app/other", "app/size"]]
+
+
+@question
+def interrupted(text):
+    runs.append(text)
+    raise KeyboardInterrupt
+
+
+def cut_short(tree, folder):
+    return tree.search(tree.below(folder), interrupted)
+
+
+def test_a_search_that_was_cut_short_is_not_taken_up_again_to_keep_it(ask):
+    with pytest.raises(KeyboardInterrupt):
+        ask((content, "size"), (cut_short,))
+    assert runs == ["size", "x"]
 
 
 def test_overlays_share_an_answer_while_they_show_the_same(tmp_path):

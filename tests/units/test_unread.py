@@ -6,7 +6,7 @@ from support import write
 from support.layouts import APPLICATION, deployment, peaks, said, scan
 
 from connguard.files import git
-from connguard.files.tree import UNLISTED
+from connguard.files.names import UNLISTED
 
 API = {"k8s/api.yaml": deployment()}
 BICEP = "resource app 'Microsoft.App/containerApps@2024-03-01' = {\n  env: [{ name: '%s' }]\n}\n"

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from connguard.files import git
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
 from connguard.model.source import Source
@@ -20,6 +21,7 @@ class Disk:
         self._root = os.path.join(root, "")
         self._real_folders: dict[str, str] = {}
         self._statuses: dict[str, int] = {}
+        self._remotes: dict[str, list[str]] = {}
         self._real_homes = tuple(os.path.join(os.path.realpath(root / home), "") for home in repositories)
         # Elsewhere, the time of the last change is one that a program can set.
         self._settled_before = time.time_ns() - _SETTLED_NANOSECONDS if os.name == "posix" else 0
@@ -29,6 +31,11 @@ class Disk:
             return os.listdir(self._real(folder))
         except (OSError, ValueError, UnreadableError):
             return []
+
+    def remotes(self, repository: str) -> list[str]:
+        if repository not in self._remotes:
+            self._remotes[repository] = git.remotes(Path(self._root, repository))
+        return self._remotes[repository]
 
     def read(self, path: str) -> bytes:
         try:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from connguard.files.executables import locate
-from connguard.files.tree import UNLISTED
+from connguard.files.names import UNLISTED
 from connguard.model.errors import UsageError
 
 _variables: dict[str, str] = {}

@@ -9,6 +9,7 @@ from connguard import cache
 from connguard.cache.packing import Arguments, UnpackableError
 from connguard.files.readings import Answer, Reading, Stored, store
 from connguard.files.tree import Tree
+from connguard.model.errors import InputError
 
 T = TypeVar("T")
 _MOST_READINGS = 4  # of one question: which files it reads depends on what they hold
@@ -35,7 +36,7 @@ class _Library:
         cache.at_end(self._store)
 
     def _store(self) -> None:
-        readings = {reading for readings in self.fresh.values() for reading in readings}
+        readings = {reading for readings in self.fresh.values() for reading in readings if reading.answers}
         names = {reading: store(reading) for reading in readings}
         for question, answering in self.fresh.items():
             known = (*filter(None, map(names.get, answering)), *(cache.recall(question) or ()))
@@ -90,6 +91,10 @@ class _Ledger:
         reading = self._own[folder]
         try:
             return work(reading.view, folder, *given)
+        except BaseException as error:
+            if not isinstance(error, InputError):  # it was cut short, and storing it would finish its searches
+                reading.answers.clear()
+            raise
         finally:
             reading.catch_up()
             self._note(reading, len(reading.opened))

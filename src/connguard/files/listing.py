@@ -8,7 +8,8 @@ from functools import partial
 from pathlib import Path
 
 from connguard.files import git, globs
-from connguard.files.tree import UNLISTED, Tree, join
+from connguard.files.names import UNLISTED
+from connguard.files.tree import Tree, join
 from connguard.files.worktrees import worktrees_in
 from connguard.model.errors import UnreadableError, UsageError
 

@@ -7,6 +7,8 @@ from functools import cached_property
 from connguard import cache
 from connguard.files.seen import Question, function_named
 
+UNLISTED = ".connguard-unlisted"  # stands for the files of a folder that could not be listed
+
 
 class Names:
     def __init__(self, files: Iterable[str]) -> None:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from connguard import cache
 from connguard.files.seen import Lookup, Seen
-from connguard.files.tree import ON_DISK, Tree
+from connguard.files.tree import BEYOND_NAMES, Tree
 
 _MARK = 12  # bytes of a digest that tell an answer or a file's content from another
 
@@ -46,7 +46,7 @@ class _Listing(NamedTuple):
     digest: bytes  # of all that are listed
     questions: bytes
     answers: bytes
-    on_disk: list[tuple[Lookup, object]]
+    beyond: list[tuple[Lookup, object]]
 
 
 class _Asked(NamedTuple):
@@ -86,9 +86,9 @@ class Stored:
         tree.seen.recalled.add(self)
 
     def _lists_the_same(self, tree: Tree) -> bool:
-        digest, questions, answers, on_disk = self._listing
+        digest, questions, answers, beyond = self._listing
         is_same = tree.names.digest == digest or _listed(tree, *_unpacked(questions)) == answers
-        return is_same and all(tree.look_up(lookup) == names for lookup, names in on_disk)
+        return is_same and all(tree.look_up(lookup) == names for lookup, names in beyond)
 
     def _answers_the_same(self, tree: Tree) -> bool:
         paths, statuses, marks, questions = self._asked
@@ -117,9 +117,9 @@ def store(reading: Reading) -> bytes | None:
 
 
 def _listing(tree: Tree, seen: Seen) -> _Listing:
-    on_disk = {lookup: tree.look_up(lookup) for lookup in seen.lookups if lookup[0] == ON_DISK}
-    questions = list(seen.tested), list(seen.lookups - on_disk.keys())
-    return _Listing(tree.names.digest, _packed(questions), _listed(tree, *questions), list(on_disk.items()))
+    beyond = {lookup: tree.look_up(lookup) for lookup in seen.lookups if lookup[0] in BEYOND_NAMES}
+    questions = list(seen.tested), list(seen.lookups - beyond.keys())
+    return _Listing(tree.names.digest, _packed(questions), _listed(tree, *questions), list(beyond.items()))
 
 
 def _listed(tree: Tree, tested: Sequence[str], lookups: Sequence[Lookup]) -> bytes:

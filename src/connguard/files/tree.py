@@ -12,7 +12,6 @@ from typing import Any, TypeVar, cast
 
 from connguard.files.disk import Disk
 from connguard.files.names import Names
-from connguard.files.names import by_folder as by_folder
 from connguard.files.seen import Lookup, Question, Seen, function_named, question_of
 from connguard.model import limits
 from connguard.model.errors import UnreadableError
@@ -21,8 +20,7 @@ from connguard.model.source import Source
 T = TypeVar("T")
 Fallback = TypeVar("Fallback")
 Overlay = Mapping[str, Callable[[], bytes] | None]
-UNLISTED = ".connguard-unlisted"  # stands for the files of a folder that could not be listed
-ON_DISK = "on_disk"  # the one lookup that the list of files does not answer
+ON_DISK, REMOTES = BEYOND_NAMES = "on_disk", "remotes"  # the lookups that the list of files does not answer
 
 # How git-crypt, Ansible Vault, age, GnuPG and OpenSSL (so also transcrypt) start a file.
 _CIPHERTEXT = (
@@ -144,12 +142,18 @@ class Tree:
         """The names in a folder, ignored ones included: for downloaded modules and charts, and linked folders."""
         return cast(list[str], self._seeing(ON_DISK, folder))
 
+    def remotes(self, repository: str) -> list[str]:
+        """Their URLs."""
+        return cast(list[str], self._seeing(REMOTES, repository))
+
     def _seeing(self, *lookup: Hashable) -> object:
         self.seen.lookups.add(lookup)
         return self.look_up(lookup)
 
     def look_up(self, lookup: Lookup) -> object:
         """This does not count as seeing it."""
+        if lookup[0] == REMOTES:
+            return self._disk.remotes(lookup[1])
         if lookup[0] != ON_DISK:
             return getattr(self.names, lookup[0])(*lookup[1:])
         names = set(self._disk.names_in(folder := lookup[1]))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from urllib.parse import parse_qs
 
 from connguard.catalog.paths import is_own_file
-from connguard.files import git
 from connguard.files.tree import Tree, is_within, join
 from connguard.formats import dotenv, yaml
 from connguard.model import limits
@@ -42,12 +41,7 @@ def own_folder(tree: Tree, caller: str, source: str) -> str | None:
     folder = tree.resolve(home, found["folder"].strip("/"))
     if not (folder and tree.is_folder(folder)):
         return None
-    return folder if _repository(found["repository"]) in _remotes(tree.root / home) else None
-
-
-@cache
-def _remotes(repository: Path) -> set[str]:
-    return set(map(_repository, git.remotes(repository)))
+    return folder if _repository(found["repository"]) in map(_repository, tree.remotes(home)) else None
 
 
 def _repository(url: str) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence, Set
 
 from connguard import catalog
 from connguard.catalog.environments import PRODUCTION
-from connguard.files.tree import by_folder, join
+from connguard.files.names import by_folder
+from connguard.files.tree import join
 from connguard.formats.fragments import joined
 from connguard.model.ranges import INFINITE
 from connguard.model.source import Source

@@ -10,7 +10,8 @@ from connguard.catalog.paths import is_sample, skipped_folder
 from connguard.config import Config, texts
 from connguard.files import globs
 from connguard.files.kept import kept
-from connguard.files.tree import Tree, by_folder, folder_of, is_within
+from connguard.files.names import by_folder
+from connguard.files.tree import Tree, folder_of, is_within
 from connguard.model.errors import UsageError
 from connguard.model.values import Value
 from connguard.units.file_names import is_yaml, may_deploy

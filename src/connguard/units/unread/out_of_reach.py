@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from connguard import catalog
 from connguard.catalog.paths import is_own_file, is_run
-from connguard.files.tree import UNLISTED, Tree, folder_of, is_within, join
+from connguard.files.names import UNLISTED
+from connguard.files.tree import Tree, folder_of, is_within, join
 from connguard.formats.lines import numbered_matches
 from connguard.model.errors import UnreadableError
 from connguard.model.findings import Finding, Kind, excluding, gap, unreadable
