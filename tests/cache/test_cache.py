@@ -69,7 +69,7 @@ def test_a_warm_run_loads_no_parser_or_validator(root, start):
         return {line.rpartition("|")[2].strip() for line in lines}
 
     heavy = {"ruamel.yaml", "lark", "jsonschema", "tomli"}
-    assert "tomllib" in imported()
+    assert "tomli" in imported()
     assert not heavy & imported()
 
 
