@@ -25,8 +25,13 @@ def squeezed(name: str) -> str:
 
 def split(name: str) -> list[str]:
     """In upper case, with glued words (PGHOST, MAXOPENCONNS) taken apart."""
-    name = name[:_LONGEST].replace("MySQL", "Mysql").replace("PostgreSQL", "Postgresql")
-    return [part for word in _WORD.findall(name) for part in _unglued(word.upper()) or _before_db(word.upper())]
+    return list(_split(name[:_LONGEST]))
+
+
+@lru_cache(maxsize=8192)
+def _split(name: str) -> tuple[str, ...]:
+    found = map(str.upper, _WORD.findall(name.replace("MySQL", "Mysql").replace("PostgreSQL", "Postgresql")))
+    return tuple(part for word in found for part in _unglued(word) or _before_db(word))
 
 
 @lru_cache(maxsize=8192)

@@ -17,7 +17,7 @@ class Imports:
     def __init__(self, tree: Tree, files: Sequence[str] = (), packages: Mapping[str, str] = {}, top: str = "") -> None:
         self.tree = tree
         self._files, self._packages, self._top = files, packages, top
-        self._classes: dict[tuple[str, str, Language], tuple[str, ...]] = {}
+        self._found: dict[tuple[str, str, str], tuple[str, ...]] = {}
         self._paths: ModulePaths | None = None
 
     @property
@@ -31,14 +31,15 @@ class Imports:
 
     def find(self, name: str, importer: str) -> tuple[str, ...]:
         """Empty for what is not in the repository. Only a Go package has several files."""
-        language, folder = named(language_of(importer)), importer.rpartition("/")[0] or "."
-        if language.imports != "class":
-            found = self.paths.find(name, folder, language.name)
-        elif (key := (name, folder, language)) in self._classes:
-            found = self._classes[key]
-        else:
-            found = self._classes[key] = next(((path,) for path in self._declaring(*key)), ())
+        key = name, importer.rpartition("/")[0] or ".", language_of(importer)
+        if (found := self._found.get(key)) is None:
+            found = self._found[key] = self._find(*key)
         return () if found == (importer,) else found
+
+    def _find(self, name: str, folder: str, language: str) -> tuple[str, ...]:
+        if named(language).imports == "class":
+            return next(((path,) for path in self._declaring(name, folder, named(language))), ())
+        return self.paths.find(name, folder, language)
 
     def unit_of(self, file: str) -> tuple[str, ...]:
         """The files that share a scope with this one."""

@@ -239,8 +239,9 @@ def variables_of(value: Value) -> list[str]:
 
 def supplier_of(value: Value) -> str:
     """The env variable that a value was taken from as it is, if any."""
-    is_computed = value.source and value.source.origin is Origin.COMPUTED
-    return next((ref.name for ref in value.refs if ref.kind == VARIABLE and ref.key and not is_computed), "")
+    if not value.refs or (value.source and value.source.origin is Origin.COMPUTED):
+        return ""
+    return next((ref.name for ref in value.refs if ref.kind == VARIABLE and ref.key), "")
 
 
 def settled(value: Value, depth: int = 8) -> Value:

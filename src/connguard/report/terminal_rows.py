@@ -108,7 +108,10 @@ def _names(rows: Sequence[_Row], width: int) -> list[str]:
 def _overflow(connection: Connection) -> str:
     """Such as " + max_overflow 10"."""
     found = [each for each in connection.per_instance.leaves() if each.role is Role.OVERFLOW and each.high]
-    return f" + {found[0].label} {short(found[0])}" if len(found) == 1 and not connection.pool.operands else ""
+    if len(found) != 1 or connection.pool.operands:
+        return ""
+    label, size = found[0].label, short(found[0])
+    return f" + an unknown number ({label})" if size == "?" else f" + {label} {size}"
 
 
 def _settings(page: Page, figures: Sequence[tuple[str, Range, str]], rows: int, most: int | None) -> None:

@@ -15,7 +15,7 @@ MOST_PLACES = 200  # of one kind in a file, as each is weighed against all the c
 _REACH = 2000  # characters in which a statement's other end is sought
 _CLOSERS = {")": "(", "]": "[", "}": "{"}
 _BRACKET = regex(r"[()\[\]{}]")
-_STATEMENT_END = regex(r"[()\[\]{};]|(?<![=,.|?+\\&])\n(?!\s*[.?|:+])")
+_STATEMENT_END = regex(r"[()\[\]{};\n](?:(?<!\n)|(?<![=,.|?+\\&]\n)(?!\s*[.?|:+]))")
 
 
 @cache

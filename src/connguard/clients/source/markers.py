@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from connguard import catalog
 from connguard.catalog import Row
+from connguard.clients.source.mentions import word
 from connguard.files.seen import question
 
 _RENAMED = r"\b(\w++)(?: as |: (?=\w+ ?\} = ))(\w+)"
@@ -22,11 +23,11 @@ class Mark(NamedTuple):
 def marks_in(text: str, language: str, table: str) -> list[Mark]:
     found = []
     for number, row in enumerate(catalog.table("source")[table].get(language, ())):
-        word = next((at for at, word in enumerate(row["words"]) if word in text), None)
-        if word is not None:
+        first = next((at for at, each in enumerate(row["words"]) if each in text), None)
+        if first is not None:
             markers = [one for one in (row["marker"], *_other_names(text, row)) if re.search(one, text)]
             if markers and re.search(row.get("only_if", ""), text):
-                found += [Mark((number, word), marker) for marker in markers]
+                found += [Mark((number, first), marker) for marker in markers]
     return found
 
 
@@ -35,7 +36,7 @@ def _other_names(text: str, row: Row) -> Iterator[str]:
     renamings, defaults = _own_names(text)
     renamed = [alias for name, alias in renamings if re.search(row["marker"], f"{name}(")]
     whole = [alias for alias, package in defaults if package in row["words"]]
-    return (rf"\b{alias}\(" for alias in (*renamed, *whole) if not re.search(row["marker"], f"{alias}("))
+    return (rf"{word(alias).pattern}\(" for alias in (*renamed, *whole) if not re.search(row["marker"], f"{alias}("))
 
 
 @lru_cache(maxsize=1)  # for each row in turn

@@ -1,7 +1,5 @@
 """HCL as the tuples of `syntax`. The one module that knows lark."""
 
-import os
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -86,9 +84,6 @@ def grammar() -> tuple[Any, dict[str, str]]:
 
     rules = Path(__file__).with_name("hcl.lark")
     tables = rules.parent / "__pycache__" / "hcl.tables"
-    draft = tables if tables.exists() else tables.with_suffix(f".{os.getpid()}")  # several may build them at once
     options = {"parser": "lalr", "lexer": "basic", "start": ["body", "expression"], "maybe_placeholders": False}
-    lark = Lark(rules.read_text("utf-8"), cache=str(draft), transformer=Nodes(), **options)
-    with suppress(OSError):
-        draft.replace(tables)
+    lark = Lark(rules.read_text("utf-8"), cache=str(tables), transformer=Nodes(), **options)
     return lark, {terminal.pattern.value: terminal.name for terminal in lark.terminals}

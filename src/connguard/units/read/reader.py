@@ -70,7 +70,7 @@ class Reader:
     def _passed(self) -> "Passed":
         from connguard.terraform.pipelines import passed_in
 
-        return self.tree.derived(passed_in, passed_in)
+        return passed_in(self.tree)
 
     @contextmanager
     def _evaluating(self) -> Iterator[None]:
