@@ -68,8 +68,9 @@ def test_a_warm_run_loads_no_parser_or_validator(root, start):
         lines = start(root, "scan", python=("-X", "importtime"))()[1].splitlines()
         return {line.rpartition("|")[2].strip() for line in lines}
 
-    heavy = {"ruamel.yaml", "lark", "jsonschema", "tomli"}
-    assert "tomli" in imported()
+    write(root, {"deploy.sh": "terraform apply -var size=4\n"})
+    heavy = {"ruamel.yaml", "lark", "jsonschema", "tomli", "ast_grep_py"}
+    assert {"tomli", "ast_grep_py"} <= imported()
     assert not heavy & imported()
 
 

@@ -3,6 +3,7 @@
 from support import report, require, write
 from support.layouts import chart, deployment, function, peaks, scan
 
+from connguard.render import programs
 from connguard.units.read import rendered
 
 FILES = {
@@ -42,6 +43,7 @@ def test_warm_equals_cold_after_each_edit(tmp_path):
 
 def test_only_the_edited_unit_is_rendered_again(tmp_path, monkeypatch):
     require("helm", "kustomize")
+    monkeypatch.setattr(programs, "_failures", ["an earlier render of something else"])
     scan(tmp_path, FILES)
     paths, read = [], rendered.read_rendered
     monkeypatch.setattr(rendered, "read_rendered", lambda *given: paths.append(given[1].path) or read(*given))

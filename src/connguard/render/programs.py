@@ -10,7 +10,7 @@ from connguard.files.executables import locate
 from connguard.model.errors import UnreadableError
 
 _outputs: dict[str, str | UnreadableError] = {}
-_failures: list[UnreadableError] = []  # other than refusals of the files
+_failures: list[str] = []  # a key of `_outputs` for each run that failed, other than by refusing the files
 
 
 class MissingProgramError(UnreadableError):
@@ -37,16 +37,18 @@ def run(command: Sequence[str], files: Mapping[str, bytes], online: bool) -> str
             is_rendered, text = render() if online else remembered(("render", key, _build_of(command[0])), render)
             _outputs[key] = text if is_rendered else UnreadableError(text)
         except UnreadableError as error:
+            _failures.append(key)
             _outputs[key] = error
-            _failures.append(error)
+    elif key in _failures:
+        _failures.append(key)
     if isinstance(output := _outputs[key], UnreadableError):
         raise output
     return output
 
 
-def has_failed() -> bool:
-    """Whether any run so far met a limit or a fault of the machine, and so may end otherwise next time."""
-    return bool(_failures)
+def failures() -> int:
+    """How many runs so far met a limit or a fault of the machine, and so may end otherwise next time."""
+    return len(_failures)
 
 
 def builds() -> tuple[tuple[str, int, int] | None, ...]:

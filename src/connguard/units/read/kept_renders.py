@@ -25,7 +25,8 @@ def _rendered(tree: Tree, _: str, plan: Plan, env: Value, online: bool, builds: 
     """`builds` only tells one version of the renderers from another."""
     from connguard.units.read.rendered import read_rendered
 
+    failures = programs.failures()
     items = list(read_rendered(tree, plan, env, online))
-    if online or programs.has_failed():
+    if online or programs.failures() > failures:
         raise _UnfitToKeepError(items)
     return items
