@@ -78,7 +78,7 @@ def programs_of(start: Command, workspace: Workspace) -> list[Command]:
     """Without the shell utilities. A command that cannot be seen through stays as it is."""
     if not start.words and not workspace.own("Procfile"):
         return []
-    start = _unwrapped(start if start.words else start._replace(words=(Scalar("web"),)))
+    start = unwrapped(start if start.words else start._replace(words=(Scalar("web"),)))
     launcher = _Launcher(workspace)
     if not (start.words and (launcher.scripts(start.words) or launcher.wrapped_at(start.words))):
         return list(launcher.expand(start))
@@ -110,7 +110,7 @@ class _Launcher:
         self._scripts_left = _MOST_SCRIPTS
 
     def expand(self, command: Command) -> Iterator[Command]:
-        command = _unwrapped(command)
+        command = unwrapped(command)
         if not command.words or program(command.words[0]) in listed("utilities"):
             return
         scripts = self.scripts(command.words) if self._scripts_left > 0 else []
@@ -164,7 +164,7 @@ class _Launcher:
         return [_Script(processes[names[0]])] if names[0] in processes and len(words) == 1 else []
 
     def wrapped_at(self, words: Sequence[Value]) -> int:
-        """Where a script starts behind some other program, as in `gosu app ./start.sh`. 0 if none does."""
+        """Where a script starts behind some other program, as in `chamber exec app -- ./start.sh`. 0 if none does."""
         for at, word in enumerate(words[1:_MOST_WRAPPER_WORDS], 1):
             if re.fullmatch("|".join(listed("interpreters")), program(words[at - 1])):
                 break
@@ -239,12 +239,15 @@ def _own_variables(steps: Sequence[Command], caller: Command, script: Value) -> 
     return set() if "set -a" in script.spelling() else names.difference(exported)
 
 
-def _unwrapped(command: Command) -> Command:
+def unwrapped(command: Command) -> Command:
+    """Less what only starts it, such as `exec`, `gosu app` or an assignment."""
     words, own = list(command.words), dict[str, Value]()
     while words:
-        first = words[0].spelling()
-        if assignment := re.fullmatch(r"([A-Za-z_]\w*)=(\S*)", first):
+        assignment = re.fullmatch(r"(?s)([A-Za-z_]\w*)=(.*)", words[0].spelling())
+        if assignment and (words[1:] or " " not in assignment[2]):  # else it is a whole line of shell
             own[assignment[1]] = Scalar(assignment[2], words[0].source)
+        elif program(words[0]) in listed("switch_user"):
+            del words[1:2]
         elif program(words[0]) not in listed("wrappers"):
             break
         del words[0]

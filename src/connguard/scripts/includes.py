@@ -32,7 +32,7 @@ def included_variables(tree: Tree, path: str, text: str) -> Scope:
     for file in list(files)[:_MOST_FILES]:
         for name, value in tree.parsed_or(file, _variables, {}).items():
             found[name].append(value)
-    own = set(re.findall(r"\b(\w++) *+:?=", text)) | {FOLDER}
+    own = {*re.findall(r"\b(\w++) *+:?=", text if found else ""), FOLDER}
     doubt = "differs between the files that are sourced"
     return {name: [choice(Unknown(name, doubt, Source(path)), found[name])] for name in found.keys() - own}
 

@@ -53,5 +53,6 @@ def searchable(text: str) -> str:
     return text.lower().replace("\\\n", " ")
 
 
+@lru_cache(maxsize=4096)
 def _action_names(text: str) -> str:
     return "\n".join(_NAMES_AN_ACTION.findall(text))

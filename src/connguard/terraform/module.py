@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from connguard.formats.hcl.syntax import Block, Place
@@ -232,7 +232,7 @@ class Module:
         """In this module and below. Only calls that can lead to one are instantiated."""
         self.package.check_files_of("module" if kind == ANYTHING else kind)
         for name, sections in self.package.names(kind).items():
-            if not mentioning or any(not each.text or re.search(mentioning, each.text) for each in sections):
+            if not mentioning or any(_may_mention(each.text, mentioning) for each in sections):
                 self._names(kind).child(name)
                 yield from self._resources.get((kind, name), ())
         for name in (
@@ -243,6 +243,11 @@ class Module:
                 yield from self._resources.get((REMOTE, name), ())
             for child in self._children.get(name, ()):
                 yield from child.resources(kind, mentioning)
+
+
+@cache  # each environment and each call of a module asks again
+def _may_mention(text: str, pattern: str) -> bool:
+    return not text or re.search(pattern, text) is not None
 
 
 def unavailable_outputs(call: Resource, name: str) -> Value:

@@ -5,16 +5,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import pairwise
 
-from connguard.containers.start_commands import from_its_first_line, listed, program
+from connguard.containers.start_commands import from_its_first_line, listed, program, unwrapped
 from connguard.model.containers import Runtime
 from connguard.model.errors import UnreadableError
 from connguard.model.values import Unknown, Value
-from connguard.scripts.shell import Shell
+from connguard.scripts.shell import Command, Shell
 from connguard.scripts.shell.assignments import scope_of
 
 Words = Sequence[Value]
-
-_SWITCHES_USER = ("gosu", "su-exec")
 
 
 def commands(runtime: Runtime) -> list[Words]:
@@ -58,12 +56,4 @@ def _is_option(word: Value) -> bool:
 
 
 def _unwrapped(words: Words) -> Words:
-    start = 0
-    while start < len(words):
-        if program(words[start]) in _SWITCHES_USER:
-            start += 2
-        elif program(words[start]) in listed("wrappers") or re.match(r"\w+=", words[start].spelling()):
-            start += 1
-        else:
-            break
-    return words[start:]
+    return unwrapped(Command(tuple(words), {})).words
