@@ -1,5 +1,5 @@
 import pytest
-from support import report, write
+from support import commit, report, run, write
 from support.databases import client, deployment, manifests, resource, secret_key, service
 
 MAIN = "databases:\n  main:\n    max_connections: 500\n"
@@ -67,3 +67,43 @@ def test_a_role_that_cloudnative_pg_manages_and_names_in_its_secret(kubernetes, 
     spec = {"managed": {"roles": [{"name": role, "connectionLimit": 20}]}}
     api = deployment("api", env={"DATABASE_URL": secret_key("db-app", "uri"), "DB_POOL": 30})
     assert kubernetes(resource("postgresql.cnpg.io/v1", "Cluster", "db", spec), api)["status"] == status
+
+
+def in_two_environments(config, staging_user="shop", role=""):
+    return {
+        "prod/apps.yaml": manifests(API),
+        "prod/main.tf": role,
+        "staging/apps.yaml": manifests(client("api", f"postgres://{staging_user}@db/trials", 20)),
+        "connguard.yaml": config,
+    }
+
+
+SHARED = f"{MAIN}    shared: true\n"
+QUOTA = "quotas: {ours: {workloads: [api], limit: 40}}"
+ROLE = 'resource "postgresql_role" "x" {\n  name = "shop"\n  connection_limit = 40\n}\n'
+OWN_PARTS = "environments:\n" + "".join(
+    f"  {name}: {{paths: [{name}], databases: {{main: {{{QUOTA}}}}}}}\n" for name in ("prod", "staging")
+)
+
+
+@pytest.mark.parametrize(
+    ("files", "messages"),
+    [
+        (in_two_environments(SHARED, role=ROLE), ["The role shop of main allows 40 connections, and its peak is 50."]),
+        (in_two_environments(SHARED, "tester", ROLE), []),
+        (in_two_environments(f"{MAIN}    shared: false\n", role=ROLE), []),
+        (in_two_environments(f"{SHARED}    {QUOTA}\n"), ["Quota ours of main is exceeded: peak 50, limit 40."]),
+        (in_two_environments(SHARED + OWN_PARTS), []),
+    ],
+)
+def test_a_limit_on_a_shared_server_binds_every_environment(tmp_path, files, messages):
+    scanned = report(write(tmp_path, files))
+    over = [each["message"] for each in scanned["findings"] if each["rule"] in ("login-limit", "quota-exceeded")]
+    assert (scanned["status"], over) == ("over" if messages else "ok", messages * 2)
+
+
+def test_growth_in_another_environment_is_blamed_for_a_shared_quota(tmp_path):
+    files = in_two_environments(f"{SHARED}    {QUOTA}\n")
+    commit(tmp_path, files | {"staging/apps.yaml": manifests(client("api", "postgres://shop@db/trials", 10))})
+    assert run(tmp_path, "scan").exit_code == 0
+    assert run(write(tmp_path, files), "scan", "--base", "HEAD").exit_code == 1

@@ -6,6 +6,7 @@ from dataclasses import replace
 from connguard.assemble.clients import Clients
 from connguard.assemble.steps import Linked, fleet_of, link_clients, open_environment
 from connguard.assemble.unread import container_of
+from connguard.capacity.login_limits import share_login_limits
 from connguard.clients.settings.by_convention import runs_something
 from connguard.clients.usage import UsageReader
 from connguard.config import Config, listed
@@ -49,6 +50,7 @@ def fleets_of(
         from connguard.assemble.sameness import mark_shared_servers
 
         mark_shared_servers(linked, fleets)
+        share_login_limits(fleets)
     return _without_idle_declarations(linked, fleets), [*findings, *strays]
 
 

@@ -1,6 +1,6 @@
 """When a load breaks: its sum on each rung, and the first rung that is past a limit."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -36,12 +36,14 @@ def with_rungs(result: _Judged, loads: Loads, resting: Loads, visitors: Mapping[
     if isinstance(result, ServerResult):
         # A proxy's share of an estimated ceiling is past the limit at each end, though not across them.
         severities.append(Severity.SCALE_AND_DEPLOY if result.verdict == EXCEEDS_LIMIT else None)
-        severities += (
-            _first_past([s for each in (resting, loads) for s in quota_sums(quota, result.server, each)], quota.limit)
-            for quota in result.server.quotas
-        )
+        severities += _of_quotas(result, (resting, extra), (loads, result.shares))
     severity = next((each for each in Severity if each in severities), Severity.HEADROOM)
     return replace(result, severity=severity, tipping=tipping if severity is own else None)
+
+
+def _of_quotas(result: ServerResult, *states: tuple[Loads, Sequence[Share]]) -> Iterator[Severity | None]:
+    for quota in result.server.quotas:
+        yield _first_past((each for state in states for each in quota_sums(quota, result.server, *state)), quota.limit)
 
 
 def _first_past(rungs: Iterable[Range], limit: Range) -> Severity | None:

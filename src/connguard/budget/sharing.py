@@ -52,8 +52,19 @@ def _visitors(
     for other, twin in sorted(_running_beside(home, group, environments), key=lambda place: place not in certain):
         for share in environments[other].shares(twin):
             if counted_in.setdefault(_deployment(share, environments[other]), other) == other:
-                visitor = replace(share, environment=environments[other].fleet.name)
+                quotas = tuple(_quotas_of(share, twin, environments[other]))
+                visitor = replace(share, environment=environments[other].fleet.name, quotas=quotas)
                 yield visitor if (other, twin) in certain else _in_doubt(visitor)
+
+
+def _quotas_of(share: Share, target: str, loads: Loads) -> Iterator[tuple[object, bool]]:
+    server = loads.fleet.servers.get(target)
+    for quota in server.quotas if server else ():
+        clients = (
+            {each.id for each in loads.around(share.id).clients if each.connections} if share.proxy else {share.id}
+        )
+        if clients & (quota.clients | quota.doubtful):
+            yield quota.key, clients <= quota.clients
 
 
 def _running_beside(home: Place, group: Sequence[Place], environments: Sequence[Loads]) -> list[Place]:

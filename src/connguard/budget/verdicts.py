@@ -57,7 +57,7 @@ def judge_server(
         findings.append(
             Finding(Kind.OVER, Rule.OVER_BUDGET, server.id, message, _largest_source(shares) or server.source)
         )
-    quotas = [Demand(quota_peak(quota, server, loads), quota.limit) for quota in server.quotas]
+    quotas = [Demand(quota_peak(quota, server, loads, visitors), quota.limit) for quota in server.quotas]
     statuses = [status, *(_judge_quota(*each, server, findings) for each in zip(server.quotas, quotas, strict=True))]
     # What runs in the server's own pod, such as an exporter, is no sign that its clients were found.
     if server.expects_clients and all(_is_its_own(share, server) for share in shares):
@@ -87,22 +87,23 @@ def judge_proxy(proxy: Proxy, loads: Loads, visitors: Sequence[Share], findings:
     return ProxyResult(proxy, status, clients, limit, server, _largest_first(shares), steady=steady)
 
 
-def quota_peak(quota: Quota, server: Server, loads: Loads) -> Range:
-    return quota_sums(quota, server, loads)[1]
+def quota_peak(quota: Quota, server: Server, loads: Loads, visitors: Sequence[Share]) -> Range:
+    return quota_sums(quota, server, loads, visitors)[1]
 
 
-def quota_sums(quota: Quota, server: Server, loads: Loads) -> tuple[Range, ...]:
-    """Steady and peak."""
+def quota_sums(quota: Quota, server: Server, loads: Loads, visitors: Sequence[Share]) -> tuple[Range, ...]:
+    """Steady and peak. Of `visitors`, only the loads of other environments can count."""
     fleet = loads.around(server.id)
+    sure, unsure = ([each for each in visitors if (quota.key, is_sure) in each.quotas] for is_sure in (True, False))
 
-    def sums_of(ids: frozenset[str]) -> tuple[Range, Range]:
+    def sums_of(ids: frozenset[str], *others: Share) -> tuple[Range, Range]:
         own = Loads(replace(fleet, clients=tuple(each for each in fleet.clients if each.id in ids)), idle_proxies=False)
-        return own.sums(own.shares(server.id))
+        return own.sums([*own.shares(server.id), *others])
 
-    certain = sums_of(quota.clients)
-    if not quota.doubtful:
+    certain = sums_of(quota.clients, *sure)
+    if not (quota.doubtful or unsure):
         return certain
-    pairs = zip(certain, sums_of(quota.clients | quota.doubtful), strict=True)
+    pairs = zip(certain, sums_of(quota.clients | quota.doubtful, *sure, *unsure), strict=True)
     return tuple(ranges.one_of(pair, "by who logs in this way") for pair in pairs)
 
 

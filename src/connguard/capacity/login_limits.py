@@ -1,6 +1,7 @@
 """A role's or a database's own connection limit, as a quota over the clients that log in that way."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ from connguard.capacity.ceilings import family_of
 from connguard.catalog import table
 from connguard.model import ranges
 from connguard.model.facts import LoginLimit
-from connguard.model.fleet import Client, Connection, Proxy, Quota, Server
+from connguard.model.fleet import Client, Connection, Fleet, Proxy, Quota, Server
 from connguard.model.ranges import INFINITE
 from connguard.model.values import Value, alternatives
 
@@ -43,6 +44,23 @@ def with_login_limits(
             others = (each for each in limited[id].quotas if (each.kind, each.name) != (quota.kind, quota.name))
             limited[id] = replace(limited[id], quotas=(*others, quota))
     return limited
+
+
+def share_login_limits(fleets: Sequence[Fleet]) -> None:
+    """A server enforces its limits on every environment that uses it, whichever one's files set them."""
+    enforced: dict[str, list[Quota]] = defaultdict(list)
+    for server in (server for fleet in fleets for server in fleet.servers.values()):
+        for name in server.shared_as - server.perhaps_as:
+            enforced[name] += (quota for quota in server.quotas if quota.kind and quota.clients)
+    for fleet in fleets:
+        limits = [
+            LoginLimit(quota.kind, quota.name, quota.limit, "", (id,))
+            for id, server in fleet.servers.items()
+            for name in sorted(server.shared_as)
+            for quota in enforced[name]
+            if all(own.key != quota.key for own in server.quotas)
+        ]
+        fleet.servers = with_login_limits(fleet.servers, limits, fleet.clients, fleet.proxies)
 
 
 def _for_each_user(limit: LoginLimit, clients: Sequence[Client]) -> list[LoginLimit]:

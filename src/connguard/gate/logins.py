@@ -91,7 +91,7 @@ def _beyond(statement: LimitStatement, result: Result, counts_doubtful: bool) ->
             limited = with_login_limits({server.id: server}, [limit], fleet.clients, fleet.proxies)[server.id]
             for quota in (each for each in limited.quotas if each.limit is limit.limit):
                 quota = quota if counts_doubtful else replace(quota, doubtful=frozenset())
-                if (peak := quota_peak(quota, server, Loads(fleet))).high > most:
+                if (peak := quota_peak(quota, server, Loads(fleet), ())).high > most:
                     yield server, peak
 
 

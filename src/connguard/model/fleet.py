@@ -106,6 +106,11 @@ class Quota:
     doubtful: frozenset[str] = frozenset()  # ids of those that may count toward it too
     kind: str = ""  # "role" or "database" for a limit that the server enforces
 
+    @property
+    def key(self) -> object:
+        """The same in all environments that share it. An environment's own entry in the config is its own part."""
+        return self.name, self.kind or self.limit.source
+
 
 @record
 class Acceptance:

@@ -56,6 +56,7 @@ class Share:
     each: Range | None = None  # what one instance of the client opens, when it connects here
     alone: Range | None = None  # its own peak, where it shares a limit and one row is charged for all
     is_doubtful: bool = False  # that environment may have a server of its own
+    quotas: tuple[tuple[object, bool], ...] = ()  # the key of each that it counts toward there, and if it surely does
 
     @property
     def source(self) -> Source | None:

@@ -66,7 +66,8 @@ def _quota_loads(env: EnvironmentResult, judged: ServerResult) -> Iterator[Load]
         nearby = (share for shares in (judged.shares, *(proxy.shares for proxy in env.proxies)) for share in shares)
         members = quota.clients | quota.doubtful
         shares = tuple(share for share in nearby if share.id in members and not share.environment)
-        peak, limit = quota_peak(quota, server, Loads(env.fleet)), quota.limit
+        shares += tuple(share for share in judged.shares if quota.key in dict(share.quotas))
+        peak, limit = quota_peak(quota, server, Loads(env.fleet), judged.shares), quota.limit
         id = "/".join(filter(None, (server.id, quota.kind, quota.name)))
         names = id, f"{quota.kind or 'quota'} {quota.name} of {title_of(server)}"
         yield Load("quota", *names, env.name, limit.source, within(peak, limit), peak, limit, limit, shares, server.id)
