@@ -1,18 +1,19 @@
 """What each database library opens when nothing is set, and what odd settings mean to it."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
 from connguard import catalog
 from connguard.model import ranges
 from connguard.model.ranges import INFINITE, ZERO, Range
+from connguard.model.records import frozen_record
 from connguard.model.source import Origin, Source
 from connguard.model.values import Scalar, Unknown, Value
 
 
-@dataclass(frozen=True, slots=True)
+@frozen_record
 class Library:
     """One library of the source catalog, where common.toml describes the fields."""
 

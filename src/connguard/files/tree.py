@@ -251,7 +251,8 @@ class Tree:
     def _outcome(self, path: str, parse: Callable[[str, str], T]) -> T | UnreadableError:
         if (key := (parse, self._version(path))) not in self._parsed:
             try:
-                self._parsed[key] = parse(_decoded(self._digested(path), path), path)
+                text = _decoded(self._digested(path), path) if parse is as_text else self._outcome(path, as_text)
+                self._parsed[key] = parse(text, path) if isinstance(text, str) else text
             except UnreadableError as error:
                 self._parsed[key] = copy(error)  # less its traceback, which would keep all the callers alive
         return cast(T, self._parsed[key])

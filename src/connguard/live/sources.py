@@ -1,35 +1,37 @@
 """What the flags name. Nothing else is contacted."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from connguard.model.records import frozen_record
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class Cluster:
     kubeconfig: str  # one path, or several as KUBECONFIG lists them
     context: str | None = None
     namespaces: tuple[str, ...] = ()  # none: all
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class Account:
     profile: str | None = None
     region: str | None = None
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class SqlServer:
     name: str  # of a database or pooler in the report
     dsn: str = field(repr=False)
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class Prometheus:
     url: str = field(repr=False)
     token: str = field(repr=False)
     series: tuple[tuple[str, str], ...] = ()  # the name of a database or pooler, and the labels of its series
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class Sources:
     cluster: Cluster | None
     account: Account | None

@@ -1,7 +1,7 @@
 """One environment with everything joined: the calculator's only input. It knows no platform."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import date
 from typing import NamedTuple
 
@@ -9,14 +9,14 @@ from connguard.model.findings import Finding
 from connguard.model.hazards import Hazard, SessionUse
 from connguard.model.pooling import Traits
 from connguard.model.ranges import ZERO, Range, smallest, total
-from connguard.model.records import record
+from connguard.model.records import frozen_record, record
 from connguard.model.source import Source
 from connguard.model.values import Value
 
 DEFAULT_HEADROOM = 20  # percent
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class Link:
     """Where connections go. With several targets it is one of them, and each is charged [0, the peak]."""
 

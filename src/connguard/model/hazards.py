@@ -1,9 +1,9 @@
 """What a client needs of its database session, and the poolers that do not keep it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
 
+from connguard.model.records import frozen_record
 from connguard.model.rules import Rule
 from connguard.model.source import Source
 
@@ -19,7 +19,7 @@ class Need(StrEnum):
     OTHER = "other"
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class SessionUse:
     need: Need
     what: str  # "LISTEN order_placed"; with the client, it identifies the use between two runs
@@ -37,7 +37,7 @@ class SessionUse:
 SessionUses = Callable[[], Sequence[SessionUse]]  # searches the source when first called
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class Hazard:
     rule: Rule
     client: str  # id

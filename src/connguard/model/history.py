@@ -1,8 +1,9 @@
 """The most load that monitoring has seen."""
 
-from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+
+from connguard.model.records import frozen_record
 
 
 class Measure(StrEnum):
@@ -12,7 +13,7 @@ class Measure(StrEnum):
     BORROW_LATENCY = "borrow latency"  # in milliseconds
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class HighWater:
     target: str  # a server's or a proxy's id
     measure: Measure

@@ -1,10 +1,12 @@
 """What a pooler does to the sessions that pass through it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
+
+from connguard.model.records import frozen_record
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class Traits:
     kind: str = ""  # its key in catalog/poolers.toml, such as "pgbouncer" or "rds_proxy"; empty when not known
     version: tuple[int, ...] = ()  # empty when not known

@@ -18,6 +18,19 @@ def record(cls: type[T]) -> type[T]:
     return made  # type: ignore[no-any-return]
 
 
+@dataclass_transform(field_specifiers=(field,), frozen_default=True)
+def frozen_record(cls: type[T]) -> type[T]:
+    """One that can be a key. The type checker sees to it that it is never changed."""
+    made: Any = record(cls)
+    made.__hash__ = _hash
+    return made  # type: ignore[no-any-return]
+
+
+def _hash(one: object) -> int:
+    kind: type = type(one)
+    return hash(_compared(kind)(one))
+
+
 @cache
 def _compared(cls: type) -> Callable[[object], object]:
     names = [each.name for each in fields(cls) if each.compare]
@@ -31,4 +44,5 @@ def _equal(one: object, other: object) -> bool:
 
 
 def _shown(one: Any) -> str:
-    return f"{type(one).__name__}({', '.join(f'{each.name}={getattr(one, each.name)!r}' for each in fields(one))})"
+    shown = (f"{each.name}={getattr(one, each.name)!r}" for each in fields(one) if each.repr)
+    return f"{type(one).__name__}({', '.join(shown)})"

@@ -1,8 +1,10 @@
 """What one scan is asked to do."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from datetime import date
+
+from connguard.model.records import frozen_record
 
 STANDARD_INPUT = "<stdin>"  # the path of manifests that were piped in
 
@@ -11,7 +13,7 @@ def _silently(step: str) -> None:
     pass
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class Request:
     paths: tuple[str, ...]  # in the tree
     config: str | None = None  # in the tree; None: look for one

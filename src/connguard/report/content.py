@@ -1,11 +1,12 @@
 """All that a report is made from."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from connguard.budget import status_of
 from connguard.budget.verdicts import EATS_HEADROOM
 from connguard.model.change import Comparison
+from connguard.model.records import frozen_record
 from connguard.model.result import Offer, Result, Status
 from connguard.model.source import Source
 from connguard.report.text import View
@@ -15,7 +16,7 @@ def _in_place(source: Source) -> Source:
     return source
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class Content:
     result: Result
     view: View

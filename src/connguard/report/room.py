@@ -1,15 +1,16 @@
 """How much of each part a terminal report shows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
+from connguard.model.records import frozen_record
 from connguard.model.result import Status
 
 SCREEN = 40  # lines
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class Room:
     """The most of each. None is all."""
 

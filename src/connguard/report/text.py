@@ -2,12 +2,13 @@
 
 import os
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
 from connguard.model.patterns import regex
 from connguard.model.ranges import INFINITE, Range
+from connguard.model.records import frozen_record
 from connguard.model.request import STANDARD_INPUT
 from connguard.model.source import Origin, Source
 
@@ -16,7 +17,7 @@ _CREDENTIAL = regex(r"(?<=://)(?:[^/\s:]*+:(?!\d+/\S*@sha256:)\S{0,500}|[^/\s]*)
 _RUNNER_COMMAND = regex(r"(?<!\w):(?=:)|#(?=#\w*\[)")
 
 
-@dataclass(slots=True, frozen=True)
+@frozen_record
 class View:
     """How a report is to be shown."""
 

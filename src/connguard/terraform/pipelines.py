@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from connguard.files.kept import kept
 from connguard.files.seen import ends_with, matches
@@ -11,6 +11,7 @@ from connguard.files.tree import Tree
 from connguard.formats.fragments import Fragments, joined, split_fragments
 from connguard.formats.lines import numbered_matches
 from connguard.model.patterns import regex
+from connguard.model.records import frozen_record
 from connguard.model.source import Source
 from connguard.model.values import Scalar, Unknown, Value, one_of
 from connguard.scripts import index
@@ -27,7 +28,7 @@ _EXTRA_ARGUMENT = regex(
 _Setting = tuple[Value, bool]  # and whether it is a flag
 
 
-@dataclass(frozen=True, slots=True)
+@frozen_record
 class Passed:
     """Equal for two trees whose scripts pass the same, so that a root is evaluated once for both."""
 

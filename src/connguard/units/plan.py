@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Container, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from enum import Enum, auto
 from functools import partial
 from typing import TYPE_CHECKING
@@ -11,6 +11,7 @@ from connguard.files.tree import is_within
 from connguard.model.facts import Fact
 from connguard.model.findings import Finding
 from connguard.model.ranges import ONE, Range
+from connguard.model.records import frozen_record
 from connguard.model.values import ABSENT, Value
 from connguard.units.path_words import environment_in, parts
 
@@ -28,7 +29,7 @@ class Tool(Enum):
     TERRAFORM = auto()
 
 
-@dataclass(frozen=True, slots=True)
+@frozen_record
 class Plan:
     tool: Tool
     path: str  # its folder or file

@@ -20,7 +20,9 @@ _PROSE = regex(r"<<-?\w++\n(?s:.*?)(?:\n[ \t]*+[A-Z_]++(?=\n)|\Z)|\n[ \t]*+(?:#|
 _SLIPS = [
     re.compile(pattern)
     for pattern in (
-        r"[=+*.&|][ \t]*+(?:\n|[ ]\})|=[ ]++[=,]|,\s*+(?:,|\}\Z)",  # an operand is missing
+        r"[=+*.&|][ \t]*+(?:\n|[ ]\})",  # an operand is missing, in this and the next two
+        r"=[ ]++[=,]",
+        r",\s*+(?:,|\}\Z)",
         r'=[ ](?:"[^"\n$]*+"|[\w.]++)[ ]++[\w"]',  # two values in a row
         r"\n[ \t]*+\w[^\n={(\[,:]*+\n(?!\s*+[\])])",  # a line is neither an argument nor a block
     )

@@ -64,8 +64,9 @@ def _parse(passage: Passage, rule: str) -> Any:
     lark, punctuation = grammar()
     parser = lark.parse_interactive(start=rule)
     try:
+        feed = parser.parser_state.feed_token
         for token in tokens(passage, punctuation, parse_expression, rule == "body"):
-            parser.feed_token(token)
+            feed(token)
         return parser.feed_eof()
     except UnexpectedToken as error:  # its message quotes the token, which may be a credential
         raise syntax_error(passage, getattr(error.token, "place", passage.place(len(passage.text)))) from None

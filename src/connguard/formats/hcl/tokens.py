@@ -28,6 +28,7 @@ _BEFORE_COLON = regex(r"[\w-]++[ \t]*+:(?!:)")
 _GOES_ON = frozenset((*"?:+*%&|<>", "&&", "||", "==", "!=", "<=", ">="))
 _MARKS = {"-": "MINUS", "!": "NOT", "...": "ELLIPSIS", "{": "BRACE", "[": "BRACKET"}
 _LONGEST_INTEGER = 30
+_new = tuple.__new__  # twice as quick as the class itself, for the commonest tokens
 
 
 class Token(NamedTuple):
@@ -48,7 +49,7 @@ def tokens(
         (start, at), last, word = found.span(kind), word, found[kind]
         place = passage.place(start)
         if kind == "mark":
-            yield Token(_MARKS.get(word) or names.get(word, ""), word, place)
+            yield _new(Token, (_MARKS.get(word) or names.get(word, ""), word, place, ()))
             if word in "([{":
                 loop = _LOOP.match(text, at) if word != "(" else None
                 keeps_lines.append(word == "{" and not loop)
@@ -60,7 +61,7 @@ def tokens(
             elif word in ")]}" and len(keeps_lines) > 1:
                 keeps_lines.pop()
         elif kind == "plain":
-            yield Token("VALUE", word, place, ("literal", place, word[1:-1]))
+            yield _new(Token, ("VALUE", word, place, ("literal", place, word[1:-1])))
         elif kind == "number":
             yield Token("VALUE", word, place, ("literal", place, number(word)))
         elif kind == "long":
@@ -73,7 +74,7 @@ def tokens(
         elif kind == "NAME" and last[0] in "\n{," and keeps_lines[-1] and _BEFORE_COLON.match(text, start):
             yield Token("BARE_KEY", word, place)
         elif kind != "_LINE_END" or (keeps_lines[-1] and last not in _GOES_ON and text[at : at + 1] not in _GOES_ON):
-            yield Token(kind, word, place)
+            yield _new(Token, (kind, word, place, ()))
 
 
 def number(digits: str) -> int | float:
