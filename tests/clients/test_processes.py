@@ -38,6 +38,8 @@ SHELL_PIECES = [
     [
         ("gunicorn -w3 shop:app", {"GUNICORN_CMD_ARGS": "-w 5", "WEB_CONCURRENCY": "7"}, 3),
         ("gunicorn --workers 3 shop:app", {"GUNICORN_CMD_ARGS": "-w 5"}, 3),
+        ("env GUNICORN_CMD_ARGS='-w 5' gunicorn shop:app", {}, 5),
+        ("gosu app env WEB_CONCURRENCY=4 gunicorn shop:app", {}, 4),
         ("gunicorn shop:app", {"GUNICORN_CMD_ARGS": "--workers=5", "WEB_CONCURRENCY": "7"}, 5),
         ('cd /srv && exec ddtrace-run python -m uvicorn --workers "${N:-6}" shop:app', {}, 6),
         ("uvicorn --workers $N shop:app", {"N": "4"}, 4),
