@@ -24,6 +24,7 @@ from connguard.scripts.shell import Command, Shell
 from connguard.scripts.shell.assignments import scope_of
 
 _MOST_SCRIPTS = 20  # followed for one container
+_ASSIGNMENT = regex(r"(?s)([A-Za-z_]\w*)=(.*)")
 _SHELL_LINE = regex(r"#!.*\b(?:ba|a|da|z)?sh\b")
 _MAY_BE_A_SCRIPT = regex(r"(\.sh|\.bash|/[\w-]+|entrypoint)\Z")
 _MOST_WRAPPER_WORDS = 12
@@ -241,17 +242,29 @@ def _own_variables(steps: Sequence[Command], caller: Command, script: Value) -> 
 
 def unwrapped(command: Command) -> Command:
     """Less what only starts it, such as `exec`, `gosu app` or an assignment."""
-    words, own = list(command.words), dict[str, Value]()
-    while words:
-        assignment = re.fullmatch(r"(?s)([A-Za-z_]\w*)=(.*)", words[0].spelling())
-        if assignment and (words[1:] or " " not in assignment[2]):  # else it is a whole line of shell
-            own[assignment[1]] = Scalar(assignment[2], words[0].source)
-        elif program(words[0]) in listed("switch_user"):
-            del words[1:2]
-        elif program(words[0]) not in listed("wrappers"):
+    words, own, start = command.words, _assigned_in(command.words), 0
+    while start < len(words):
+        if program(words[start]) in listed("switch_user"):
+            start += 1
+        elif start not in own and program(words[start]) not in listed("wrappers"):
             break
-        del words[0]
-    return command._replace(words=tuple(words), env={**command.env, **own} if own else command.env)
+        start += 1
+    return command._replace(words=words[start:], env={**command.env, **dict(own.values())} if own else command.env)
+
+
+def _assigned_in(words: Sequence[Value]) -> dict[int, tuple[str, Value]]:
+    """By position: at the start, or behind a wrapper such as `env` and its options, whatever runs that wrapper."""
+    found: dict[int, tuple[str, Value]] = {}
+    may_assign, before = True, ""
+    for at, word in enumerate(words):
+        text = word.spelling()
+        if may_assign and (assignment := _ASSIGNMENT.fullmatch(text)) and (words[1:] or " " not in text):
+            found[at] = assignment[1], Scalar(assignment[2], word.source)
+        else:
+            is_an_option = text.startswith("-") or before in ("-u", "--unset")
+            may_assign = program(word) in listed("wrappers") or (may_assign and is_an_option)
+        before = text
+    return found
 
 
 def from_its_first_line(script: Value) -> Value:
