@@ -1,6 +1,8 @@
 """What a newcomer has to be able to read off the first screen."""
 
 from support import run, write
+from support.databases import deployment as with_env
+from support.databases import manifests, secret_key
 from support.layouts import CONFIG, deployment, function
 
 SECRET = "valueFrom: {secretKeyRef: {name: db, key: url}}"
@@ -45,3 +47,9 @@ def test_the_environment_that_is_over_is_never_left_out(tmp_path):
 
 def test_a_supposed_figure_goes_by_the_name_of_its_setting(tmp_path):
     assert has_row(screen(tmp_path, {"api.yaml": deployment()}, "--set", "api.pool=3"), "api: DB_POOL 5 → 3, −4")
+
+
+def test_an_overflow_that_is_not_known_is_called_so(tmp_path):
+    env = {"DATABASE_URL": "postgres://app@db/shop", "DB_POOL_SIZE": 2000, "DB_MAX_OVERFLOW": secret_key("db", "extra")}
+    lines = screen(tmp_path, {"api.yaml": manifests(with_env("api", env=env))})
+    assert has_row(lines, "DB_POOL_SIZE 2,000 + unknown (DB_MAX_OVERFLOW)")

@@ -111,7 +111,7 @@ def _overflow(connection: Connection) -> str:
     if len(found) != 1 or connection.pool.operands:
         return ""
     label, size = found[0].label, short(found[0])
-    return f" + an unknown number ({label})" if size == "?" else f" + {label} {size}"
+    return f" + unknown ({label})" if size == "?" else f" + {label} {size}"
 
 
 def _settings(page: Page, figures: Sequence[tuple[str, Range, str]], rows: int, most: int | None) -> None:
