@@ -42,6 +42,7 @@ SHELL_PIECES = [
         ("gosu app env WEB_CONCURRENCY=4 gunicorn shop:app", {}, 4),
         ("nice -n 5 env -u DEBUG WEB_CONCURRENCY=4 gunicorn shop:app", {}, 4),
         ("tini -g -- env WEB_CONCURRENCY=4 gunicorn shop:app", {}, 4),
+        ("gunicorn shop:app -- WEB_CONCURRENCY=1", {"WEB_CONCURRENCY": "4"}, 4),
         ("gunicorn --env WEB_CONCURRENCY=1 shop:app", {"WEB_CONCURRENCY": "4"}, 4),
         ("gunicorn shop:app", {"GUNICORN_CMD_ARGS": "--workers=5", "WEB_CONCURRENCY": "7"}, 5),
         ('cd /srv && exec ddtrace-run python -m uvicorn --workers "${N:-6}" shop:app', {}, 6),

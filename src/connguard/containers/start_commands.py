@@ -253,7 +253,7 @@ def unwrapped(command: Command) -> Command:
 
 
 def _assigned_in(words: Sequence[Value]) -> dict[int, tuple[str, Value]]:
-    """By position: at the start, or behind a wrapper such as `env` and its options, whatever runs that wrapper."""
+    """By position: at the start, or behind `env` and its options, whatever runs that."""
     found: dict[int, tuple[str, Value]] = {}
     may_assign, before = True, ""
     for at, word in enumerate(words):
@@ -261,8 +261,8 @@ def _assigned_in(words: Sequence[Value]) -> dict[int, tuple[str, Value]]:
         if may_assign and (assignment := _ASSIGNMENT.fullmatch(text)) and (words[1:] or " " not in text):
             found[at] = assignment[1], Scalar(assignment[2], word.source)
         else:
-            is_an_option = text.startswith("-") or before in ("-u", "--unset")
-            may_assign = program(word) in listed("wrappers") or (may_assign and is_an_option)
+            goes_on = text.startswith("-") or before in ("-u", "--unset") or program(word) in listed("wrappers")
+            may_assign = program(word) in listed("set_variables") or (may_assign and goes_on)
         before = text
     return found
 
