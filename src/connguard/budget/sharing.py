@@ -58,11 +58,10 @@ def _visitors(
 
 
 def _quotas_of(share: Share, target: str, loads: Loads) -> Iterator[tuple[object, bool]]:
-    server = loads.fleet.servers.get(target)
-    for quota in server.quotas if server else ():
-        clients = (
-            {each.id for each in loads.around(share.id).clients if each.connections} if share.proxy else {share.id}
-        )
+    if not ((server := loads.fleet.servers.get(target)) and server.quotas):
+        return
+    clients = {each.id for each in loads.around(share.id).clients if each.connections} if share.proxy else {share.id}
+    for quota in server.quotas:
         if clients & (quota.clients | quota.doubtful):
             yield quota.key, clients <= quota.clients
 

@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 from connguard.cache import remembered
 from connguard.formats.hcl.parser import parse_body, syntax_error
-from connguard.formats.hcl.scanning import UnclosedError, closing_brace
+from connguard.formats.hcl.scanning import GAP, UnclosedError, closing_brace
 from connguard.formats.hcl.syntax import Block, Passage, Place
 from connguard.model.errors import UnreadableError
 from connguard.model.patterns import regex
 
-_SPACE = r"(?:\s++|#.*+|//.*+|/\*(?s:.*?)\*/)*+"
-_BETWEEN_BLOCKS = regex(_SPACE)
-_HEADER = regex(rf'([\w-]++)((?:[ \t]*+(?:"[^"\n]*+"|[\w-]++))*+){_SPACE}\{{')
+_BETWEEN_BLOCKS = regex(GAP)
+_HEADER = regex(rf'([\w-]++)((?:[ \t]*+(?:"[^"\n]*+"|[\w-]++))*+){GAP}\{{')
 _PROSE = regex(r"<<-?\w++\n(?s:.*?)(?:\n[ \t]*+[A-Z_]++(?=\n)|\Z)|\n[ \t]*+(?:#|//).*+")  # most heredocs and comments
 _SLIPS = [
     re.compile(pattern)

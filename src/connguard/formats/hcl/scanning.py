@@ -5,6 +5,7 @@ import re
 from connguard.model import limits
 from connguard.model.patterns import regex
 
+GAP = r"(?:\s++|#.*+|//.*+|/\*(?s:.*?)\*/)*+"  # white space and comments
 _SIMPLE_STRING = r'"(?:[^"\\$%\n]++|\\.|\$\$\{|%%\{|[$%]\{[^{}"#/<]*+\}|[$%](?!\{))*+"'
 _FLAT = rf'[^"#/<{{}}]++|{_SIMPLE_STRING}|#.*+|//.*+|/(?!\*)|<(?!<)'
 _CODE = regex(rf"(?:{_FLAT}|\{{(?:{_FLAT})*+\}})*+")

@@ -4,18 +4,17 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from connguard.formats.hcl import templates
-from connguard.formats.hcl.scanning import UnclosedError, closing_quote, past_comment_or_heredoc
+from connguard.formats.hcl.scanning import GAP, UnclosedError, closing_quote, past_comment_or_heredoc
 from connguard.formats.hcl.syntax import Node, Passage, Place, too_deep
 from connguard.model import limits
 from connguard.model.patterns import regex
 
-_GAP = r"(?:\s++|#.*+|//.*+|/\*(?s:.*?)\*/)*+"
 _TOKEN = regex(
     r"(?:[^\S\n]++|#.*+|//.*+|/\*(?s:.*?)\*/)*+(?:"
     r"(?P<BARE_KEY>[^\W\d][\w-]*+(?=[ \t]*+=(?![=>])))"
     r"|(?P<NAME>[^\W\d][\w-]*+(?:(?:::|\.)[^\W\d][\w-]*+)*+)"
     r'|(?P<plain>"[^"\\$%\n]*+")'
-    rf"|(?P<_LINE_END>\n{_GAP})"
+    rf"|(?P<_LINE_END>\n{GAP})"
     r"|(?P<number>[0-9]++(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?)"
     r"|(?P<KEY>\.\s*+(?:[^\W\d][\w-]*+|[0-9]++))"
     r"|(?P<SPLAT>\.\*|\[\s*+\*\s*+\])"
@@ -23,7 +22,7 @@ _TOKEN = regex(
     r"|(?P<OPERATOR>[=!<>]=|&&|\|\||[<>+*/%])"
     r"|(?P<mark>=>|\.\.\.|.)|\Z)"
 )
-_LOOP = regex(rf"{_GAP}for\s+(?=[^\W\d])")
+_LOOP = regex(rf"{GAP}for\s+(?=[^\W\d])")
 _BEFORE_COLON = regex(r"[\w-]++[ \t]*+:(?!:)")
 _GOES_ON = frozenset((*"?:+*%&|<>", "&&", "||", "==", "!=", "<=", ">="))
 _MARKS = {"-": "MINUS", "!": "NOT", "...": "ELLIPSIS", "{": "BRACE", "[": "BRACKET"}
